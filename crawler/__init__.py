@@ -1,0 +1,1 @@
+"""Sites in, a crawl folder out: fetch, render, extract, store, analyse."""

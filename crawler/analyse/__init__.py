@@ -1,0 +1,1 @@
+"""Turns the journal of a crawl into its tables."""

@@ -1,0 +1,101 @@
+"""The link graph and the link metrics, from one pass over the link rows."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+Ids = NDArray[np.int32]
+Flags = NDArray[np.bool_]
+NONE = -1
+GRAPH_COLUMNS = ["origin_id", "target_id", "category", "qualifying", "follow"]
+_METRICS = (
+    "outlinks", "unique_outlinks", "external_outlinks", "unique_external_outlinks",
+    "inlinks", "unique_inlinks", "follow_inlinks", "nofollow_inlinks",
+)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class LinkKinds:
+    """A chunk of link rows as arrays, with the rules for which of them count."""
+
+    origins: Ids
+    targets: Ids
+    qualifying: Flags
+    external: Flags
+    follow: Flags
+
+    @classmethod
+    def of(cls, links: pa.Table) -> "LinkKinds":
+        return cls(
+            links["origin_id"].to_numpy(),
+            links["target_id"].to_numpy(),
+            links["qualifying"].to_numpy(),
+            pc.equal(links["category"], pa.scalar("external")).to_numpy(),
+            links["follow"].to_numpy(),
+        )
+
+    @property
+    def takes_share(self) -> Flags:
+        """The links among which a page splits its rank."""
+        shares: Flags = self.qualifying & ~self.external & (self.origins != self.targets)
+        return shares
+
+    @property
+    def passes_share(self) -> Flags:
+        return self.takes_share & self.follow
+
+
+@dataclass(frozen=True)
+class EdgeBlock:
+    """The qualifying links of some pages, at four bytes a link.
+
+    Those of `pages[i]` are `targets[starts[i]:starts[i + 1]]`. The target of a link that passes no rank
+    is stored plus the number of URLs.
+    """
+
+    pages: Ids
+    starts: Ids
+    targets: Ids
+
+
+class LinkGraph:
+    def __init__(self, size: int, chunks: Iterable[pa.Table]) -> None:
+        """`size` is the number of URLs. A page's links must be next to each other, within one chunk."""
+        self.size = size
+        self.blocks: list[EdgeBlock] = []
+        self.metrics = {name: np.zeros(size, np.int64) for name in _METRICS}
+        self.shares = np.zeros(size, np.int64)
+        """For each page, the number of links among which it splits its rank."""
+        for chunk in chunks:
+            links = LinkKinds.of(chunk)
+            self._count(links)
+            self._add_edges(links)
+
+    def _count(self, links: LinkKinds) -> None:
+        for prefix, kind in (("", ~links.external), ("external_", links.external)):
+            chosen = links.qualifying & kind
+            origins, targets = links.origins[chosen], links.targets[chosen]
+            pairs = np.sort(origins.astype(np.int64) << 32 | targets)
+            pairs = pairs[_starts_of_runs(pairs)]
+            np.add.at(self.metrics[f"{prefix}outlinks"], origins, 1)
+            np.add.at(self.metrics[f"unique_{prefix}outlinks"], pairs >> 32, 1)
+            np.add.at(self.metrics["inlinks"], targets, 1)
+            np.add.at(self.metrics["unique_inlinks"], pairs & 0xFFFFFFFF, 1)
+        np.add.at(self.metrics["follow_inlinks"], links.targets[links.qualifying & links.follow], 1)
+        np.add.at(self.metrics["nofollow_inlinks"], links.targets[links.qualifying & ~links.follow], 1)
+        np.add.at(self.shares, links.origins[links.takes_share], 1)
+
+    def _add_edges(self, links: LinkKinds) -> None:
+        origins = links.origins[links.qualifying]
+        targets = np.where(links.passes_share, links.targets, links.targets + self.size)[links.qualifying]
+        starts = _starts_of_runs(origins)
+        if len(starts):
+            self.blocks.append(EdgeBlock(origins[starts], np.append(starts, len(origins)).astype(np.int32), targets))
+
+
+def _starts_of_runs(values: NDArray[np.integer]) -> NDArray[np.intp]:
+    return np.flatnonzero(np.diff(values, prepend=NONE))

@@ -1,0 +1,29 @@
+-- What the journal says of each URL, once. Ids are still the journal's.
+
+CREATE VIEW visits AS
+SELECT * FROM journal_visits
+SEMI JOIN (SELECT id, max(commit) AS commit FROM journal_visits GROUP BY id) USING (id, commit);
+
+CREATE TABLE checks AS
+SELECT * FROM journal_checks QUALIFY row_number() OVER (PARTITION BY id ORDER BY commit DESC) = 1;
+
+-- Every page, with the reason that applies if it has no visit.
+CREATE TABLE known AS
+SELECT
+    id,
+    bool_or(source IN ('start', 'list')) AS is_start,
+    CASE
+        WHEN bool_and(skipped IS NOT NULL) THEN min(skipped)
+        WHEN getvariable('ending') IN ('max_pages', 'max_depth') THEN getvariable('ending')
+        ELSE 'not_reached'
+    END AS reason
+FROM journal_found
+GROUP BY id;
+
+-- A page's answer is its visit. Any other URL's is its header check.
+CREATE TABLE answers AS
+SELECT id, coalesce(fetch_status, reason) AS fetch_status, status_code, status, content_type, redirect_id
+FROM known LEFT JOIN visits USING (id)
+UNION ALL
+SELECT id, fetch_status, status_code, status, content_type, redirect_id
+FROM checks ANTI JOIN known USING (id);

@@ -1,0 +1,78 @@
+"""Everything that is computed from the link graph, as arrays indexed by the journal's URL ids."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from duckdb import DuckDBPyConnection
+from numpy.typing import NDArray
+
+from crawler.analyse.depth import depths
+from crawler.analyse.graph import GRAPH_COLUMNS, NONE, Ids, LinkGraph
+from crawler.analyse.inrank import Numbers, rank
+from crawler.analyse.redirects import follow_chains
+from crawler.store.journal import Journal
+
+_CHUNK_ROWS = 2_000_000
+
+
+@dataclass(frozen=True)
+class Measures:
+    table: pa.Table
+    """A row for each URL, for the SQL that derives the other fields."""
+    new_ids: Ids
+    """The tables number URLs in alphabetical order, so sorting by URL needs no join."""
+    juice_per_link: Numbers
+    status_codes: pa.Array
+    resource_codes: pa.Array
+    transfer_sizes: pa.Array
+
+
+def measure(database: DuckDBPyConnection, journal: Journal) -> Measures:
+    in_order = database.sql("SELECT id FROM journal_urls ORDER BY url").fetchnumpy()["id"]
+    size = len(in_order)
+    new_ids = np.empty(size, np.int32)
+    new_ids[in_order] = np.arange(size)
+
+    def by_id(value: str, table: str, default: Any, dtype: type[np.generic]) -> NDArray[Any]:
+        rows = database.sql(f"SELECT id, {value} AS value FROM {table} WHERE value IS NOT NULL").fetchnumpy()
+        values = np.full(size, default, dtype)
+        values[rows["id"]] = rows["value"]
+        return values
+
+    is_page = by_id("true", "known", False, np.bool_)
+    start = np.flatnonzero(by_id("is_start", "known", False, np.bool_)).astype(np.int32)
+    robots_follow = by_id("meta_robots_follow", "(SELECT id, meta_robots_follow FROM visits)", True, np.bool_)
+    redirects = by_id("redirect_id", "answers", NONE, np.int32)
+    status_codes = by_id("status_code", "answers", NONE, np.int64)
+    loaded_codes = by_id("status_code", "checks", NONE, np.int64)
+
+    graph = LinkGraph(size, journal.chunks("links", _CHUNK_ROWS, GRAPH_COLUMNS))
+    page_redirects = np.where(is_page, redirects, NONE)
+    depth = depths(graph, start, np.where(is_page[page_redirects], page_redirects, NONE))
+    ranks = rank(graph, is_page, robots_follow, page_redirects)
+    chains = follow_chains(redirects)
+    columns: dict[str, Any] = {
+        "id": np.arange(size, dtype=np.int32),
+        "new_id": new_ids,
+        **graph.metrics,
+        "depth": _nullable(depth.astype(np.int64)),
+        "pagerank": ranks.pagerank,
+        "inrank_decimal": ranks.inrank,
+        "final_id": _nullable(chains.final),
+        "redirect_hops": chains.hops.astype(np.int64),
+        "redirect_loops": chains.is_loop,
+    }
+    return Measures(
+        pa.table(columns),
+        new_ids,
+        ranks.juice_per_link,
+        _nullable(status_codes),
+        _nullable(np.where(status_codes == NONE, loaded_codes, status_codes)),
+        _nullable(by_id("transfer_size", "checks", NONE, np.int64)),
+    )
+
+
+def _nullable(values: NDArray[Any]) -> pa.Array:
+    return pa.array(values, mask=values == NONE)

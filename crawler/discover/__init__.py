@@ -1,0 +1,1 @@
+"""Decides which pages are fetched, and in what order."""

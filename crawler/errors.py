@@ -1,0 +1,14 @@
+"""The error that the crawler shows to people."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class CrawlError(Exception):
+    """A problem that the user can fix. The message names the cause and the cure."""
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """A sentence to append to a message, or nothing when no known word is close."""
+    close = get_close_matches(word.lower(), list(known), n=1)
+    return f" Did you mean '{close[0]}'?" if close else ""

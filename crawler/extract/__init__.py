@@ -1,0 +1,1 @@
+"""Reads links, resources and page fields from HTML. Does no I/O."""

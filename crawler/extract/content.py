@@ -1,0 +1,101 @@
+"""The fields that describe a page's content."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from crawler.extract.directives import ROBOTS_NAMES
+from crawler.extract.document import fold, text_of, text_without_code
+from crawler.settings import CustomField
+
+# Text runs on through these, so `<b>W</b>ord` is one word.
+_INLINE = ["span", "b", "i", "em", "strong", "code", "u", "sub", "sup", "small", "mark", "abbr", "wbr"]
+_NUMBER = re.compile(r"-?\d+(?:[.,'’ ]\d+)*")
+_NUMBER_FORMS = {
+    ".": re.compile(r"-?(\d+|\d{1,3}([,'’ ]\d{3})+)(\.\d+)?"),
+    ",": re.compile(r"-?(\d+|\d{1,3}([.'’ ]\d{3})+)(,\d+)?"),
+}
+
+
+@dataclass(slots=True)
+class Content:
+    fields: dict[str, Any]
+    robots: list[str] = field(default_factory=list)
+    canonical: str | None = None
+    refresh: str | None = None
+
+
+def read_content(tree: LexborHTMLParser) -> Content:
+    found: dict[str | None, list[LexborNode]] = {"title": [], "meta": [], "link": [], "h1": [], "img": []}
+    for node in tree.css("title, meta, link, h1, img"):
+        found[node.tag].append(node)
+    title = next((node for node in found["title"] if not _is_inside(node, "svg")), None)
+    content = Content(
+        {
+            "title": text_of(title) if title else None,
+            "h1": text_of(found["h1"][0]) if found["h1"] else None,
+            "num_h1": len(found["h1"]),
+            "language": fold(tree.root.attrs.get("lang")) if tree.root else None,
+            "num_img": len(found["img"]),
+            "num_missing_alt": sum("alt" not in image.attrs for image in found["img"]),
+        }
+    )
+    for meta in found["meta"]:
+        attributes = meta.attributes
+        name, value = (attributes.get("name") or "").strip().lower(), attributes.get("content")
+        if name == "description":
+            content.fields.setdefault("meta_description", fold(value))
+        elif name in ROBOTS_NAMES and value:
+            content.robots.append(value)
+        elif (attributes.get("http-equiv") or "").lower() == "refresh":
+            content.refresh = content.refresh or value
+    for link in found["link"]:
+        # Search engines ignore a canonical in the body.
+        if "canonical" in (link.attrs.get("rel") or "").lower().split() and _is_inside(link, "head"):
+            content.canonical = content.canonical or link.attrs.get("href")
+    return content
+
+
+def count_words(tree: LexborHTMLParser) -> int:
+    """Flattens the tree, so call it last."""
+    body = tree.body
+    if body is None:
+        return 0
+    body.unwrap_tags(_INLINE, delete_empty=True)
+    body.merge_text_nodes()
+    return len(body.text(separator=" ").split())
+
+
+def read_custom_fields(tree: LexborHTMLParser, fields: Mapping[str, CustomField]) -> dict[str, Any]:
+    return {name: _custom_value(tree, custom) for name, custom in fields.items()}
+
+
+def _custom_value(tree: LexborHTMLParser, custom: CustomField) -> Any:
+    # An element is reported once for each part of a selector list that it matches.
+    nodes = {node.mem_id: node for node in tree.css(custom.selector)}.values()
+    if custom.type == "count":
+        return len(nodes)
+    attribute = custom.attribute and custom.attribute.lower()
+    texts = filter(None, (fold(node.attrs.get(attribute)) if attribute else text_without_code(node) for node in nodes))
+    if custom.type == "list":
+        return list(texts)
+    text = next(texts, None)
+    return _number(text, custom.decimal) if text and custom.type == "number" else text
+
+
+def _number(text: str, decimal: str) -> float | None:
+    """The first number in the text, or None if it is not written with this decimal sign."""
+    number = _NUMBER.search(text)
+    if number is None or not _NUMBER_FORMS[decimal].fullmatch(number[0]):
+        return None
+    return float(re.sub(rf"[^\d{decimal}-]", "", number[0]).replace(",", "."))
+
+
+def _is_inside(node: LexborNode, tag: str) -> bool:
+    ancestor = node.parent
+    while ancestor is not None and ancestor.tag != tag:
+        ancestor = ancestor.parent
+    return ancestor is not None

@@ -1,0 +1,55 @@
+"""What a page and its headers tell crawlers: robots directives, the canonical, and refresh redirects."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from crawler.extract.document import Headers
+
+ROBOTS_NAMES = ("robots", "googlebot")
+# These take a value after a colon, which must not be read as a robot's name or a directive.
+_VALUED = r"max-snippet|max-image-preview|max-video-preview|unavailable_after"
+_ADDRESSED = re.compile(rf"\s*(?!(?:{_VALUED})\s*:)([a-z][\w-]*)\s*:(.*)", re.IGNORECASE | re.DOTALL)
+_VALUED_DIRECTIVE = re.compile(rf"(?:{_VALUED})\s*:\s*[^\s,]*")
+_LINK = re.compile(r"<([^<>]*)>([^<]*)")
+_REL = re.compile(r"""\brel\s*=\s*(?:"([^"]*)"|([^\s;,]*))""", re.IGNORECASE)
+_REFRESH = re.compile(r"\s*(\d{1,9})[\d.]*[\s;,]+(?:url\s*=\s*)?(.*)", re.IGNORECASE | re.DOTALL)
+# A longer wait is a session timeout or a slide show, and the page stands on its own.
+_LONGEST_REFRESH = 60
+
+
+def robots_fields(headers: Headers, meta_contents: Iterable[str] = ()) -> dict[str, Any]:
+    directives = ", ".join(filter(None, map(str.strip, (*meta_contents, *_header_directives(headers)))))
+    tokens = set(re.split(r"[\s,;]+", _VALUED_DIRECTIVE.sub("", directives.lower())))
+    return {
+        "meta_robots": directives or None,
+        "meta_robots_index": tokens.isdisjoint(("noindex", "none")),
+        "meta_robots_follow": tokens.isdisjoint(("nofollow", "none")),
+    }
+
+
+def header_canonical(headers: Headers) -> str | None:
+    for url, parameters in _LINK.findall(",".join(headers.link)):
+        rel = _REL.search(parameters)
+        if rel and "canonical" in (rel[1] or rel[2] or "").lower().split():
+            return str(url)
+    return None
+
+
+def refresh_target(content: str | None) -> str | None:
+    """The URL that a Refresh header or meta tag redirects to, as written."""
+    parts = _REFRESH.match(content or "")
+    if parts is None or int(parts[1]) > _LONGEST_REFRESH:
+        return None
+    url = parts[2].strip()
+    return url[1:].partition(url[0])[0] if url.startswith(("'", '"')) else url
+
+
+def _header_directives(headers: Headers) -> Iterator[str]:
+    for header in headers.robots:
+        applies = True
+        for directive in header.split(","):
+            if addressed := _ADDRESSED.match(directive):
+                applies, directive = addressed[1].lower() in ROBOTS_NAMES, addressed[2]
+            if applies:
+                yield directive

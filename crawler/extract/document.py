@@ -1,0 +1,88 @@
+"""What goes into the extractor, and the tree that it reads."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+from w3lib.encoding import html_to_unicode
+
+# snapshot.js wraps in this whatever an HTML parser would move, such as a link inside a link.
+_GRAFT = "template[data-linkatlas-graft]"
+SHADOW_ROOT = "template[shadowrootmode]"
+_NEVER_TEXT = ["script", "style", "iframe", "noembed", "noframes"]
+_CODE = [*_NEVER_TEXT, "noscript"]
+
+
+class Headers(NamedTuple):
+    """The response headers that say something about the page."""
+
+    content_type: str | None = None
+    robots: tuple[str, ...] = ()
+    link: tuple[str, ...] = ()
+    refresh: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Dom:
+    """A page as the browser left it."""
+
+    html: str
+    url: str
+    """Scripts can change it, and relative links with it."""
+    loaded: list[tuple[str, str]] = field(default_factory=list)
+    """The URL and resource kind of each request that the page made."""
+    navigated_to: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    identity: str
+    url: str
+    body: bytes
+    headers: Headers
+    dom: Dom | None = None
+
+    def decode(self) -> tuple[str, str]:
+        """The encoding and text of the served HTML."""
+        return html_to_unicode(self.headers.content_type, self.body, url=self.url)
+
+
+def parse_dom(dom: Dom) -> LexborHTMLParser:
+    tree = LexborHTMLParser(dom.html, scripting=True)
+    graft(tree, _GRAFT)
+    return tree
+
+
+def graft(tree: LexborHTMLParser, selector: str) -> None:
+    """Replace the matching templates with their content."""
+    templates = tree.css(selector)
+    while templates:
+        template = templates.pop()
+        content = template.template_fragments()[0] if template.template_fragments() else template
+        templates += [inner for inner in content.css(selector) if inner.mem_id != template.mem_id]
+        for child in list(content.iter(include_text=True)):
+            template.insert_before(child, move=True)
+        template.decompose()
+
+
+def drop_code(tree: LexborHTMLParser, scripting: bool) -> None:
+    """Remove what a parser keeps as text but a reader never sees."""
+    tree.strip_tags(_CODE if scripting else _NEVER_TEXT)
+
+
+def text_without_code(node: LexborNode) -> str | None:
+    """An element's text while the tree still has its code. Of scripts, only JSON counts as text."""
+    if node.tag in _CODE:
+        return text_of(node) if "json" in (node.attrs.get("type") or "").lower() else None
+    if node.css_first(",".join(_CODE)) is not None:
+        node = node.clone()
+        node.strip_tags(_CODE)
+    return text_of(node)
+
+
+def fold(text: str | None) -> str | None:
+    return " ".join(text.split()) or None if text else None
+
+
+def text_of(node: LexborNode) -> str | None:
+    return " ".join(node.text().split()) or None

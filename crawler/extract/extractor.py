@@ -1,0 +1,103 @@
+"""The one extractor. Served HTML, rendered DOMs and re-zoning all go through it."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from selectolax.lexbor import LexborHTMLParser
+
+from crawler.extract.content import count_words, read_content, read_custom_fields
+from crawler.extract.directives import header_canonical, refresh_target, robots_fields
+from crawler.extract.document import SHADOW_ROOT, Document, drop_code, graft, parse_dom
+from crawler.extract.links import LinkRow, PageLinks, mark_script_made, read_links
+from crawler.extract.placement import Placement
+from crawler.extract.resolver import PageResolver
+from crawler.extract.resources import ResourceRow, read_resources
+from crawler.extract.scripts import needs_browser
+from crawler.settings import Settings
+from crawler.urls import Address, UrlRules
+
+
+class NeedsBrowser(NamedTuple):
+    """The page must be rendered before it can be read."""
+
+    encoding: str
+
+
+@dataclass(slots=True)
+class Findings:
+    """What was read from a page, apart from its link and resource rows."""
+
+    fields: dict[str, Any]
+    urls: list[str]
+    """The page's distinct URL identities. Rows refer to them by index."""
+    requests: dict[str, str]
+    followed: dict[int, bool]
+    canonical: Address | None = None
+    redirect: Address | None = None
+
+
+class Extraction(NamedTuple):
+    findings: Findings
+    links: PageLinks
+    resources: list[ResourceRow]
+
+
+class Extractor:
+    def __init__(self, settings: Settings, hosts: frozenset[str]) -> None:
+        self._settings = settings
+        self._rules = UrlRules(hosts, settings.tracking_parameters)
+        self._scripting = settings.render != "never"
+
+    def extract(self, document: Document, may_render: bool) -> Extraction | NeedsBrowser:
+        """Read a page. With `may_render`, ask for the browser if the render setting calls for it."""
+        encoding, html = document.decode()
+        if may_render and self._settings.render == "always":
+            return NeedsBrowser(encoding)
+        served = LexborHTMLParser(html, scripting=self._scripting)
+        if may_render and self._scripting and needs_browser(served, html, document.headers.content_type):
+            return NeedsBrowser(encoding)
+
+        dom = document.dom
+        tree = parse_dom(dom) if dom else served
+        urls = PageResolver(tree, dom.url if dom else document.url, encoding, self._rules)
+        # Selectors and resources see the whole tree. Text is read once the code is gone.
+        placement = Placement(tree, self._settings.zones)
+        custom = read_custom_fields(tree, self._settings.fields)
+        resources = read_resources(tree, urls, placement)
+        drop_code(tree, self._scripting)
+        links = read_links(tree, document.identity, urls, placement)
+        content = read_content(tree)
+        if dom:
+            mark_script_made(links.rows, self._served_links(served, document, encoding, urls))
+            loaded = ((urls.try_resolve(url), kind) for url, kind in dom.loaded)
+            resources += [(urls.index(address), kind, None, None, None) for address, kind in loaded if address]
+
+        fields = content.fields | custom | robots_fields(document.headers, content.robots)
+        fields |= {"a_tags": links.a_tags, "malformed_hrefs": links.malformed_hrefs}
+        fields["word_count"] = count_words(tree)
+        findings = Findings(fields, list(urls.indexes), urls.requests, links.followed)
+        findings.canonical = urls.try_resolve(content.canonical) or self._header_canonical(document)
+        hops = (dom and dom.navigated_to, refresh_target(document.headers.refresh), refresh_target(content.refresh))
+        targets = filter(None, (urls.try_resolve(hop) for hop in hops if hop))
+        findings.redirect = next((target for target in targets if target.identity != document.identity), None)
+        return Extraction(findings, links, resources)
+
+    def read_headers(self, document: Document) -> Findings:
+        """What the headers alone say of a file that is not parsed, such as a PDF."""
+        return Findings(robots_fields(document.headers), [], {}, {}, self._header_canonical(document))
+
+    def _header_canonical(self, document: Document) -> Address | None:
+        href = header_canonical(document.headers)
+        return self._rules.try_resolve(href, document.url) if href else None
+
+    def _served_links(
+        self, served: LexborHTMLParser, document: Document, encoding: str, rendered_urls: PageResolver
+    ) -> list[LinkRow]:
+        """The links of the served HTML, with their targets numbered as in the rendered page."""
+        graft(served, SHADOW_ROOT)
+        urls = PageResolver(served, document.url, encoding, self._rules)
+        placement = Placement(served, self._settings.zones)
+        drop_code(served, self._scripting)
+        rows = read_links(served, document.identity, urls, placement).rows
+        indexes = [rendered_urls.indexes.get(identity, -1) for identity in urls.indexes]
+        return [(indexes[row[0]], *row[1:]) for row in rows]

@@ -1,0 +1,66 @@
+"""The files that a page is built from."""
+
+import re
+from collections.abc import Iterator
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from crawler.extract.placement import Placement
+from crawler.extract.resolver import PageResolver
+
+# The URL's index, then the extracted resource columns in order.
+ResourceRow = tuple[int, str, str | None, str | None, str | None]
+
+# For each element, the attributes that name a resource, and its kind.
+_SOURCES = {
+    "img": (("src", "image"), ("srcset", "image")),
+    "script": (("src", "script"),),
+    "video": (("src", "video"), ("poster", "image")),
+    "audio": (("src", "audio"),),
+    "track": (("src", "track"),),
+    "iframe": (("src", "frame"),),
+    "frame": (("src", "frame"),),
+    "embed": (("src", "object"),),
+    "object": (("data", "object"),),
+}
+_SELECTOR = ", ".join((*_SOURCES, "source", "link"))
+_RELS = {
+    "stylesheet": "stylesheet",
+    "icon": "icon",
+    "apple-touch-icon": "icon",
+    "apple-touch-icon-precomposed": "icon",
+    "mask-icon": "icon",
+    "manifest": "manifest",
+    "modulepreload": "script",
+}
+_PRELOADED = {"style": "stylesheet"} | {
+    kind: kind for kind in ("image", "script", "font", "video", "audio", "track", "fetch")
+}
+# A candidate's URL runs to the next white space, so it can hold commas.
+_SRCSET_CANDIDATE = re.compile(r"[\s,]*(\S*[^\s,])(?:,+|\s[^,]*|$)")
+
+
+def read_resources(tree: LexborHTMLParser, urls: PageResolver, placement: Placement) -> list[ResourceRow]:
+    rows: list[ResourceRow] = []
+    for node in tree.css(_SELECTOR):
+        attributes = node.attributes
+        for attribute, kind in _sources(node, attributes):
+            value = attributes.get(attribute) or ""
+            for href in _SRCSET_CANDIDATE.findall(value.strip(" \t\r\n\f,")) if attribute == "srcset" else (value,):
+                if not href.startswith("data:") and (address := urls.try_resolve(href)):
+                    rows.append((urls.index(address), kind, node.tag, attribute, placement.of(node).position))
+    return rows
+
+
+def _sources(node: LexborNode, attributes: dict[str, str | None]) -> Iterator[tuple[str, str]]:
+    if node.tag == "link":
+        rels = (attributes.get("rel") or "").lower().split()
+        if kind := next((_RELS[rel] for rel in rels if rel in _RELS), None):
+            yield "href", kind
+        elif "preload" in rels or "prefetch" in rels:
+            yield "href", _PRELOADED.get((attributes.get("as") or "").lower(), "other")
+    elif node.tag == "source":
+        yield "srcset", "image"
+        yield "src", "audio" if node.parent and node.parent.tag == "audio" else "video"
+    else:
+        yield from _SOURCES.get(node.tag or "", ())

@@ -1,0 +1,24 @@
+"""Decides whether a browser could make anything else of a page than our parser does."""
+
+import re
+
+from selectolax.lexbor import LexborHTMLParser
+
+from crawler.extract.document import SHADOW_ROOT
+
+# Frames can script their parent, and only a browser attaches a declarative shadow root.
+_ACTIVE = f"script, iframe, frame, object, embed, {SHADOW_ROOT}"
+# Every script type that runs says so in its name. Others are data, such as JSON-LD.
+_RUNS = re.compile(r"^\s*$|script|module", re.IGNORECASE)
+# No selector matches attributes by prefix. A false match in text only costs a render.
+_EVENT_HANDLER = re.compile(r"""[\s"'/]on[a-z]{3,}\s*=""", re.IGNORECASE)
+
+
+def needs_browser(tree: LexborHTMLParser, html: str, content_type: str | None) -> bool:
+    # A browser reads XHTML with its XML parser, by other rules.
+    if "xhtml" in (content_type or "").lower():
+        return True
+    for node in tree.css(_ACTIVE):
+        if node.tag != "script" or _RUNS.search(node.attrs.get("type") or ""):
+            return True
+    return _EVENT_HANDLER.search(html) is not None

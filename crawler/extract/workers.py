@@ -1,0 +1,165 @@
+"""Runs the extractor in worker processes, which return rows as Arrow."""
+
+import asyncio
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections import deque
+from collections.abc import Sequence
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from functools import partial
+from typing import Any, NamedTuple, Self
+
+import pyarrow as pa
+
+from crawler.errors import CrawlError
+from crawler.extract.document import Document
+from crawler.extract.extractor import Extractor, Findings, NeedsBrowser
+from crawler.settings import Settings
+from crawler.store.schemas import EXTRACTED_LINKS, EXTRACTED_RESOURCES
+
+_MAX_WORKERS = 8
+_BATCH_PAGES = 32
+_BATCH_BYTES = 2_000_000
+
+_Job = tuple[Document, bool]
+_extractor: Extractor
+
+
+class Page(NamedTuple):
+    findings: Findings
+    links: pa.RecordBatch
+    resources: pa.RecordBatch
+
+
+class _Batch(NamedTuple):
+    results: list[tuple[Findings, int, int] | NeedsBrowser]
+    """With each page's findings, how many of the link and resource rows are its own."""
+    links: pa.RecordBatch
+    resources: pa.RecordBatch
+
+
+class Workers:
+    """A page goes to a worker at once when one is free. Otherwise pages gather into a batch."""
+
+    def __init__(self, settings: Settings, hosts: frozenset[str]) -> None:
+        count = min(os.cpu_count() or 1, _MAX_WORKERS)
+        self._pool = ProcessPoolExecutor(
+            count, multiprocessing.get_context("spawn"), _start_worker, (settings.stored(), hosts)
+        )
+        # One batch at work and one in the pipe, so that a worker never waits for us.
+        self._free_slots = 2 * count
+        self._waiting: deque[tuple[_Job, asyncio.Future[Page | NeedsBrowser]]] = deque()
+        self.capacity = (self._free_slots + 1) * _BATCH_PAGES
+        """How many pages in hand keep every worker busy."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._waiting.clear()
+        self._pool.shutdown(cancel_futures=True)
+
+    async def extract(self, document: Document, may_render: bool) -> Page | NeedsBrowser:
+        result: asyncio.Future[Page | NeedsBrowser] = asyncio.get_running_loop().create_future()
+        self._waiting.append(((document, may_render), result))
+        self._dispatch()
+        return await result
+
+    async def read(self, document: Document) -> Page:
+        """Extract from the document as it is."""
+        page = await self.extract(document, may_render=False)
+        assert isinstance(page, Page)
+        return page
+
+    def _dispatch(self) -> None:
+        while self._waiting and self._free_slots:
+            jobs, results, size = [], [], 0
+            while self._waiting and len(jobs) < _BATCH_PAGES and size < _BATCH_BYTES:
+                job, result = self._waiting.popleft()
+                jobs.append(job)
+                results.append(result)
+                size += len(job[0].body)
+            self._free_slots -= 1
+            asyncio.ensure_future(self._run(jobs)).add_done_callback(partial(self._deliver, results))
+
+    async def _run(self, jobs: list[_Job]) -> _Batch:
+        try:
+            return await asyncio.wrap_future(self._pool.submit(_extract_batch, jobs))
+        except BrokenProcessPool:
+            raise CrawlError(f"A parser process died near {jobs[0][0].url}. Is the machine out of memory?") from None
+
+    def _deliver(self, results: list[asyncio.Future[Page | NeedsBrowser]], done: asyncio.Future[_Batch]) -> None:
+        self._free_slots += 1
+        if done.cancelled():
+            return
+        if error := done.exception():
+            for result in results:
+                if not result.done():
+                    result.set_exception(error)
+        else:
+            for result, page in zip(results, _split(done.result()), strict=True):
+                if not result.done():
+                    result.set_result(page)
+        self._dispatch()
+
+
+def _split(batch: _Batch) -> list[Page | NeedsBrowser]:
+    pages: list[Page | NeedsBrowser] = []
+    first_link = first_resource = 0
+    for result in batch.results:
+        if isinstance(result, NeedsBrowser):
+            pages.append(result)
+            continue
+        findings, links, resources = result
+        pages.append(
+            Page(findings, batch.links.slice(first_link, links), batch.resources.slice(first_resource, resources))
+        )
+        first_link += links
+        first_resource += resources
+    return pages
+
+
+class _WithoutPandas:
+    """pyarrow would import pandas, at half a second and 50 MB a worker, only to see that lists are lists."""
+
+    def find_spec(self, name: str, *_: object) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name)
+
+
+def _start_worker(settings: dict[str, Any], hosts: frozenset[str]) -> None:
+    global _extractor
+    # Ctrl-C reaches the whole process group, but the crawl decides how to stop.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    sys.meta_path.insert(0, _WithoutPandas())
+    _extractor = Extractor(Settings.model_validate(settings), hosts)
+
+
+def _exit_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _extract_batch(jobs: list[_Job]) -> _Batch:
+    results: list[tuple[Findings, int, int] | NeedsBrowser] = []
+    links: list[tuple[Any, ...]] = []
+    resources: list[tuple[Any, ...]] = []
+    for document, may_render in jobs:
+        result = _extractor.extract(document, may_render)
+        if isinstance(result, NeedsBrowser):
+            results.append(result)
+        else:
+            results.append((result.findings, len(result.links.rows), len(result.resources)))
+            links += result.links.rows
+            resources += result.resources
+    return _Batch(results, _to_arrow(links, EXTRACTED_LINKS), _to_arrow(resources, EXTRACTED_RESOURCES))
+
+
+def _to_arrow(rows: Sequence[tuple[Any, ...]], schema: pa.Schema) -> pa.RecordBatch:
+    return pa.RecordBatch.from_struct_array(pa.array(rows, pa.struct(list(schema))))

@@ -1,0 +1,1 @@
+"""Asks servers for URLs, politely and safely."""

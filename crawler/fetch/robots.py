@@ -1,0 +1,92 @@
+"""robots.txt, as RFC 9309 has it."""
+
+import asyncio
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+
+from protego import Protego
+
+from crawler.fetch.client import Client
+from crawler.fetch.redirects import follow
+from crawler.fetch.response import Response
+from crawler.settings import Settings
+from crawler.store.fields import FetchStatus
+from crawler.urls import host_of, root_of
+
+_MAX_BYTES = 500 * 1024
+_MAX_HOPS = 5
+_LONGEST_DELAY = 3600.0
+
+
+def robot_name(user_agent: str) -> str:
+    """The product token that robots.txt groups are matched against, such as `Googlebot`."""
+    name = re.search(r"compatible; *([\w-]+)", user_agent) or re.search(r"([\w-]+)", user_agent)
+    return name[1] if name else "*"
+
+
+def parse_robots(body: bytes) -> Protego:
+    if len(body) >= _MAX_BYTES:
+        # Half a rule would match more than the whole one.
+        body = body[:_MAX_BYTES].rpartition(b"\n")[0]
+    return Protego.parse(body.decode("utf-8-sig", "replace"))
+
+
+@dataclass(frozen=True)
+class RobotsFile:
+    rules: Protego = field(default_factory=Protego)
+    failure: Response | None = None
+    """Set when the file could not be had, which forbids the whole host."""
+
+
+class Robots:
+    """Fetches each host's file once, and says which URLs may be requested."""
+
+    def __init__(self, client: Client, settings: Settings, tell: Callable[[str], None]) -> None:
+        self._client = client
+        self._settings = settings
+        self._tell = tell
+        self._name = robot_name(settings.user_agent)
+        self._files: dict[str, asyncio.Task[RobotsFile]] = {}
+
+    async def file(self, url: str) -> RobotsFile:
+        root = root_of(url)
+        if root not in self._files:
+            self._files[root] = asyncio.create_task(self._load(root))
+        loading = self._files[root]
+        return loading.result() if loading.done() else await asyncio.shield(loading)
+
+    async def denies(self, url: str) -> bool | None:
+        """Whether the file disallows the URL. None when it could not be read."""
+        file = await self.file(url)
+        return None if file.failure else not file.rules.can_fetch(url, self._name)
+
+    async def refusal(self, url: str, own_host: bool = True) -> Response | None:
+        """What to record in place of a request that may not be made. Owners can override for their hosts."""
+        if own_host and self._settings.ignore_robots:
+            return None
+        if failure := (await self.file(url)).failure:
+            if failure.status_code is None:
+                return Response(url, failure.outcome, failure.status)
+            return Response(url, FetchStatus.ROBOTS_UNREACHABLE, f"robots.txt answered {failure.status_code}")
+        if await self.denies(url):
+            return Response(url, FetchStatus.ROBOTS_DENIED, "Disallowed by robots.txt")
+        return None
+
+    async def _load(self, root: str) -> RobotsFile:
+        fetch = partial(self._client.fetch, read="all", limit=_MAX_BYTES)
+        response = await follow(root + "robots.txt", fetch, _MAX_HOPS)
+        code = response.status_code
+        if code is None or code == 429 or code >= 500:
+            return RobotsFile(failure=response)
+        if not response.succeeded:
+            return RobotsFile()
+        if response.outcome not in (FetchStatus.OK, FetchStatus.TOO_LARGE):
+            return RobotsFile(failure=Response(response.url, response.outcome, "robots.txt was cut off"))
+        rules = parse_robots(response.body or b"")
+        delay = rules.crawl_delay(self._name)
+        if delay and delay > 0 and not self._settings.ignore_robots:
+            self._client.gate(host_of(root)).keep_delay(min(delay, _LONGEST_DELAY))
+            self._tell(f"{root}robots.txt asks for {delay:g} seconds between requests, and gets them.")
+        return RobotsFile(rules)

@@ -1,0 +1,61 @@
+"""Finds the host that a crawl is really on, since start URLs often redirect to https or www."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from crawler.errors import CrawlError
+from crawler.fetch.client import Client
+from crawler.fetch.redirects import fetch_page
+from crawler.fetch.response import Response
+from crawler.fetch.robots import Robots
+from crawler.settings import Settings
+from crawler.store.fields import MAX_REDIRECTS, FetchStatus
+from crawler.urls import Address, UrlRules, site_of
+
+_OVERRIDE = "If the site is yours, --ignore-robots crawls it anyway."
+_CURES = {
+    FetchStatus.ROBOTS_DENIED: _OVERRIDE,
+    FetchStatus.ROBOTS_UNREACHABLE: f"Until it can be read, nothing may be crawled. {_OVERRIDE}",
+    FetchStatus.DNS_ERROR: "Check the spelling and your connection.",
+    FetchStatus.TLS_ERROR: "If the site has no https, start the URL with http://. "
+    "If it has a certificate of its own, give that with --ca-file.",
+}
+
+
+class Start(NamedTuple):
+    address: Address
+    answers: dict[str, Response]
+    """What was fetched on the way, by identity, so that nothing is asked for twice."""
+
+
+def parse_addresses(urls: Iterable[str], settings: Settings) -> list[Address]:
+    rules = UrlRules(tracking=settings.tracking_parameters)
+    try:
+        return [rules.parse_typed(url) for url in urls]
+    except ValueError as error:
+        raise CrawlError(str(error)) from None
+
+
+async def find_start(typed: Address, rules: UrlRules, client: Client, robots: Robots) -> Start:
+    """Follow the start URL's redirects. `rules.hosts` are the further hosts that the user allowed."""
+    start = address = typed
+    answers: dict[str, Response] = {}
+    while address.identity not in answers and len(answers) <= MAX_REDIRECTS:
+        client.own(address.host, plain_http=typed.identity.startswith("http:"))
+        response = await robots.refusal(address.request) or await fetch_page(client.fetch, rules, address.request)
+        if response.status_code is None:
+            cure = _CURES.get(response.outcome, "Check that it opens in a browser, and that its robots.txt does.")
+            raise CrawlError(f"Can't crawl {address.identity}: {response.status}. {cure}")
+        answers[address.identity] = response
+        target = response.redirect(rules)
+        if target is None:
+            break
+        if target.host != start.host and not target.internal:
+            if site_of(target.host) != site_of(typed.host):
+                raise CrawlError(
+                    f"{typed.identity} redirects to another site, {target.host}. "
+                    f"To crawl that site, start at {target.identity}"
+                )
+            start = target
+        address = target
+    return Start(start, answers)

@@ -1,0 +1,1 @@
+"""What users ask of the crawler. Each job joins the stages for one command."""

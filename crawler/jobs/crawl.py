@@ -1,0 +1,156 @@
+"""Starts a crawl in a new folder, or resumes the one that is there."""
+
+import shutil
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+from crawler.errors import CrawlError
+from crawler.fetch.client import Client
+from crawler.fetch.response import Response
+from crawler.fetch.robots import Robots
+from crawler.fetch.start import find_start, parse_addresses
+from crawler.jobs.check import check_urls
+from crawler.jobs.crawl_loop import CrawlLoop
+from crawler.jobs.progress import Reporter
+from crawler.jobs.reopening import reopened_settings, trust_hosts
+from crawler.jobs.running import analysed, recording, run
+from crawler.reader import StoredCrawl
+from crawler.settings import Settings, validate
+from crawler.store.folder import CrawlFolder, Ending, Manifest, now
+from crawler.store.journal import Journal
+from crawler.urls import Address, UrlRules, with_scheme
+
+
+def crawl(
+    start: str | Sequence[str] | None,
+    out: Path,
+    options: Mapping[str, Any],
+    reporter: Reporter | None = None,
+    resume: bool = False,
+) -> StoredCrawl:
+    """Crawl from one URL, or fetch a list of them. `options` holds the settings that the user gave.
+
+    After Ctrl-C the crawl is saved and returned, with "interrupted" as its ending.
+    """
+    reporter = reporter or Reporter()
+    options = _with_login(start, options) if isinstance(start, str) else options
+    settings = validate(options)
+    addresses = parse_addresses([start] if isinstance(start, str) else start or [], settings)
+    folder = CrawlFolder(out)
+    if not (resume and folder.holds_crawl):
+        _check_vacant(folder)
+        if not addresses:
+            raise CrawlError(f"There is no crawl to resume in {out}." if resume else "There is no URL to crawl.")
+    existed = out.exists()
+    out.mkdir(parents=True, exist_ok=True)
+    with folder.exclusive():
+        resuming = resume and folder.holds_crawl
+        if resuming:
+            manifest = folder.read_manifest()
+            _check_same_site(manifest, addresses)
+            settings = reopened_settings(manifest, options)
+            job = _resume(folder, manifest, settings, reporter)
+        else:
+            _check_vacant(folder)
+            job = _start(folder, addresses, not isinstance(start, str), settings, reporter)
+        try:
+            run(job)
+            if (manifest := folder.read_manifest()).is_list:
+                # A listed URL's redirects are followed to their end, on whatever host that is.
+                run(check_urls(folder, manifest, settings, reporter, only_redirects=True))
+        except (CrawlError, KeyboardInterrupt) as error:
+            if not (resuming or _has_pages(folder)):
+                _clear(folder, keep_folder=existed)
+                raise
+            if isinstance(error, CrawlError):
+                raise CrawlError(f"{error}\nThe pages so far are in {out}. Go on with --resume.") from None
+        return analysed(folder, reporter)
+
+
+async def _start(
+    folder: CrawlFolder, addresses: list[Address], is_list: bool, settings: Settings, reporter: Reporter
+) -> None:
+    # A crawl that was killed before its manifest was written leaves a journal of no use.
+    shutil.rmtree(folder.journal_path(1), ignore_errors=True)
+    async with Client(settings) as client:
+        robots = Robots(client, settings, reporter.tell)
+        await client.trust(addresses[0].identity)
+        answers: dict[str, Response] = {}
+        if not is_list:
+            typed = addresses[0]
+            rules = UrlRules(settings.hosts, settings.tracking_parameters)
+            start, answers = await find_start(typed, rules, client, robots)
+            if start.host != typed.host:
+                reporter.tell(f"{typed.identity} redirects to {start.identity}, so the crawl covers {start.host}.")
+            addresses = [start]
+        hosts = list(dict.fromkeys([*(address.host for address in addresses), *settings.hosts]))
+        manifest = Manifest(addresses[0].identity, hosts, settings.stored(), settings.secrets_given(), is_list)
+        await trust_hosts(client, manifest)
+        loop = CrawlLoop(manifest, settings, Journal(folder, manifest), client, robots, reporter)
+        loop.seed(addresses)
+        await loop.recorder.commit()
+        await _run_to_an_ending(folder, manifest, loop, answers)
+
+
+async def _resume(folder: CrawlFolder, manifest: Manifest, settings: Settings, reporter: Reporter) -> None:
+    manifest = replace(manifest, settings=settings.stored(), ending=None, ended_at=None)
+    journal = Journal(folder, manifest)
+    journal.require_commits()
+    async with Client(settings) as client:
+        await trust_hosts(client, manifest)
+        robots = Robots(client, settings, reporter.tell)
+        if not manifest.is_list and (failure := await robots.refusal(manifest.start_url)):
+            raise CrawlError(f"Can't crawl {manifest.start_url} now: {failure.status}.")
+        await _run_to_an_ending(folder, manifest, CrawlLoop(manifest, settings, journal, client, robots, reporter), {})
+
+
+async def _run_to_an_ending(
+    folder: CrawlFolder, manifest: Manifest, loop: CrawlLoop, answers: Mapping[str, Response]
+) -> None:
+    folder.write_manifest(manifest)
+    ending: Ending = "interrupted"
+    try:
+        ending = await recording(loop.recorder, loop.run(answers))
+    except Exception:
+        ending = "failed"
+        raise
+    finally:
+        # On a full disk the manifest stays as it is, which reads as stopped early.
+        with suppress(OSError):
+            folder.write_manifest(replace(manifest, ending=ending, ended_at=now()))
+
+
+def _with_login(url: str, options: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Treat `https://user:password@host/` as basic authentication."""
+    with suppress(ValueError):
+        parts = urlsplit(with_scheme(url))
+        if parts.username:
+            return {"basic_auth": f"{unquote(parts.username)}:{unquote(parts.password or '')}", **options}
+    return options
+
+
+def _check_vacant(folder: CrawlFolder) -> None:
+    if folder.holds_crawl:
+        raise CrawlError(f"{folder.path} already holds a crawl. Choose another --out, or go on with --resume.")
+    if not folder.is_vacant:
+        raise CrawlError(f"{folder.path} is not empty. Give --out a new or empty folder.")
+
+
+def _check_same_site(manifest: Manifest, addresses: list[Address]) -> None:
+    if addresses and not manifest.covers(addresses[0].host):
+        raise CrawlError(f"That folder holds a crawl of {manifest.start_url}, not of {addresses[0].host}.")
+
+
+def _has_pages(folder: CrawlFolder) -> bool:
+    return any(folder.path.glob("journal-*/*/visits.parquet"))
+
+
+def _clear(folder: CrawlFolder, keep_folder: bool) -> None:
+    """A crawl that fetched nothing leaves nothing, so the same command can be run again."""
+    shutil.rmtree(folder.path, ignore_errors=True)
+    if keep_folder:
+        folder.path.mkdir(exist_ok=True)

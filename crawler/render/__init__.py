@@ -1,0 +1,1 @@
+"""Runs a served page in a browser and returns its DOM."""

@@ -1,0 +1,97 @@
+"""A pool of tabs, on the local browser or spread over remote ones."""
+
+import asyncio
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+
+from playwright.async_api import Browser, Error, Playwright, async_playwright
+
+from crawler.errors import CrawlError
+from crawler.fetch.response import Response
+from crawler.render import browsers
+from crawler.render.gateway import Gateway
+from crawler.render.tab import Rendering, Tab, TabError
+from crawler.render.traffic import PageTraffic
+from crawler.settings import Settings
+from crawler.urls import UrlRules
+
+# A context is replaced after this many pages, which keeps the browser's memory flat.
+_PAGES_PER_TAB = 200
+_MAX_DEFAULT_TABS = 8
+_ATTEMPTS = 2
+
+
+@dataclass
+class _Seat:
+    """A place for one tab on one browser. The endpoint is None for the local browser."""
+
+    endpoint: str | None
+    tab: Tab | None = None
+
+
+class Renderer:
+    def __init__(self, settings: Settings, rules: UrlRules, gateway: Gateway, tell: Callable[[str], None]) -> None:
+        self._settings, self._rules, self._gateway, self._tell = settings, rules, gateway, tell
+        self._playwright: Playwright | None = None
+        self._browsers: dict[str | None, Browser] = {}
+        self._starting = asyncio.Lock()
+        self._failure: CrawlError | None = None
+        endpoints: list[str | None] = [*settings.remote_browsers] or [None]
+        tabs = settings.tabs or min(2 * (os.cpu_count() or 1), _MAX_DEFAULT_TABS)
+        self._seats: asyncio.Queue[_Seat] = asyncio.Queue()
+        for endpoint in endpoints * tabs:
+            self._seats.put_nowait(_Seat(endpoint))
+
+    async def close(self) -> None:
+        for browser in self._browsers.values():
+            with suppress(Error):
+                await browser.close()
+        if self._playwright:
+            await self._playwright.stop()
+
+    async def render(self, page: Response, encoding: str) -> Rendering | None:
+        """None if the page broke its tab twice."""
+        seat = await self._seats.get()
+        try:
+            for _ in range(_ATTEMPTS):
+                tab = seat.tab or await self._open_tab(seat.endpoint)
+                seat.tab = rendering = None
+                with suppress(TabError):
+                    rendering = await tab.render(page.url, PageTraffic(self._gateway, self._rules, page, encoding))
+                if rendering and rendering.settled and tab.pages_rendered < _PAGES_PER_TAB:
+                    seat.tab = tab
+                else:
+                    await tab.close()
+                if rendering:
+                    return rendering
+            return None
+        finally:
+            self._seats.put_nowait(seat)
+
+    async def _open_tab(self, endpoint: str | None) -> Tab:
+        for _ in range(_ATTEMPTS):
+            # If the browser has just died, the next round starts another.
+            with suppress(Error):
+                return await Tab.open(await self._browser(endpoint), self._settings)
+        raise CrawlError("The browser starts but can't open a tab. Name another with --browser.")
+
+    async def _browser(self, endpoint: str | None) -> Browser:
+        async with self._starting:
+            if self._failure:
+                raise self._failure
+            browser = self._browsers.get(endpoint)
+            if browser is None or not browser.is_connected():
+                self._playwright = self._playwright or await async_playwright().start()
+                try:
+                    browser = await (
+                        browsers.connect(self._playwright, endpoint)
+                        if endpoint
+                        else browsers.launch(self._playwright, self._settings.browser, self._tell)
+                    )
+                except CrawlError as error:
+                    self._failure = error
+                    raise
+                self._browsers[endpoint] = browser
+            return browser

@@ -1,0 +1,179 @@
+"""One browser tab, reused from page to page, on a virtual clock."""
+
+import asyncio
+import json
+from contextlib import suppress
+from importlib.resources import files
+from typing import Any, NamedTuple, Self
+
+from playwright.async_api import Browser, BrowserContext, CDPSession, Error, Page
+
+from crawler.extract.document import Dom
+from crawler.fetch.response import clean_text
+from crawler.render.gateway import ANALYTICS
+from crawler.render.traffic import PageTraffic
+from crawler.settings import Settings
+from crawler.urls import root_of
+
+_PRELUDE, _SNAPSHOT = (
+    files(__package__).joinpath(name).read_text(encoding="utf-8") for name in ("prelude.js", "snapshot.js")
+)
+_TICK = 0.1
+_GRACE_SECONDS = 2.0
+_SNAPSHOT_SECONDS = 10.0
+_KINDS = {
+    "img": "image", "image": "image", "input": "image", "script": "script", "link": "stylesheet",
+    "iframe": "frame", "frame": "frame", "fetch": "fetch", "xmlhttprequest": "fetch", "video": "video",
+    "audio": "audio", "track": "track", "embed": "object", "object": "object",
+}  # fmt: skip
+
+
+class TabError(Exception):
+    """The tab crashed, hung or lost its browser."""
+
+
+class Rendering(NamedTuple):
+    dom: Dom
+    settled: bool
+
+
+class Tab:
+    def __init__(self, context: BrowserContext, page: Page, cdp: CDPSession, frame: str, settings: Settings) -> None:
+        self._context, self._cdp, self._frame, self._settings = context, cdp, frame, settings
+        self._traffic: PageTraffic | None = None
+        self._handlers: set[asyncio.Task[None]] = set()
+        self._time_is_up = asyncio.Event()
+        self._broken: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        self.pages_rendered = 0
+        cdp.on("Fetch.requestPaused", self._on_request)
+        cdp.on("Emulation.virtualTimeBudgetExpired", lambda _: self._time_is_up.set())
+        page.on("crash", self._on_broken)
+        page.on("close", self._on_broken)
+        context.on("page", _close_popup)
+
+    @classmethod
+    async def open(cls, browser: Browser, settings: Settings) -> Self:
+        # Each tab has its own context, so that pages in flight share no cookies or storage.
+        context = await browser.new_context(
+            user_agent=settings.user_agent,
+            viewport={"width": 1366, "height": 900},
+            service_workers="block",
+            accept_downloads=False,
+            # A request that the tab's handler misses must go nowhere, on a remote browser too.
+            proxy={"server": "http://no-network.invalid"},
+        )
+        await context.add_init_script(_PRELUDE)
+        page = await context.new_page()
+        cdp = await context.new_cdp_session(page)
+        frame = (await cdp.send("Page.getFrameTree"))["frameTree"]["frame"]["id"]
+        tab = cls(context, page, cdp, frame, settings)
+        await cdp.send("Fetch.enable")
+        return tab
+
+    async def close(self) -> None:
+        with suppress(Error, TimeoutError):
+            await asyncio.wait_for(self._context.close(), _SNAPSHOT_SECONDS)
+
+    async def render(self, url: str, traffic: PageTraffic) -> Rendering:
+        self._traffic = traffic
+        self.pages_rendered += 1
+        settling = asyncio.create_task(self._load_and_settle(url))
+        try:
+            settled = await self._within_deadline(settling, traffic)
+            if not settled:
+                # With its requests failed the page's clock runs on, and its timers get their turn.
+                traffic.cut_off()
+                await asyncio.wait((settling,), timeout=_GRACE_SECONDS)
+            async with asyncio.timeout(_SNAPSHOT_SECONDS):
+                if not settling.done():
+                    await self._cdp.send("Runtime.terminateExecution")
+                return Rendering(await self._snapshot(traffic), settled and not traffic.is_cut_off)
+        except (Error, TimeoutError) as error:
+            raise TabError from error
+        finally:
+            traffic.cut_off()
+            settling.cancel()
+            await asyncio.gather(settling, return_exceptions=True)
+
+    async def _load_and_settle(self, url: str) -> None:
+        origin = root_of(url).rstrip("/")
+        await asyncio.gather(
+            self._cdp.send("Network.clearBrowserCookies"),
+            self._cdp.send("Storage.clearDataForOrigin", {"origin": origin, "storageTypes": "local_storage,indexeddb"}),
+            self._cdp.send("Emulation.setVirtualTimePolicy", {"policy": "pause"}),
+        )
+        if "errorText" in await self._cdp.send("Page.navigate", {"url": url}):
+            raise TabError
+        self._time_is_up.clear()
+        await self._cdp.send(
+            "Emulation.setVirtualTimePolicy",
+            {
+                "policy": "pauseIfNetworkFetchesPending",
+                "budget": self._settings.settle * 1000 + 1,
+                "maxVirtualTimeTaskStarvationCount": 1000,
+            },
+        )
+        await self._time_is_up.wait()
+
+    async def _within_deadline(self, settling: asyncio.Task[None], traffic: PageTraffic) -> bool:
+        spent = 0.0
+        while spent < self._settings.render_timeout:
+            await asyncio.wait((settling, self._broken), timeout=_TICK, return_when=asyncio.FIRST_COMPLETED)
+            if self._broken.done():
+                raise self._broken.exception() or TabError
+            if settling.done():
+                settling.result()
+                return True
+            if not traffic.is_queued:
+                spent += _TICK
+        return False
+
+    async def _snapshot(self, traffic: PageTraffic) -> Dom:
+        # In a world of its own, where the page has redefined nothing.
+        world = await self._cdp.send("Page.createIsolatedWorld", {"frameId": self._frame})
+        result = await self._cdp.send(
+            "Runtime.evaluate", {"expression": _SNAPSHOT, "contextId": world["executionContextId"]}
+        )
+        if "exceptionDetails" in result:
+            raise TabError
+        snapshot = json.loads(result["result"]["value"])
+        if not snapshot["url"].startswith("http"):
+            raise TabError
+        loaded = dict.fromkeys(
+            (url, _KINDS.get(initiator, "other"))
+            for url, initiator in snapshot["loaded"]
+            if initiator not in ("beacon", "ping") and not ANALYTICS.match(url)
+        )
+        return Dom(clean_text(snapshot["html"]), snapshot["url"], sorted(loaded), traffic.navigated_to)
+
+    def _on_request(self, event: dict[str, Any]) -> None:
+        handler = asyncio.create_task(self._answer(event))
+        self._handlers.add(handler)
+        handler.add_done_callback(self._on_answered)
+
+    async def _answer(self, event: dict[str, Any]) -> None:
+        kind = event["resourceType"]
+        is_navigation = kind == "Document" and event["frameId"] == self._frame
+        reply = await self._traffic.answer(event["request"], kind, is_navigation) if self._traffic else None
+        request = {"requestId": event["requestId"]}
+        # The page may have dropped the request since, and the browser refuses some headers.
+        with suppress(Error):
+            if reply is not None:
+                await self._cdp.send("Fetch.fulfillRequest", request | reply)
+                return
+        with suppress(Error):
+            await self._cdp.send("Fetch.failRequest", request | {"errorReason": "Aborted"})
+
+    def _on_answered(self, handler: asyncio.Task[None]) -> None:
+        self._handlers.discard(handler)
+        if not handler.cancelled() and (error := handler.exception()) and not self._broken.done():
+            self._broken.set_exception(error)
+
+    def _on_broken(self, _page: Page) -> None:
+        if not self._broken.done():
+            self._broken.set_result(None)
+
+
+async def _close_popup(popup: Page) -> None:
+    with suppress(Error):
+        await popup.close()

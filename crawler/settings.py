@@ -1,0 +1,238 @@
+"""The settings of a crawl, validated before the first request."""
+
+import re
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
+from pydantic_core import ErrorDetails
+from selectolax.lexbor import LexborHTMLParser, SelectolaxError
+from w3lib.encoding import html_to_unicode
+
+from crawler.errors import CrawlError, did_you_mean
+from crawler.store.fields import PAGE_COLUMNS, POSITIONS
+from crawler.urls import TRACKING_PARAMETERS, UrlRules
+
+USER_AGENT = "Mozilla/5.0 (compatible; linkatlas/0.1)"
+# These can hold credentials, so a crawl stores only that they were given.
+SECRETS = ("headers", "cookies", "basic_auth", "proxy")
+# These describe the machine or the run, not the crawl.
+_LOCAL = ("browser", "remote_browsers", "tabs", "ca_file")
+_TAKEN_NAMES = {column.name for column in PAGE_COLUMNS} | {
+    "id", "commit", "redirect_id", "not", "and", "or", "select", "order", "limit", "group", "having",
+    "yes", "no", "true", "false",
+}  # fmt: skip
+
+
+def _selector(text: str) -> str:
+    try:
+        LexborHTMLParser("").css(text)
+    except SelectolaxError:
+        raise ValueError(f"'{text}' is not a valid CSS selector") from None
+    return text
+
+
+def _pattern(text: str) -> str:
+    try:
+        re.compile(text)
+    except re.error as error:
+        raise ValueError(f"'{text}' is not a valid regular expression ({error})") from None
+    return text
+
+
+def _matching(pattern: str, expected: str) -> AfterValidator:
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text):
+            raise ValueError(f"expected {expected}")
+        return text
+
+    return AfterValidator(check)
+
+
+def _existing_file(path: str) -> str:
+    if not Path(path).is_file():
+        raise ValueError(f"there is no file at '{path}'")
+    return path
+
+
+_ONE_OR_MANY = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+Selector = Annotated[str, AfterValidator(_selector)]
+Patterns = Annotated[list[Annotated[str, AfterValidator(_pattern)]], _ONE_OR_MANY]
+Host = Annotated[str, AfterValidator(lambda text: UrlRules().parse_typed(text).host)]
+HeaderName = Annotated[str, _matching(r"[\w!#$%&'*+.^`|~-]+", "a name with no spaces or punctuation")]
+HeaderText = Annotated[str, _matching(r"[^\x00-\x08\x0a-\x1f\x7f]*", "text on one line")]
+Endpoint = Annotated[str, _matching(r"(https?|wss?)://\S+", "a URL that starts with ws:// or http://")]
+Seconds = Annotated[float, Field(gt=0, le=3600)]
+Count = Annotated[int, Field(ge=1)]
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class Zones(_Strict):
+    """CSS selectors for each zone, in the order written, and how to choose between several matches."""
+
+    selectors: dict[str, Annotated[list[Selector], _ONE_OR_MANY]] = {}
+    resolve: Literal["priority", "closest"] = "priority"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_table(cls, table: Any) -> Any:
+        if not isinstance(table, dict) or "selectors" in table:
+            return table
+        selectors = {zone: rules for zone, rules in table.items() if zone != "resolve"}
+        default = "closest" if any(selectors.values()) else "priority"
+        return {"selectors": selectors, "resolve": table.get("resolve", default)}
+
+    @model_validator(mode="after")
+    def _known_zones(self) -> Self:
+        for zone in self.selectors:
+            if zone not in POSITIONS:
+                hint = did_you_mean(zone, [*POSITIONS, "resolve"])
+                raise ValueError(f"'{zone}' is not a zone.{hint} The zones are {', '.join(POSITIONS)}")
+        return self
+
+    @property
+    def rules(self) -> list[tuple[str, str]]:
+        """(zone, selector) pairs: the user's as written, then the default tag of each other zone."""
+        own = [(zone, selector) for zone, selectors in self.selectors.items() for selector in selectors]
+        return own + [(zone, zone) for zone in POSITIONS if zone != "main" and zone not in self.selectors]
+
+    def announcement(self) -> str | None:
+        """What to tell the user on loading rules that leave the default mode."""
+        if self.resolve == "priority":
+            return None
+        return (
+            "With these zone rules the closest matching ancestor decides a link's zone, in place of the "
+            'default priority (header > footer > nav > aside). Set resolve = "priority" to keep that.'
+        )
+
+
+class CustomField(_Strict):
+    """A page field read from the elements that match a selector."""
+
+    selector: Selector
+    attribute: str | None = None
+    type: Literal["text", "list", "number", "count"] = "text"
+    decimal: Literal[".", ","] = "."
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_selector(cls, value: Any) -> Any:
+        return {"selector": value} if isinstance(value, str) else value
+
+
+class Settings(_Strict):
+    """Everything that a user can set, by flag or in the TOML file. docs/settings.md describes each."""
+
+    max_pages: Count | None = None
+    max_depth: Annotated[int, Field(ge=0)] | None = None
+    hosts: Annotated[list[Host], _ONE_OR_MANY] = []
+    include: Patterns = []
+    exclude: Patterns = []
+    crawl_nofollow: bool = True
+    find_sitemaps: bool = True
+    sitemaps: Annotated[list[str], _ONE_OR_MANY] = []
+    ignore_robots: bool = False
+    tracking_parameters: Annotated[list[str], _ONE_OR_MANY] = list(TRACKING_PARAMETERS)
+
+    rate: Annotated[float, Field(ge=0)] = 10
+    concurrency: Annotated[int, Field(ge=1, le=1000)] = 8
+    timeout: Seconds = 30
+    retries: Annotated[int, Field(ge=0, le=10)] = 2
+    user_agent: HeaderText = USER_AGENT
+    headers: dict[HeaderName, HeaderText] = {}
+    cookies: dict[HeaderName, HeaderText] = {}
+    basic_auth: Annotated[str, _matching(r"[^:]*:.*", "user:password")] | None = None
+    proxy: Annotated[str, _matching(r"https?://\S+", "a URL like http://proxy.example:3128")] | None = None
+    connect_to: dict[str, Annotated[str, _matching(r"([\d.]+|\[[\da-fA-F:]+\])(:\d{1,5})?", "IP or IP:port")]] = {}
+    ca_file: Annotated[str, AfterValidator(_existing_file)] | None = None
+
+    render: Literal["auto", "always", "never"] = "auto"
+    settle: Annotated[float, Field(ge=0, le=600)] = 5
+    render_timeout: Seconds = 30
+    browser: str | None = None
+    remote_browsers: Annotated[list[Endpoint], _ONE_OR_MANY] = []
+    tabs: Annotated[int, Field(ge=1, le=64)] | None = None
+
+    max_page_bytes: Count = 20_000_000
+    max_url_length: Count = 2048
+    max_repeats: Count = 5
+    max_variants: Count = 100_000
+    max_chain: Count = 1000
+
+    keep_html: bool = True
+    zones: Zones = Zones()
+    fields: dict[str, CustomField] = {}
+
+    @field_validator("sitemaps")
+    @classmethod
+    def _sitemap_urls(cls, urls: list[str]) -> list[str]:
+        return [url if url.startswith("/") else UrlRules(tracking=()).parse_typed(url).request for url in urls]
+
+    @field_validator("fields")
+    @classmethod
+    def _field_names(cls, fields: dict[str, CustomField]) -> dict[str, CustomField]:
+        for name in fields:
+            if not re.fullmatch(r"[a-z][a-z0-9_]*", name):
+                raise ValueError(f"the name '{name}' must be lower-case letters, digits and underscores")
+            if name in _TAKEN_NAMES:
+                raise ValueError(f"the name '{name}' is taken. Choose another, such as 'my_{name}'")
+        return fields
+
+    def stored(self) -> dict[str, Any]:
+        """The settings as a crawl folder keeps them."""
+        return self.model_dump(mode="json", exclude={*SECRETS, *_LOCAL})
+
+    def secrets_given(self) -> list[str]:
+        return [name for name in SECRETS if getattr(self, name)]
+
+
+def read_text(path: Path) -> str:
+    """The text of a file that a person saved, in whichever encoding their editor chose."""
+    try:
+        return html_to_unicode(None, path.read_bytes())[1]
+    except OSError as error:
+        raise CrawlError(f"Can't read {path}: {error.strerror}.") from None
+
+
+def read_config(path: Path) -> dict[str, Any]:
+    """The settings in a TOML file, checked but without defaults."""
+    try:
+        values = tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise CrawlError(
+            f"{path} is not valid TOML: {error}. Put text in straight quotes, "
+            "and a pattern with backslashes in single ones."
+        ) from None
+    validate(values, where=f"{path}: ")
+    return values
+
+
+def validate(values: Mapping[str, Any], where: str = "") -> Settings:
+    try:
+        return Settings.model_validate(values)
+    except ValidationError as error:
+        raise CrawlError("\n".join(where + _explain(problem) for problem in error.errors())) from None
+
+
+def _explain(problem: ErrorDetails) -> str:
+    """One validation problem, without its value, which may be a password."""
+    path = [part for part in problem["loc"] if isinstance(part, str) and part not in ("selectors", "[key]")]
+    key = ".".join(path)
+    if problem["type"] == "extra_forbidden":
+        known = CustomField.model_fields if len(path) > 1 else Settings.model_fields
+        return f"'{key}' is not a setting.{did_you_mean(path[-1], known)}"
+    return f"{key}: {problem['msg'].removeprefix('Value error, ').rstrip('.')}."

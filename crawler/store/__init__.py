@@ -1,0 +1,1 @@
+"""The crawl folder: its manifest, its journal and its tables."""

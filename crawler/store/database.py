@@ -1,0 +1,40 @@
+"""Opens DuckDB on a crawl's files, the same way for analysis and for queries."""
+
+import glob
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+import duckdb
+
+_MEMORY_VARIABLE = "LINKATLAS_MEMORY"
+_DEFAULT_MEMORY_MB_PER_THREAD = 384
+_MAX_THREADS = 8
+
+
+def connect(spill_folder: Path) -> duckdb.DuckDBPyConnection:
+    """An in-memory database that spills to disk past its memory limit and never downloads anything."""
+    threads = min(os.cpu_count() or 1, _MAX_THREADS)
+    memory = f"{max(threads, 2) * _DEFAULT_MEMORY_MB_PER_THREAD}MB"
+    database = duckdb.connect(
+        config={
+            "threads": threads,
+            "memory_limit": os.environ.get(_MEMORY_VARIABLE, memory),
+            "temp_directory": str(spill_folder),
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+        }
+    )
+    database.execute("SET enable_progress_bar = false; SET python_enable_replacements = false")
+    return database
+
+
+def quoted(text: object) -> str:
+    """A string literal, for the statements that take no parameters."""
+    return "'" + str(text).replace("'", "''") + "'"
+
+
+def create_view(database: duckdb.DuckDBPyConnection, name: str, files: Iterable[Path]) -> None:
+    # Folders named like `shop [old]` or `v=2` are neither patterns nor partitions.
+    paths = ", ".join(quoted(glob.escape(str(path))) for path in files)
+    database.execute(f'CREATE VIEW "{name}" AS FROM read_parquet([{paths}], hive_partitioning = false)')

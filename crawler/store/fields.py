@@ -1,0 +1,201 @@
+"""Every stored field: its name, type, label and meaning. Schemas, OQL and the docs are built from these."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any, Literal
+
+Kind = Literal["text", "url", "url_part", "integer", "decimal", "boolean", "enum", "time"]
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    kind: Kind
+    label: str
+    meaning: str
+    values: tuple[str, ...] = ()
+    is_list: bool = False
+
+
+class FetchStatus(StrEnum):
+    """What came of asking for a URL, kept apart from its HTTP status, or why it was not asked for."""
+
+    OK = "ok"
+    TRUNCATED = "truncated"
+    TOO_LARGE = "too_large"
+    RENDER_TIMEOUT = "render_timeout"
+    RENDER_FAILED = "render_failed"
+    TIMEOUT = "timeout"
+    DNS_ERROR = "dns_error"
+    TLS_ERROR = "tls_error"
+    CONNECTION_FAILED = "connection_failed"
+    CONNECTION_RESET = "connection_reset"
+    INVALID_RESPONSE = "invalid_response"
+    PRIVATE_ADDRESS = "private_address"
+    ROBOTS_DENIED = "robots_denied"
+    ROBOTS_UNREACHABLE = "robots_unreachable"
+    EXCLUDED = "excluded"
+    NOFOLLOW = "nofollow"
+    NOT_LISTED = "not_listed"
+    URL_TOO_LONG = "url_too_long"
+    REPEATING_URL = "repeating_url"
+    TOO_MANY_VARIANTS = "too_many_variants"
+    TOO_DEEP = "too_deep"
+    TOO_MANY_REDIRECTS = "too_many_redirects"
+    MAX_DEPTH = "max_depth"
+    MAX_PAGES = "max_pages"
+    NOT_REACHED = "not_reached"
+
+
+class Source(StrEnum):
+    """How a page became known."""
+
+    START = "start"
+    LIST = "list"
+    LINK = "link"
+    REDIRECT = "redirect"
+    CANONICAL = "canonical"
+    SITEMAP = "sitemap"
+
+
+# In order of priority.
+POSITIONS = ("header", "footer", "nav", "aside", "main")
+CATEGORIES = ("internal", "external", "self_referencing")
+RESOURCE_KINDS = (
+    "image", "script", "stylesheet", "font", "icon", "manifest", "video", "audio", "track", "frame",
+    "object", "fetch", "other",
+)  # fmt: skip
+MAX_REDIRECTS = 10
+_EVALUATIONS = ("unique", "duplicated", "not_set")
+
+# fmt: off
+# Known for every URL, external ones too.
+URL_COLUMNS = (
+    Column("url", "url", "Full URL", "The URL's identity: no fragment, no tracking parameters, the rest sorted."),
+    Column("urlpath", "url_part", "Path", "The path, without the query."),
+    Column("url_host", "text", "Host", "The host, with the port if the URL has one."),
+    Column("url_first_path", "url_part", "First directory", "The first segment of the path, such as `/blog`."),
+    Column("url_ext", "text", "Extension", "The file extension, in lower case."),
+    Column("url_has_params", "boolean", "Has parameters", "Whether the URL has a query."),
+    Column("querystring_key", "url_part", "Parameter names", "The names in the query.", is_list=True),
+    Column("fetched", "boolean", "Fetched", "Whether the server answered with a status code."),
+    Column("fetch_status", "enum", "Fetch status", "What came of the request, or why none was made.", tuple(FetchStatus)),
+    Column("status_code", "integer", "Status code", "The HTTP status code."),
+    Column("status", "text", "Status", "The status in words, or what went wrong."),
+    Column("status_code_range", "enum", "Status range", "2xx, 3xx, 4xx or 5xx.", ("ok", "redirect", "client_error", "server_error")),
+    Column("content_type", "text", "Content type", "The media type, without its parameters."),
+    Column("redirect_location", "url", "Redirects to", "The next hop, by HTTP, meta refresh or script."),
+    Column("final_redirect_location", "url", "Final URL", "Where the chain ends. Missing for a loop or an endless chain."),
+    Column("final_redirect_status", "integer", "Final status code", "The status code at the end of the chain."),
+    Column("redirect_count", "integer", "Redirects", "The hops from this URL to the end of its chain."),
+    Column("is_redirect_loop", "boolean", "Redirect loop", "Whether the chain comes back to one of its URLs."),
+)
+
+PAGE_COLUMNS = (
+    *URL_COLUMNS,
+    Column("outlinks", "integer", "Outlinks", "Qualifying internal links on the page, self-links included."),
+    Column("unique_outlinks", "integer", "Unique outlinks", "Distinct targets of those links."),
+    Column("external_outlinks", "integer", "External outlinks", "Qualifying external links on the page."),
+    Column("unique_external_outlinks", "integer", "Unique external outlinks", "Distinct targets of those links."),
+    Column("inlinks", "integer", "Inlinks", "Qualifying links to the page, self-links included."),
+    Column("unique_inlinks", "integer", "Unique inlinks", "Distinct pages that those links are on."),
+    Column("follow_inlinks", "integer", "Follow inlinks", "Inlinks whose rel lets them be followed."),
+    Column("nofollow_inlinks", "integer", "Nofollow inlinks", "Inlinks whose rel has nofollow, sponsored or ugc."),
+    Column("a_tags", "integer", "A tags", "Every `<a>` element, link or not."),
+    Column("malformed_hrefs", "text", "Malformed hrefs", "The hrefs that are not valid URLs, as written.", is_list=True),
+    Column("depth", "integer", "Depth", "The fewest qualifying links from the start URL, which is 0. A redirect adds none."),
+    Column("orphan", "boolean", "Orphan", "Whether the page has no depth."),
+    Column("pagerank", "decimal", "PageRank", "Internal PageRank, with a mean of 1."),
+    Column("inrank", "integer", "Inrank", "`inrank_decimal`, rounded."),
+    Column("inrank_decimal", "decimal", "Inrank (decimal)", "The logarithm of `pagerank`, scaled from 0 to 10."),
+    Column("sources", "enum", "Found by", "How the page became known.", tuple(Source), is_list=True),
+    Column("sitemaps_file_origin", "url", "Sitemaps", "The sitemaps that list the page.", is_list=True),
+    Column("load_time", "integer", "Load time (ms)", "From the request to the end of the body, without rendering."),
+    Column("load_time_range", "enum", "Load time range", "Cut at 500, 1000 and 2000 ms.", ("perfect", "medium", "slow", "too_slow")),
+    Column("weight", "integer", "Weight (bytes)", "The size of the body, unpacked."),
+    Column("fetch_date", "time", "Fetched at", "When the request was made, in UTC."),
+    Column("parsed_html", "boolean", "Parsed", "Whether the page was read for links: HTML with a 2xx status."),
+    Column("rendered", "boolean", "Rendered", "Whether it was read from a browser's DOM."),
+    Column("title", "text", "Title", "The first `<title>`."),
+    Column("meta_description", "text", "Meta description", "The first meta description."),
+    Column("h1", "text", "H1", "The first `<h1>`."),
+    Column("num_h1", "integer", "H1 count", "The number of `<h1>` elements."),
+    Column("language", "text", "Language", "The `lang` attribute of `<html>`."),
+    Column("word_count", "integer", "Words", "Runs of text between white space, in the body."),
+    Column("word_count_range", "enum", "Word count range", "Cut at 150, 300, 500, 800 and 1200 words.", ("xs", "s", "m", "l", "xl", "xxl")),
+    Column("num_img", "integer", "Images", "The number of `<img>` elements."),
+    Column("num_missing_alt", "integer", "Images without alt", "Images with no `alt` attribute. An empty one counts as set."),
+    Column("title_evaluation", "enum", "Title evaluation", "Whether another parsed page has the same title.", _EVALUATIONS),
+    Column("description_evaluation", "enum", "Description evaluation", "The same, for the meta description.", _EVALUATIONS),
+    Column("h1_evaluation", "enum", "H1 evaluation", "The same, for the H1.", _EVALUATIONS),
+    Column("has_duplicate_title_issue", "boolean", "Duplicate title", "Whether this and another indexable page share a title."),
+    Column("has_duplicate_description_issue", "boolean", "Duplicate description", "The same, for the meta description."),
+    Column("meta_robots", "text", "Meta robots", "The directives for all robots or Googlebot, from meta tags and `X-Robots-Tag`."),
+    Column("meta_robots_index", "boolean", "Robots index", "No when those say noindex or none."),
+    Column("meta_robots_follow", "boolean", "Robots follow", "No when those say nofollow or none."),
+    Column("robots_txt_denied", "boolean", "Denied by robots.txt", "Whether robots.txt disallows the URL."),
+    Column("rel_canonical", "url", "Canonical", "The first canonical in the `<head>`, else in the `Link` header."),
+    Column("canonical_evaluation", "enum", "Canonical evaluation", "Whether the canonical is the page itself.", ("matching", "not_matching", "not_set")),
+    Column("is_canonical", "boolean", "Is canonical", "No when the canonical names another URL."),
+    Column("indexable", "boolean", "Indexable", "Status 200, no redirect, no noindex, canonical, and allowed by robots.txt."),
+)
+
+_POSITION = Column("position", "enum", "Link position", "The page zone that the element is in.", POSITIONS)
+
+# Read from the page.
+EXTRACTED_LINK_COLUMNS = (
+    Column("anchor", "text", "Anchor", "The link's text with white space folded, else its image's alt."),
+    Column("category", "enum", "Category", "`self_referencing` when the target is the origin.", CATEGORIES),
+    Column("qualifying", "boolean", "Qualifying", "Whether it counts in link metrics. No for jumps within the page and for static files."),
+    _POSITION,
+    Column("block", "text", "Block", "A short CSS path of the link's container, the same on every page of a template."),
+    Column("heading", "text", "Heading", "The nearest heading before the link, up to 500 characters."),
+    Column("href", "text", "Href", "The href as written."),
+    Column("target_attribute", "text", "Target attribute", "The `target` attribute as written."),
+    Column("rel", "text", "Rel", "The `rel` attribute as written."),
+    Column("follow", "boolean", "Follow", "No when rel has nofollow, sponsored or ugc."),
+    Column("nofollow", "boolean", "Nofollow", "Whether rel has nofollow."),
+    Column("sponsored", "boolean", "Sponsored", "Whether rel has sponsored."),
+    Column("ugc", "boolean", "UGC", "Whether rel has ugc."),
+    Column("element", "text", "Element", "The element that holds the link."),
+    Column("attribute", "text", "Attribute", "The attribute that holds the URL."),
+    Column("made_by_script", "boolean", "Made by script", "Yes when the rendered page has the link and the served HTML does not."),
+)
+
+LINK_COLUMNS = (
+    *EXTRACTED_LINK_COLUMNS,
+    Column("juice", "decimal", "Juice", "The share of the origin's PageRank that the link passes."),
+    Column("target_status_code", "integer", "Target status code", "Missing until the target has answered."),
+)
+
+EXTERNAL_COLUMNS = (
+    *URL_COLUMNS,
+    Column("inlinks", "integer", "Inlinks", "Qualifying links to the URL."),
+    Column("unique_inlinks", "integer", "Unique inlinks", "Distinct pages that those links are on."),
+    Column("depth", "integer", "Depth", "The depth of the shallowest linking page, plus 1."),
+)
+
+EXTRACTED_RESOURCE_COLUMNS = (
+    Column("kind", "enum", "Kind", "What the page uses it as.", RESOURCE_KINDS),
+    Column("element", "text", "Element", "The element that names it. Missing for a request seen in the browser."),
+    Column("attribute", "text", "Attribute", "The attribute that names it."),
+    Column("position", "enum", "Position", _POSITION.meaning, POSITIONS),
+)
+
+RESOURCE_COLUMNS = (
+    *EXTRACTED_RESOURCE_COLUMNS,
+    Column("status_code", "integer", "Status code", "Missing until the browser or a header check has asked for it."),
+    Column("transfer_size", "integer", "Transfer size (bytes)", "The size of the body as sent, where known."),
+)
+# fmt: on
+
+_CUSTOM_KINDS: dict[str, Kind] = {"text": "text", "list": "text", "number": "decimal", "count": "integer"}
+
+
+def custom_columns(fields: Mapping[str, Any]) -> tuple[Column, ...]:
+    """The page fields that the user defined with CSS selectors, from that part of the stored settings."""
+    return tuple(
+        Column(name, _CUSTOM_KINDS[rule["type"]], name, "A custom field.", is_list=rule["type"] == "list")
+        for name, rule in fields.items()
+    )

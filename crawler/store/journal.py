@@ -1,0 +1,110 @@
+"""The journal: everything a crawl has learned, in Parquet segments that appear whole or not at all."""
+
+import shutil
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from crawler.errors import CrawlError
+from crawler.store.folder import CrawlFolder, Manifest, count_commits, flush_to_disk, segment_name, segments
+from crawler.store.schemas import journal_schemas
+
+_SMALL_SEGMENT_BYTES = 1_000_000
+_MERGE_COUNT = 64
+
+
+class Journal:
+    """The segments that existed when it was opened, and any that it then adds."""
+
+    def __init__(self, folder: CrawlFolder, manifest: Manifest) -> None:
+        self._folder = folder
+        self.path = folder.journal_path(manifest.journal)
+        self.schemas = journal_schemas(manifest.settings["fields"])
+        self.segments = segments(self.path)
+        self.commits = count_commits(self.segments)
+        self._small: list[Path] = []
+
+    def require_commits(self) -> None:
+        if not self.commits:
+            raise CrawlError(f"{self.path} is missing or empty. Without it the crawl can be read, but not changed.")
+
+    def files(self, table: str) -> list[Path]:
+        return [path for segment in self.segments if (path := segment / f"{table}.parquet").exists()]
+
+    def read(self, table: str, columns: list[str] | None = None) -> pa.Table:
+        empty = self.schemas[table].empty_table()
+        parts = [read_file(path, columns) for path in self.files(table)]
+        return pa.concat_tables(parts) if parts else empty.select(columns or empty.column_names)
+
+    def chunks(self, table: str, rows: int, columns: list[str] | None = None) -> Iterator[pa.Table]:
+        """The table in pieces of at least this many rows. A page's rows are never split."""
+        parts: list[pa.Table] = []
+        size = 0
+        for path in self.files(table):
+            parts.append(read_file(path, columns))
+            size += len(parts[-1])
+            if size >= rows:
+                yield pa.concat_tables(parts)
+                parts, size = [], 0
+        if parts:
+            yield pa.concat_tables(parts)
+
+    def commit(self, tables: Mapping[str, pa.Table]) -> None:
+        number = self.commits + 1
+        segment = self.write_segment(segment_name(number, number), tables)
+        self.commits = number
+        self.segments.append(segment)
+        is_small = sum(table.nbytes for table in tables.values()) < _SMALL_SEGMENT_BYTES
+        self._small = [*self._small, segment] if is_small else []
+        if len(self._small) >= _MERGE_COUNT:
+            self._merge_small()
+
+    def write_segment(self, name: str, tables: Mapping[str, pa.Table], copies: Iterable[Path] = ()) -> Path:
+        draft = self.path / "draft"
+        shutil.rmtree(draft, ignore_errors=True)
+        draft.mkdir(parents=True)
+        for table, rows in tables.items():
+            if len(rows):
+                path = draft / f"{table}.parquet"
+                # Pages of one template compress best side by side, so HTML gets large data pages.
+                page_size = 8 << 20 if table == "html" else None
+                pq.write_table(
+                    rows,
+                    path,
+                    compression="zstd",
+                    use_dictionary=table != "html",
+                    write_statistics=False,
+                    data_page_size=page_size,
+                    store_schema=table == "html",
+                )
+        for path in copies:
+            shutil.copy(path, draft)
+        for path in draft.iterdir():
+            flush_to_disk(path)
+        return draft.rename(self.path / name)
+
+    def _merge_small(self) -> None:
+        """A polite crawl commits a few pages at a time, and would otherwise leave 100,000s of files."""
+        with self._folder.building_tables(wait=False) as nobody_reads:
+            if not nobody_reads:
+                return
+            small, self._small = self._small, []
+            tables = {}
+            for table in self.schemas:
+                paths = [path for segment in small if (path := segment / f"{table}.parquet").exists()]
+                if paths:
+                    tables[table] = pa.concat_tables(map(read_file, paths))
+            merged = self.write_segment(segment_name(self.commits - len(small) + 1, self.commits), tables)
+            self.segments[-len(small) :] = [merged]
+            for segment in small:
+                shutil.rmtree(segment, ignore_errors=True)
+
+
+def read_file(path: Path, columns: list[str] | None = None) -> pa.Table:
+    try:
+        with pq.ParquetFile(path) as file:
+            return file.read(columns)
+    except pa.ArrowInvalid:
+        raise CrawlError(f"{path} is damaged. Restore it from a copy, or crawl again.") from None

@@ -1,0 +1,132 @@
+"""Gives URLs their ids, and gathers rows until they are committed to the journal."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from crawler.store.journal import Journal
+
+COMMIT_SECONDS = 2.0
+_FULL_BYTES = 64_000_000
+_BYTES_PER_ROW = 150
+
+
+@dataclass
+class _PageRows:
+    """Link or resource rows as workers made them, with what turns their URL indexes into ids."""
+
+    batches: list[pa.RecordBatch] = field(default_factory=list)
+    origins: list[int] = field(default_factory=list)
+    offsets: list[int] = field(default_factory=list)
+    ids: list[int] = field(default_factory=list)
+
+    def to_table(self, schema: pa.Schema) -> pa.Table:
+        if not self.batches:
+            return schema.empty_table()
+        rows = pa.Table.from_batches(self.batches).combine_chunks()
+        counts = [len(batch) for batch in self.batches]
+        origins = np.repeat(np.array(self.origins, np.int32), counts)
+        targets = np.array(self.ids, np.int32)[rows["url_index"].to_numpy() + np.repeat(self.offsets, counts)]
+        return pa.table([pa.array(origins), pa.array(targets), *rows.columns[1:]], schema=schema)
+
+
+class Recorder:
+    """Rows added between two awaits land in one commit, so a page is stored whole or not at all."""
+
+    def __init__(self, journal: Journal) -> None:
+        self._journal = journal
+        known = journal.read("urls")
+        self._urls: list[Any] = known["url"].to_pylist()
+        self._ids: dict[str, int] = {url: number for number, url in enumerate(self._urls)}
+        differing = known.filter(known["request"].is_valid())
+        self._requests = dict(zip(differing["id"].to_pylist(), differing["request"].to_pylist(), strict=True))
+        self._committed_urls = len(self._urls)
+        self._rows: defaultdict[str, list[dict[str, Any]]] = defaultdict(list)
+        self._page_rows: defaultdict[str, _PageRows] = defaultdict(_PageRows)
+        self._bytes = 0
+        self._next_commit = journal.commits + 1
+        self._due = asyncio.Event()
+        self._has_room = asyncio.Event()
+        self._has_room.set()
+        self._closing = False
+
+    def identity(self, url_id: int) -> str:
+        return str(self._urls[url_id])
+
+    def request(self, url_id: int) -> str:
+        return self._requests.get(url_id) or self.identity(url_id)
+
+    def id_of(self, identity: str, request: str | None = None) -> int:
+        url_id = self._ids.get(identity)
+        if url_id is None:
+            url_id = self._ids[identity] = len(self._urls)
+            self._urls.append(identity)
+            if request and request != identity:
+                self._requests[url_id] = request
+        return url_id
+
+    def ids_of(self, identities: Iterable[str], requests: Mapping[str, str]) -> list[int]:
+        known = self._ids.get
+        return [known(url) or self.id_of(url, requests.get(url)) for url in identities]
+
+    def add(self, table: str, row: dict[str, Any]) -> None:
+        row["commit"] = self._next_commit
+        self._rows[table].append(row)
+        self._grow(_BYTES_PER_ROW + len(row.get("html", b"")))
+
+    def add_page_rows(self, table: str, origin: int, rows: pa.RecordBatch, ids: list[int]) -> None:
+        if len(rows):
+            gathered = self._page_rows[table]
+            gathered.batches.append(rows)
+            gathered.origins.append(origin)
+            gathered.offsets.append(len(gathered.ids))
+            gathered.ids += ids
+            self._grow(_BYTES_PER_ROW * len(rows))
+
+    async def room(self) -> None:
+        """Wait while rows come faster than the disk takes them."""
+        await self._has_room.wait()
+
+    async def keep_committing(self) -> None:
+        """Commit every few seconds, and once more after `close`."""
+        while True:
+            timer = asyncio.get_running_loop().call_later(COMMIT_SECONDS, self._due.set)
+            await self._due.wait()
+            timer.cancel()
+            self._due.clear()
+            is_last = self._closing
+            await self.commit()
+            if is_last:
+                return
+
+    def close(self) -> None:
+        self._closing = True
+        self._due.set()
+
+    async def commit(self) -> None:
+        new_ids = range(self._committed_urls, len(self._urls))
+        if not (new_ids or self._rows or self._page_rows):
+            return
+        rows, page_rows = self._rows, self._page_rows
+        rows["urls"] = [{"id": n, "url": self._urls[n], "request": self._requests.get(n)} for n in new_ids]
+        self._rows, self._page_rows = defaultdict(list), defaultdict(_PageRows)
+        self._committed_urls, self._bytes = len(self._urls), 0
+        self._next_commit += 1
+        self._has_room.set()
+        await asyncio.to_thread(self._write, rows, page_rows)
+
+    def _write(self, rows: Mapping[str, list[dict[str, Any]]], page_rows: Mapping[str, _PageRows]) -> None:
+        schemas = self._journal.schemas
+        tables = {name: pa.Table.from_pylist(values, schemas[name]) for name, values in rows.items()}
+        self._journal.commit(tables | {name: page.to_table(schemas[name]) for name, page in page_rows.items()})
+
+    def _grow(self, size: int) -> None:
+        self._bytes += size
+        if self._bytes > _FULL_BYTES:
+            self._has_room.clear()
+            self._due.set()

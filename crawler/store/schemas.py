@@ -1,0 +1,67 @@
+"""The Arrow schemas of the journal, built from the field table."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import pyarrow as pa
+
+from crawler.store.fields import (
+    EXTRACTED_LINK_COLUMNS,
+    EXTRACTED_RESOURCE_COLUMNS,
+    PAGE_COLUMNS,
+    Column,
+    custom_columns,
+)
+
+_TYPES: dict[str, pa.DataType] = {
+    "integer": pa.int64(),
+    "decimal": pa.float64(),
+    "boolean": pa.bool_(),
+    "time": pa.timestamp("ms"),
+}
+_Fields = list[tuple[str, pa.DataType]]
+
+
+def _typed(columns: Iterable[Column]) -> _Fields:
+    types = ((column, _TYPES.get(column.kind, pa.string())) for column in columns)
+    return [(column.name, pa.list_(kind) if column.is_list else kind) for column, kind in types]
+
+
+def _page_fields(names: str) -> _Fields:
+    return _typed(column for column in PAGE_COLUMNS if column.name in names.split())
+
+
+def _ids(*names: str) -> _Fields:
+    return [(name, pa.int32()) for name in names]
+
+
+# As workers return them, with URLs numbered within their page.
+EXTRACTED_LINKS = pa.schema(_ids("url_index") + _typed(EXTRACTED_LINK_COLUMNS))
+EXTRACTED_RESOURCES = pa.schema(_ids("url_index") + _typed(EXTRACTED_RESOURCE_COLUMNS))
+
+# A URL that is asked for again gets a second row, and the one from the later commit counts.
+_ANSWER = _ids("id", "commit", "redirect_id") + _page_fields("fetch_status status_code status content_type")
+_VISIT = _ANSWER + _page_fields(
+    "load_time weight fetch_date parsed_html rendered a_tags malformed_hrefs title meta_description h1 num_h1 "
+    "language word_count num_img num_missing_alt meta_robots meta_robots_index meta_robots_follow "
+    "robots_txt_denied rel_canonical"
+)
+
+
+def _text(*names: str) -> _Fields:
+    return [(name, pa.string()) for name in names]
+
+
+def journal_schemas(custom_fields: Mapping[str, Any]) -> dict[str, pa.Schema]:
+    """Each table of a journal. `custom_fields` is that part of the stored settings."""
+    return {
+        "urls": pa.schema(_ids("id") + _text("url", "request")),
+        "found": pa.schema(_ids("id", "level", "hops") + _text("source", "sitemap", "skipped")),
+        "visits": pa.schema(_VISIT + _typed(custom_columns(custom_fields))),
+        "checks": pa.schema([*_ANSWER, ("transfer_size", pa.int64())]),
+        "links": pa.schema(_ids("origin_id", "target_id") + _typed(EXTRACTED_LINK_COLUMNS)),
+        "resources": pa.schema(_ids("origin_id", "url_id") + _typed(EXTRACTED_RESOURCE_COLUMNS)),
+        "html": pa.schema(
+            [*_ids("id"), *_text("identity", "url", "content_type", "dom_url"), ("html", pa.large_binary())]
+        ),
+    }

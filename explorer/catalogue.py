@@ -1,0 +1,116 @@
+"""Describes a crawl's stored fields to OQL."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from crawler.store import fields as stored
+from crawler.store.folder import Manifest
+from crawler.urls import UrlRules
+from oql.catalogue import KEY, Dataset, Field, Relation, Type
+
+DATASET_LABELS = {"links": "Links", "pages": "Pages", "external": "External links", "resources": "Resources"}
+TABLES = ("urls", *DATASET_LABELS)
+
+_TYPES = {
+    "integer": Type.NUMBER,
+    "decimal": Type.NUMBER,
+    "boolean": Type.BOOLEAN,
+    "enum": Type.ENUM,
+    "time": Type.TIME,
+}
+_DEFAULT_SELECT = {
+    "links": "origin target anchor position category follow target_status_code juice",
+    "pages": "url status_code title depth inrank inlinks unique_inlinks outlinks external_outlinks indexable",
+    "external": "url url_host inlinks unique_inlinks depth status_code status content_type",
+    "resources": "origin url kind element attribute position status_code transfer_size",
+}
+_ANY_ROOT = "https://host.invalid/"
+
+
+def datasets(manifest: Manifest) -> dict[str, Dataset]:
+    typed = _TypedUrls(manifest)
+    urls = _fields(stored.URL_COLUMNS, typed)
+    pages = _fields(stored.PAGE_COLUMNS + stored.custom_columns(manifest.settings["fields"]), typed)
+    origin = list(_end("origin", "Origin", "The page that it is on.", urls, pages))
+    by_dataset = {
+        "links": [*origin, *_end("target", "Target", "The URL that it leads to.", urls, pages), *_fields(stored.LINK_COLUMNS, typed)],
+        "pages": _sorted_by_key(pages),
+        "external": _sorted_by_key(_fields(stored.EXTERNAL_COLUMNS, typed)),
+        "resources": [*origin, *_end("url", "Resource", "The file's URL.", urls, urls), *_fields(stored.RESOURCE_COLUMNS, typed)],
+    }
+    return {
+        name: Dataset(name, {field.name: field for field in fields}, tuple(_DEFAULT_SELECT[name].split()))
+        for name, fields in by_dataset.items()
+    }
+
+
+class _TypedUrls:
+    """The stored forms of what people type for a URL or a part of one."""
+
+    def __init__(self, manifest: Manifest) -> None:
+        self._rules = UrlRules(manifest.hosts, manifest.settings["tracking_parameters"])
+        self._roots = [f"{scheme}://{host}" for host in manifest.hosts for scheme in ("https", "http")]
+
+    def url(self, text: str, whole: bool) -> tuple[str, ...]:
+        text = text.strip()
+        is_path = text.startswith("/") and not text.startswith("//")
+        if not whole:
+            return tuple(root + text for root in self._roots) if is_path else (text,)
+        if is_path:
+            path = self._rules.parse_typed(_ANY_ROOT + text[1:]).identity.removeprefix(_ANY_ROOT[:-1])
+            return tuple(root + path for root in self._roots)
+        address = self._rules.try_resolve(text, _ANY_ROOT) if text.lower().startswith(("http://", "https://")) else None
+        if address is None:
+            raise ValueError('This is not a whole URL. Start it with "https://" or "/", or use contains.')
+        return (address.identity,)
+
+    def path(self, text: str, whole: bool) -> tuple[str, ...]:
+        if not text.startswith("/"):
+            raise ValueError('A path starts with "/". Add that, or use contains.')
+        if whole and "?" in text:
+            raise ValueError("A path has no query. Test the url field for that.")
+        return (self.url(text, whole)[0].removeprefix(self._roots[0]),)
+
+    def first_path(self, text: str, whole: bool) -> tuple[str, ...]:
+        """People write a directory as /blog/ too."""
+        return self.path(text.rstrip("/") or "/" if whole else text, whole)
+
+    def parameter(self, text: str, whole: bool) -> tuple[str, ...]:
+        address = UrlRules(tracking=()).parse_typed(f"{_ANY_ROOT}?{text}")
+        return (address.identity.partition("?")[2] if whole else text,)
+
+
+def _fields(columns: Iterable[stored.Column], typed: _TypedUrls) -> list[Field]:
+    parts = {"urlpath": typed.path, "url_first_path": typed.first_path, "querystring_key": typed.parameter}
+    return [
+        Field(
+            column.name,
+            _TYPES.get(column.kind, Type.TEXT),
+            column.name,
+            column.label,
+            column.meaning,
+            tuple(map(str, column.values)),
+            column.is_list,
+            percent_encoded=column.kind in ("url", "url_part"),
+            spellings=typed.url if column.kind == "url" else parts.get(column.name),
+        )
+        for column in columns
+    ]
+
+
+def _end(name: str, label: str, meaning: str, urls: list[Field], pages: list[Field]) -> Iterator[Field]:
+    """One end of a link: its URL as `name`, and its other fields as `name.F`."""
+    key = f"{name}_id"
+    known_for_all = {field.name for field in urls}
+    for field in pages:
+        relation = Relation("urls" if field.name in known_for_all else "pages", key)
+        related = replace(field, name=f"{name}.{field.name}", label=f"{label}: {field.label}", relation=relation)
+        if field.name == "url":
+            # Ids are in the order of their URLs.
+            related = replace(related, sorts_as=key)
+            yield replace(related, name=name, meaning=meaning)
+        yield related
+
+
+def _sorted_by_key(fields: list[Field]) -> list[Field]:
+    return [replace(field, sorts_as=KEY) if field.name == "url" else field for field in fields]

@@ -1,0 +1,56 @@
+"""The entry point. Each command imports what it needs when it runs, so that `query` starts fast."""
+
+import os
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+from crawler.errors import CrawlError
+from explorer.cli import crawling, reading
+from explorer.cli.terminal import say
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    # A traceback with its variables could show a password.
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (crawling.crawl, reading.explore, reading.query, crawling.check, crawling.zones, crawling.rezone):
+    app.command()(command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"linkatlas {version('linkatlas')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _overview(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    """Crawl a site, query its links and pages, and explore them by page zone."""
+
+
+def main() -> None:
+    # A polite request to stop saves the work, like Ctrl-C.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    try:
+        app(prog_name="linkatlas")
+    except CrawlError as error:
+        say(str(error))
+        sys.exit(1)
+    except OSError as error:
+        say(f"Can't use {error.filename or 'a file'}: {error.strerror or error}.")
+        sys.exit(1)
+    except SystemExit as stop:
+        # Whoever read our output has had enough, as `head` has. That is no error.
+        if isinstance(stop.__context__, BrokenPipeError):
+            os._exit(0)
+        raise

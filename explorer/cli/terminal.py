@@ -1,0 +1,136 @@
+"""What the commands write: messages and progress to stderr, rows to stdout."""
+
+import os
+import re
+import shutil
+import stat
+import sys
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from enum import StrEnum
+from pathlib import Path
+from time import monotonic
+from typing import BinaryIO
+
+from rich.cells import cell_len, set_cell_size
+
+from crawler.jobs.progress import Progress, Reporter
+
+# Crawled text must not be able to move the cursor, retitle the window or reorder a line.
+_CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_LOG_SECONDS = 10
+_NARROWEST_COLUMN = 12
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    CSV = "csv"
+    JSONL = "jsonl"
+
+
+def inert(text: str) -> str:
+    return _CONTROLS.sub("\ufffd", text)
+
+
+def say(message: str) -> None:
+    print(inert(message), file=sys.stderr, flush=True)
+
+
+class _TerminalReporter(Reporter):
+    def tell(self, message: str) -> None:
+        say(message)
+
+
+@contextmanager
+def live_progress(noun: str) -> Iterator[Reporter]:
+    """A live line on a terminal, and a line every ten seconds in a log."""
+    reporter, started = _TerminalReporter(), monotonic()
+
+    def line() -> str:
+        return _describe(reporter.progress, noun, monotonic() - started)
+
+    if sys.stderr.isatty():
+        from rich.console import Console
+        from rich.live import Live
+        from rich.spinner import Spinner
+        from rich.text import Text
+
+        spinner = Spinner("dots")
+
+        def draw() -> Spinner:
+            spinner.text = Text(line())
+            return spinner
+
+        with Live(get_renderable=draw, console=Console(stderr=True), transient=True, redirect_stdout=False):
+            yield reporter
+        return
+    finished = threading.Event()
+
+    def log() -> None:
+        while not finished.wait(_LOG_SECONDS):
+            say(line())
+
+    threading.Thread(target=log, daemon=True).start()
+    try:
+        yield reporter
+    finally:
+        finished.set()
+
+
+def _describe(progress: Progress, noun: str, seconds: float) -> str:
+    counts = {"waiting": progress.waiting, "links": progress.links, "rendered": progress.rendered, "failed": progress.failed}
+    parts = [f"{progress.done:,} {noun}", *(f"{count:,} {name}" for name, count in counts.items() if count)]
+    return f"{progress.stage}: {', '.join(parts)} ({int(seconds) // 60}:{int(seconds) % 60:02d})"
+
+
+@contextmanager
+def destination(path: Path | None) -> Iterator[BinaryIO]:
+    """Stdout, or a file that takes the place of an old one only once it is whole."""
+    if path is None:
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+    elif path.exists() and not path.is_file():
+        with path.open("wb") as device:
+            yield device
+    else:
+        path = path.resolve()
+        draft = path.with_name(f"{path.name}.{os.getpid()}.part")
+        try:
+            with draft.open("wb") as file:
+                yield file
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+def is_new_file(out: BinaryIO) -> bool:
+    status = os.fstat(out.fileno())
+    return stat.S_ISREG(status.st_mode) and status.st_size == 0
+
+
+def write_table(names: Sequence[str], rows: Sequence[Sequence[str]], out: BinaryIO) -> None:
+    """Aligned columns. On a terminal the widest are cut to fit; in a file or a pipe nothing is."""
+    cells = [list(names), *([inert(cell.replace("\n", " ")) for cell in row] for row in rows)]
+    widths = [max(cell_len(row[column]) for row in cells) for column in range(len(names))]
+    if out.isatty():
+        room = shutil.get_terminal_size().columns - 2 * (len(widths) - 1)
+        widths = [min(width, room) for width in widths]
+        while sum(widths) > room and max(widths) > _NARROWEST_COLUMN:
+            widths[widths.index(max(widths))] -= 1
+    else:
+        # One very long cell must not pad every other row.
+        widths = [min(width, 120) for width in widths]
+    cells.insert(1, ["-" * width for width in widths])
+    for row in cells:
+        line = "  ".join(_fit(cell, width, out.isatty()) for cell, width in zip(row, widths, strict=True))
+        out.write(line.rstrip().encode() + b"\n")
+
+
+def _fit(cell: str, width: int, cut: bool) -> str:
+    if cell_len(cell) <= width:
+        return set_cell_size(cell, width)
+    if not cut:
+        return cell
+    # The end of a URL tells more than its start.
+    return "…" + cell[1 - width :] if cell.startswith(("http://", "https://")) else set_cell_size(cell, width - 1) + "…"

@@ -1,0 +1,1 @@
+"""The one query core, and the queries that the explorer builds for its users."""

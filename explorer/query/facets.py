@@ -1,0 +1,131 @@
+"""One-click filters. A facet is a condition in the query itself, so clicks and typed text stay in step."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from explorer.query.core import Session
+from oql import ast
+from oql.catalogue import Dataset, Field, Type
+from oql.errors import OqlError
+from oql.values import read_value
+
+# For each dataset: the field, its title, and what to call the rows that have no value.
+FACETS = {
+    "links": (
+        ("position", "Link position", "None"),
+        ("category", "Category", "None"),
+        ("follow", "Follow", "Unknown"),
+        ("target_status_code", "Target status", "No status"),
+        ("qualifying", "Counts in link metrics", "Unknown"),
+    ),
+    "pages": (
+        ("status_code", "Status", "No status"),
+        ("indexable", "Indexable", "Unknown"),
+        ("orphan", "Orphan", "Unknown"),
+        ("fetch_status", "Fetch status", "None"),
+    ),
+    "external": (("status_code", "Status", "No status"), ("fetch_status", "Header check", "Not checked")),
+    "resources": (("kind", "Kind", "None"), ("position", "Position", "None"), ("status_code", "Status", "No status")),
+}
+
+Selection = frozenset[Any]
+"""The chosen values of a field. None among them chooses the rows with no value."""
+
+
+@dataclass(frozen=True)
+class Facet:
+    field: Field
+    title: str
+    missing_label: str
+    counts: Mapping[Any, int]
+    """For each value, the rows that choosing it alone would give."""
+    selected: Selection
+
+
+def count_facets(session: Session, dataset: Dataset, query: ast.Query) -> tuple[list[Facet], int]:
+    """The facets and the query's total, from one scan that later clicks on facets reuse."""
+    fields = tuple(dataset.fields[name] for name, _, _ in FACETS[dataset.name])
+    selections, others = _split(fields, query.filter)
+    cells = session.counts(dataset.name, ast.all_of(*others), fields)
+
+    def passes(cell: tuple[Any, ...], ignoring: Field | None = None) -> bool:
+        pairs = zip(fields, cell, strict=False)
+        return all(field is ignoring or field not in selections or value in selections[field] for field, value in pairs)
+
+    facets = []
+    for number, (field, (_, title, missing)) in enumerate(zip(fields, FACETS[dataset.name], strict=True)):
+        selected = selections.get(field, frozenset())
+        counts = Counter(dict.fromkeys((*selected, *(cell[number] for cell in cells)), 0))
+        for cell in cells:
+            counts[cell[number]] += cell[-1] if passes(cell, ignoring=field) else 0
+        ordered = {value: _limited(counts[value], query) for value in _in_order(field, counts)}
+        facets.append(Facet(field, title, missing, ordered, selected))
+    return facets, _limited(sum(cell[-1] for cell in cells if passes(cell)), query)
+
+
+def with_selection(query: ast.Query, field: Field, values: Collection[Any]) -> ast.Query:
+    """The query with this field's facet set to these values, in the place where it stood."""
+    conditions = list(ast.conjuncts(query.filter))
+    place = next((n for n, part in enumerate(conditions) if _selection(field, part) is not None), len(conditions))
+    conditions[place : place + 1] = [_condition(field, values)] if values else []
+    return replace(query, filter=ast.all_of(*conditions))
+
+
+def _limited(count: int, query: ast.Query) -> int:
+    return count if query.limit is None else min(count, query.limit)
+
+
+def _in_order(field: Field, values: Collection[Any]) -> list[Any]:
+    order = (True, False) if field.type is Type.BOOLEAN else field.values or sorted(set(values) - {None})
+    return [value for value in (*order, None) if value in values]
+
+
+def _split(fields: tuple[Field, ...], condition: ast.Condition | None) -> tuple[dict[Field, Selection], list[ast.Condition]]:
+    """The selection of each facet that has one, and the conditions that no facet stands for."""
+    selections: dict[Field, Selection] = {}
+    others = []
+    for part in ast.conjuncts(condition):
+        for field in fields:
+            if field not in selections and (selection := _selection(field, part)) is not None:
+                selections[field] = selection
+                break
+        else:
+            others.append(part)
+    return selections, others
+
+
+def _selection(field: Field, condition: ast.Condition) -> Selection | None:
+    match condition:
+        case ast.Flag(name) if name.text.lower() == field.name:
+            return frozenset((True,))
+        case ast.Test(name, "is missing") if name.text.lower() == field.name:
+            return frozenset((None,))
+        case ast.Test(name, "=" | "in", operands) if name.text.lower() == field.name:
+            try:
+                return frozenset(read_value(field, operand) for operand in operands)
+            except OqlError:
+                return None
+        case ast.Or(conditions):
+            parts = [_selection(field, part) for part in conditions]
+            return None if None in parts else frozenset().union(*filter(None, parts))
+    return None
+
+
+def _condition(field: Field, values: Collection[Any]) -> ast.Condition:
+    name = ast.Word(field.name)
+    present = [value for value in _in_order(field, values) if value is not None]
+    missing = ast.Test(name, "is missing")
+    if not present:
+        return missing
+    test: ast.Condition = ast.Test(name, "=" if len(present) == 1 else "in", tuple(map(_operand, present)))
+    if field.type is Type.BOOLEAN and present == [True]:
+        test = ast.Flag(name)
+    return ast.Or((test, missing)) if None in values else test
+
+
+def _operand(value: Any) -> ast.Operand:
+    if isinstance(value, bool):
+        return ast.Word("yes" if value else "no")
+    return ast.Word(value) if isinstance(value, str) else ast.Number(str(value))

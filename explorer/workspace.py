@@ -1,0 +1,67 @@
+"""The folder where a user's crawls are kept, and the samples that ship with linkatlas."""
+
+import re
+from datetime import datetime
+from pathlib import Path
+
+from platformdirs import user_data_path
+
+from crawler.errors import CrawlError, did_you_mean
+from crawler.store.folder import MANIFEST, CrawlFolder
+
+_PACKAGE = Path(__file__).parent
+# A wheel has the samples inside the package. A checkout has them beside it.
+_SAMPLES = _PACKAGE / "samples" if (_PACKAGE / "samples").is_dir() else _PACKAGE.parent / "sample_crawls"
+
+
+class Workspace:
+    def __init__(self, path: Path | None = None) -> None:
+        self.path = path.expanduser() if path else user_data_path("linkatlas", appauthor=False)
+
+    def own_crawls(self) -> dict[str, Path]:
+        """The user's crawls by name, newest first."""
+        return _crawls_in(self.path)
+
+    def crawls(self) -> dict[str, Path]:
+        """The user's crawls, then the samples."""
+        own = self.own_crawls()
+        return own | {name: path for name, path in _crawls_in(_SAMPLES).items() if name not in own}
+
+    def find(self, name: str) -> Path:
+        """A crawl by its folder, or by its name in the workspace."""
+        path, crawls = Path(name).expanduser(), self.crawls()
+        if CrawlFolder(path).holds_crawl:
+            return path
+        if name in crawls:
+            return crawls[name]
+        if path.exists():
+            raise CrawlError(f"{path} is not a crawl: it has no {MANIFEST}.")
+        hint = did_you_mean(name, crawls) or f" The newest are: {', '.join(list(crawls)[:5])}."
+        raise CrawlError(f"'{name}' is neither a folder nor a crawl in the workspace {self.path}.{hint}")
+
+    def new_path(self, host: str) -> Path:
+        name = f"{re.sub(r'[^a-z0-9.-]', '_', host)[:100]}-{datetime.now():%Y-%m-%d-%H%M}"
+        path, copies = self.path / name, 1
+        while path.exists():
+            copies += 1
+            path = self.path / f"{name}-{copies}"
+        return path
+
+    def latest_of(self, host: str | None) -> Path | None:
+        """The newest crawl of a host, or of any host."""
+        for path in self.own_crawls().values():
+            try:
+                if host is None or CrawlFolder(path).read_manifest().covers(host):
+                    return path
+            except CrawlError:
+                continue
+        return None
+
+
+def is_sample(path: Path) -> bool:
+    return path.resolve().parent == _SAMPLES.resolve()
+
+
+def _crawls_in(folder: Path) -> dict[str, Path]:
+    manifests = sorted(folder.glob(f"*/{MANIFEST}"), key=lambda path: (-path.stat().st_mtime, path))
+    return {path.parent.name: path.parent for path in manifests}

@@ -1,0 +1,92 @@
+"""The syntax tree. Two trees are equal when they say the same, wherever in a text they came from."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+
+
+@dataclass(frozen=True)
+class _Token:
+    text: str
+    span: Span | None = field(default=None, compare=False, repr=False)
+
+
+class Word(_Token):
+    """A bare word: a field, an enum value, yes or no. The catalogue decides which."""
+
+
+class Text(_Token):
+    """A quoted value, without its quotes."""
+
+
+class Number(_Token):
+    """A number as written."""
+
+
+Operand = Word | Text | Number
+
+
+@dataclass(frozen=True)
+class Flag:
+    """A yes/no field standing alone."""
+
+    field: Word
+
+
+@dataclass(frozen=True)
+class Test:
+    __test__ = False  # Not one for pytest.
+
+    field: Word
+    operator: str
+    """A name in `oql.operators.OPERATORS`."""
+    operands: tuple[Operand, ...] = ()
+
+
+@dataclass(frozen=True)
+class Not:
+    condition: "Condition"
+
+
+@dataclass(frozen=True)
+class And:
+    conditions: tuple["Condition", ...]
+
+
+@dataclass(frozen=True)
+class Or:
+    conditions: tuple["Condition", ...]
+
+
+Condition = Flag | Test | Not | And | Or
+
+
+@dataclass(frozen=True)
+class SortKey:
+    field: Word
+    descending: bool = False
+
+
+@dataclass(frozen=True)
+class Query:
+    filter: Condition | None = None
+    select: tuple[Word, ...] = ()
+    order_by: tuple[SortKey, ...] = ()
+    limit: int | None = None
+
+
+def conjuncts(condition: Condition | None) -> tuple[Condition, ...]:
+    """The conditions that must all hold."""
+    if condition is None:
+        return ()
+    return condition.conditions if isinstance(condition, And) else (condition,)
+
+
+def all_of(*conditions: Condition) -> Condition | None:
+    if len(conditions) > 1:
+        return And(conditions)
+    return conditions[0] if conditions else None

@@ -1,0 +1,47 @@
+"""The one error that OQL raises."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+from oql.ast import Span
+
+_CONTEXT = 50
+_LONGEST_QUOTE = 60
+
+
+class OqlError(Exception):
+    """A mistake in a query: what is wrong, how to put it right, and where it is."""
+
+    def __init__(self, message: str, span: Span | None = None) -> None:
+        super().__init__(message)
+        self.message, self.span = message, span
+
+    def explain(self, text: str) -> str:
+        """The message, with the place in the query's text marked by carets."""
+        if self.span is None:
+            return self.message
+        start, end = self.span
+        line_start = text.rfind("\n", 0, start) + 1
+        line = text[line_start:].partition("\n")[0]
+        column = start - line_start
+        first, width = max(column - _CONTEXT, 0), max(min(end - start, len(line) - column, _CONTEXT), 1)
+        shown = "".join(c if c.isprintable() else " " for c in line[first : column + width + _CONTEXT])
+        lead = "…" if first else ""
+        place = f"Line {text.count(chr(10), 0, start) + 1}, column {column + 1}"
+        return f"{place}: {self.message}\n  {lead}{shown}\n  {' ' * (len(lead) + column - first)}{'^' * width}"
+
+
+def quoted(text: str) -> str:
+    """Typed text, short enough for a message."""
+    return f"'{text}'" if len(text) <= _LONGEST_QUOTE else f"'{text[:_LONGEST_QUOTE]}…'"
+
+
+def either(words: Iterable[str]) -> str:
+    *others, last = words
+    return f"{', '.join(others)} or {last}" if others else last
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """A sentence to append to a message, or nothing when no known word is close."""
+    close = get_close_matches(word.lower()[:_LONGEST_QUOTE], list(known), n=3, cutoff=0.7)
+    return f" Did you mean {either(close)}?" if close else ""
