@@ -6,7 +6,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from crawler.errors import CrawlError
-from crawler.store.folder import SUMMARY, CrawlFolder, Manifest, Summary, count_commits, read_summary, segments
+from crawler.store.folder import (
+    SUMMARY,
+    CrawlFolder,
+    Manifest,
+    Summary,
+    count_commits,
+    read_summary,
+    segments,
+)
 
 # While a crawl runs, its readers spend at most a fifth of their time on rebuilding its tables.
 _REST_FACTOR = 4

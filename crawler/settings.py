@@ -3,8 +3,10 @@
 import re
 import tomllib
 from collections.abc import Mapping
+from ipaddress import ip_address
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
 
 from pydantic import (
     AfterValidator,
@@ -60,6 +62,16 @@ def _matching(pattern: str, expected: str) -> AfterValidator:
     return AfterValidator(check)
 
 
+def _ip_and_port(text: str) -> str:
+    try:
+        parts = urlsplit("//" + text)
+        ip_address(parts.hostname or "")
+        _ = parts.port
+    except ValueError:
+        raise ValueError("expected IP or IP:port, such as 10.0.0.5:8443") from None
+    return text
+
+
 def _existing_file(path: str) -> str:
     if not Path(path).is_file():
         raise ValueError(f"there is no file at '{path}'")
@@ -78,7 +90,7 @@ Count = Annotated[int, Field(ge=1)]
 
 
 class _Strict(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, strict=True)
 
 
 class Zones(_Strict):
@@ -92,6 +104,8 @@ class Zones(_Strict):
     def _from_table(cls, table: Any) -> Any:
         if not isinstance(table, dict) or "selectors" in table:
             return table
+        for name in table.keys() & Settings.model_fields.keys():
+            raise ValueError(f"'{name}' is a setting, so it must stand above the first [section]")
         selectors = {zone: rules for zone, rules in table.items() if zone != "resolve"}
         default = "closest" if any(selectors.values()) else "priority"
         return {"selectors": selectors, "resolve": table.get("resolve", default)}
@@ -157,7 +171,7 @@ class Settings(_Strict):
     cookies: dict[HeaderName, HeaderText] = {}
     basic_auth: Annotated[str, _matching(r"[^:]*:.*", "user:password")] | None = None
     proxy: Annotated[str, _matching(r"https?://\S+", "a URL like http://proxy.example:3128")] | None = None
-    connect_to: dict[str, Annotated[str, _matching(r"([\d.]+|\[[\da-fA-F:]+\])(:\d{1,5})?", "IP or IP:port")]] = {}
+    connect_to: dict[str, Annotated[str, AfterValidator(_ip_and_port)]] = {}
     ca_file: Annotated[str, AfterValidator(_existing_file)] | None = None
 
     render: Literal["auto", "always", "never"] = "auto"
@@ -174,7 +188,7 @@ class Settings(_Strict):
     max_chain: Count = 1000
 
     keep_html: bool = True
-    zones: Zones = Zones()
+    zones: Zones = Field(default_factory=Zones)
     fields: dict[str, CustomField] = {}
 
     @field_validator("sitemaps")

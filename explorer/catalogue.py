@@ -24,6 +24,7 @@ _DEFAULT_SELECT = {
     "external": "url url_host inlinks unique_inlinks depth status_code status content_type",
     "resources": "origin url kind element attribute position status_code transfer_size",
 }
+_SCHEMES = ("https://", "http://")
 _ANY_ROOT = "https://host.invalid/"
 
 
@@ -33,10 +34,18 @@ def datasets(manifest: Manifest) -> dict[str, Dataset]:
     pages = _fields(stored.PAGE_COLUMNS + stored.custom_columns(manifest.settings["fields"]), typed)
     origin = list(_end("origin", "Origin", "The page that it is on.", urls, pages))
     by_dataset = {
-        "links": [*origin, *_end("target", "Target", "The URL that it leads to.", urls, pages), *_fields(stored.LINK_COLUMNS, typed)],
+        "links": [
+            *origin,
+            *_end("target", "Target", "The URL that it leads to.", urls, pages),
+            *_fields(stored.LINK_COLUMNS, typed),
+        ],
         "pages": _sorted_by_key(pages),
         "external": _sorted_by_key(_fields(stored.EXTERNAL_COLUMNS, typed)),
-        "resources": [*origin, *_end("url", "Resource", "The file's URL.", urls, urls), *_fields(stored.RESOURCE_COLUMNS, typed)],
+        "resources": [
+            *origin,
+            *_end("url", "Resource", "The file's URL.", urls, urls),
+            *_fields(stored.RESOURCE_COLUMNS, typed),
+        ],
     }
     return {
         name: Dataset(name, {field.name: field for field in fields}, tuple(_DEFAULT_SELECT[name].split()))
@@ -49,17 +58,19 @@ class _TypedUrls:
 
     def __init__(self, manifest: Manifest) -> None:
         self._rules = UrlRules(manifest.hosts, manifest.settings["tracking_parameters"])
-        self._roots = [f"{scheme}://{host}" for host in manifest.hosts for scheme in ("https", "http")]
+        self._roots = [scheme + host for host in manifest.hosts for scheme in _SCHEMES]
 
     def url(self, text: str, whole: bool) -> tuple[str, ...]:
         text = text.strip()
         is_path = text.startswith("/") and not text.startswith("//")
         if not whole:
+            if not (is_path or any(scheme.startswith(text.lower()[: len(scheme)]) for scheme in _SCHEMES)):
+                raise ValueError('No URL starts like this. Start it with "https://" or "/", or use contains.')
             return tuple(root + text for root in self._roots) if is_path else (text,)
         if is_path:
             path = self._rules.parse_typed(_ANY_ROOT + text[1:]).identity.removeprefix(_ANY_ROOT[:-1])
             return tuple(root + path for root in self._roots)
-        address = self._rules.try_resolve(text, _ANY_ROOT) if text.lower().startswith(("http://", "https://")) else None
+        address = self._rules.try_resolve(text, _ANY_ROOT) if text.lower().startswith(_SCHEMES) else None
         if address is None:
             raise ValueError('This is not a whole URL. Start it with "https://" or "/", or use contains.')
         return (address.identity,)

@@ -35,7 +35,9 @@ def select_rows(plan: Plan, offset: int = 0, count: int | None = None) -> Statem
     chosen = f"SELECT {_ROW}.{KEY} FROM {writer.tables()}{where} ORDER BY {order} {window}"
     writer.forget_joins()
     columns, order = writer.columns(), writer.order()
-    return writer.statement(f"SELECT {columns} FROM {writer.tables()} WHERE {_ROW}.{KEY} IN ({chosen}) ORDER BY {order}")
+    return writer.statement(
+        f"SELECT {columns} FROM {writer.tables()} WHERE {_ROW}.{KEY} IN ({chosen}) ORDER BY {order}"
+    )
 
 
 def count_rows(plan: Plan, by: Sequence[Field] = ()) -> Statement:

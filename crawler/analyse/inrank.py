@@ -38,7 +38,7 @@ def rank(graph: LinkGraph, is_page: Flags, robots_follow: Flags, redirects: Ids)
         juice = pagerank * fraction
         received = np.zeros(size)
         for origins, matrix in matrices:
-            received += (matrix @ juice[origins])[:size]
+            received += np.asarray(matrix @ juice[origins])[:size]
         np.add.at(received, redirects[hops], DAMPING * pagerank[hops])
         received *= is_page
         previous, pagerank = pagerank, received + is_page * (1 - received.sum() / pages)

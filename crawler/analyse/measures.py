@@ -24,9 +24,9 @@ class Measures:
     new_ids: Ids
     """The tables number URLs in alphabetical order, so sorting by URL needs no join."""
     juice_per_link: Numbers
-    status_codes: pa.Array
-    resource_codes: pa.Array
-    transfer_sizes: pa.Array
+    status_codes: "pa.Array[Any]"
+    resource_codes: "pa.Array[Any]"
+    transfer_sizes: "pa.Array[Any]"
 
 
 def measure(database: DuckDBPyConnection, journal: Journal) -> Measures:
@@ -74,5 +74,6 @@ def measure(database: DuckDBPyConnection, journal: Journal) -> Measures:
     )
 
 
-def _nullable(values: NDArray[Any]) -> pa.Array:
-    return pa.array(values, mask=values == NONE)
+def _nullable(values: NDArray[Any]) -> "pa.Array[Any]":
+    array: pa.Array[Any] = pa.array(values, mask=values == NONE)
+    return array

@@ -85,7 +85,11 @@ def _copy(database: duckdb.DuckDBPyConnection, view: str, columns: Iterable[Colu
 
 
 def _stream(
-    journal: Journal, table: str, finish: Callable[[pa.Table, Measures], pa.Table], measures: Measures, draft: Path
+    journal: Journal,
+    table: str,
+    finish: Callable[[pa.Table, Measures], pa.Table],
+    measures: Measures,
+    draft: Path,
 ) -> int:
     """Rewrite link or resource rows piece by piece, in crawl order, so memory does not grow with them."""
 

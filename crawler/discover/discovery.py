@@ -23,7 +23,13 @@ class Discovery:
         self._sources = bytearray()
 
     def add(
-        self, url_id: int, source: Source, level: int, hops: int = 0, follow: bool = True, sitemap: str | None = None
+        self,
+        url_id: int,
+        source: Source,
+        level: int,
+        hops: int = 0,
+        follow: bool = True,
+        sitemap: str | None = None,
     ) -> None:
         is_new_source = self._note_source(url_id, source)
         skipped = None
@@ -35,7 +41,14 @@ class Discovery:
                 self._queue(url_id, level, hops)
         elif not (is_new_source or sitemap):
             return
-        row = {"id": url_id, "source": source, "level": level, "hops": hops, "sitemap": sitemap, "skipped": skipped}
+        row = {
+            "id": url_id,
+            "source": source,
+            "level": level,
+            "hops": hops,
+            "sitemap": sitemap,
+            "skipped": skipped,
+        }
         self._recorder.add("found", row)
 
     def restore(self, journal: Journal, visited: list[int]) -> None:

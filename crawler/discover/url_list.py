@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from itertools import islice
 from pathlib import Path
 
 from crawler.errors import CrawlError
@@ -10,8 +11,11 @@ from crawler.settings import read_text
 
 MAX_BYTES = 1_000_000_000
 _URL = re.compile(r"https?://\S|([\w-]+\.)+[a-z]{2,}(:\d+)?([/?]|$)", re.IGNORECASE)
-_HOLDS_URL = re.compile(rf"""(^|[,;\t"]) *({_URL.pattern})""", re.IGNORECASE)
 _URL_HEADERS = ("url", "urls", "address", "adresse", "full url", "page")
+_SAMPLE_ROWS = 100
+
+_Rows = list[tuple[int, list[str]]]
+"""Each row that is not blank or a comment, with its line number."""
 
 
 def read_url_list(path: Path) -> list[str]:
@@ -20,34 +24,44 @@ def read_url_list(path: Path) -> list[str]:
     text = read_text(path)
     if "\0" in text:
         raise CrawlError(f"{path} is not a text file. Save it as CSV, or as text with one URL on each line.")
-    is_table = path.suffix.lower() in (".csv", ".tsv") or re.search(r"\S\t+\S", text)
-    lines = io.StringIO(text, newline=None).readlines()
     try:
-        reader = csv.reader(lines, delimiter=_delimiter(lines) if is_table else "\t", skipinitialspace=True)
-        rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
+        # In a plain text file, commas and semicolons belong to the URLs.
+        delimiters = "\t;," if path.suffix.lower() == ".csv" else "\t"
+        rows = _rows(text, max(delimiters, key=lambda sign: _columns(_rows(text, sign, _SAMPLE_ROWS))))
     except csv.Error as error:
         raise CrawlError(f"{path} can't be read as CSV: {error}.") from None
-    rows = [(line, row if is_table else ["".join(row)]) for line, row in rows if any(row) and not row[0].startswith("#")]
-    first = next((number for number, (_, row) in enumerate(rows) if any(map(_URL.match, row))), None)
+    first = _first_with_url(rows)
     if first is None:
         raise CrawlError(f"{path} holds no URL. Write each in full, like https://www.example.com/page.")
     column = _url_column(path, rows[first - 1][1] if first else [], rows[first][1])
-    # What stands above the first URL is a title or a header, unless it is a path.
-    cells = [(line, row[column]) for line, row in rows if len(row) > column and row[column]]
-    for line, cell in cells:
-        if not _URL.match(cell) and (line > rows[first][0] or cell.startswith("/")):
+    urls = []
+    for number, (line, row) in enumerate(rows):
+        cell = row[column] if column < len(row) else ""
+        if _URL.match(cell):
+            urls.append(cell)
+        # What stands above the first URL is a title or a header, unless it is a path.
+        elif (number > first and (cell or any(map(_URL.match, row)))) or cell.startswith("/"):
             raise CrawlError(f"{path}, line {line}: '{cell[:100]}' is not a full URL. Correct or remove the line.")
-    return [cell for _, cell in cells if _URL.match(cell)]
+    return urls
 
 
-def _delimiter(lines: list[str]) -> str:
-    """URLs hold commas and semicolons too, so a header is the better witness."""
-    filled = [line for line in lines[:1000] if line.strip() and not line.startswith("#")]
-    first = next((number for number, line in enumerate(filled) if _HOLDS_URL.search(line)), 0)
-    try:
-        return csv.Sniffer().sniff(filled[first - 1] if first else "".join(filled[:20]), ",;\t").delimiter
-    except csv.Error:
-        return "\t"
+def _rows(text: str, delimiter: str, limit: int | None = None) -> _Rows:
+    reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
+    rows = ((reader.line_num, [cell.strip() for cell in row]) for row in reader)
+    return list(islice(((line, row) for line, row in rows if any(row) and not row[0].startswith("#")), limit))
+
+
+def _first_with_url(rows: _Rows) -> int | None:
+    return next((number for number, (_, row) in enumerate(rows) if any(map(_URL.match, row))), None)
+
+
+def _columns(rows: _Rows) -> int:
+    """How many columns the header and all rows with a URL agree on. A comma in one URL makes no column."""
+    first = _first_with_url(rows)
+    if first is None:
+        return 0
+    header = [row for _, row in rows[:first][-1:]]
+    return min(map(len, header + [row for _, row in rows if any(map(_URL.match, row))]))
 
 
 def _url_column(path: Path, header: list[str], row: list[str]) -> int:

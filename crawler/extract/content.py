@@ -25,6 +25,8 @@ class Content:
     fields: dict[str, Any]
     robots: list[str] = field(default_factory=list)
     canonical: str | None = None
+    has_canonical_in_body: bool = False
+    """Search engines ignore such a one."""
     refresh: str | None = None
 
 
@@ -53,9 +55,11 @@ def read_content(tree: LexborHTMLParser) -> Content:
         elif (attributes.get("http-equiv") or "").lower() == "refresh":
             content.refresh = content.refresh or value
     for link in found["link"]:
-        # Search engines ignore a canonical in the body.
-        if "canonical" in (link.attrs.get("rel") or "").lower().split() and _is_inside(link, "head"):
-            content.canonical = content.canonical or link.attrs.get("href")
+        if "canonical" in (link.attrs.get("rel") or "").lower().split():
+            if _is_inside(link, "head"):
+                content.canonical = content.canonical or link.attrs.get("href")
+            else:
+                content.has_canonical_in_body = True
     return content
 
 

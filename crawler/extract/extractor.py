@@ -67,6 +67,9 @@ class Extractor:
         drop_code(tree, self._scripting)
         links = read_links(tree, document.identity, urls, placement)
         content = read_content(tree)
+        if content.has_canonical_in_body and not self._scripting:
+            # With scripts off, a tracking pixel in <noscript> ends the head early. To a search engine it does not.
+            content.canonical = read_content(LexborHTMLParser(html, scripting=True)).canonical
         if dom:
             mark_script_made(links.rows, self._served_links(served, document, encoding, urls))
             loaded = ((urls.try_resolve(url), kind) for url, kind in dom.loaded)
@@ -77,7 +80,11 @@ class Extractor:
         fields["word_count"] = count_words(tree)
         findings = Findings(fields, list(urls.indexes), urls.requests, links.followed)
         findings.canonical = urls.try_resolve(content.canonical) or self._header_canonical(document)
-        hops = (dom and dom.navigated_to, refresh_target(document.headers.refresh), refresh_target(content.refresh))
+        hops = (
+            dom and dom.navigated_to,
+            refresh_target(document.headers.refresh),
+            refresh_target(content.refresh),
+        )
         targets = filter(None, (urls.try_resolve(hop) for hop in hops if hop))
         findings.redirect = next((target for target in targets if target.identity != document.identity), None)
         return Extraction(findings, links, resources)

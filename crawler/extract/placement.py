@@ -10,7 +10,18 @@ from crawler.settings import Zones
 from crawler.store.fields import POSITIONS
 
 _LANDMARKS = frozenset(("header", "footer", "nav", "aside", "main"))
-_CONTAINERS = _LANDMARKS | {"article", "section", "form", "table", "ul", "ol", "dl", "menu", "details", "dialog"}
+_CONTAINERS = _LANDMARKS | {
+    "article",
+    "section",
+    "form",
+    "table",
+    "ul",
+    "ol",
+    "dl",
+    "menu",
+    "details",
+    "dialog",
+}
 # Their ids name the content, such as a chapter, and so differ from page to page.
 _CONTENT_IDS = frozenset(("article", "section", "details", "table", "dl"))
 # Names with digits are mostly generated or page-specific, and states come and go.

@@ -77,7 +77,8 @@ class Workers:
 
     def _dispatch(self) -> None:
         while self._waiting and self._free_slots:
-            jobs, results, size = [], [], 0
+            jobs: list[_Job] = []
+            results, size = [], 0
             while self._waiting and len(jobs) < _BATCH_PAGES and size < _BATCH_BYTES:
                 job, result = self._waiting.popleft()
                 jobs.append(job)
@@ -116,7 +117,11 @@ def _split(batch: _Batch) -> list[Page | NeedsBrowser]:
             continue
         findings, links, resources = result
         pages.append(
-            Page(findings, batch.links.slice(first_link, links), batch.resources.slice(first_resource, resources))
+            Page(
+                findings,
+                batch.links.slice(first_link, links),
+                batch.resources.slice(first_resource, resources),
+            )
         )
         first_link += links
         first_resource += resources
@@ -162,4 +167,5 @@ def _extract_batch(jobs: list[_Job]) -> _Batch:
 
 
 def _to_arrow(rows: Sequence[tuple[Any, ...]], schema: pa.Schema) -> pa.RecordBatch:
-    return pa.RecordBatch.from_struct_array(pa.array(rows, pa.struct(list(schema))))
+    structs: Any = pa.array(rows, pa.struct(list(schema)))
+    return pa.RecordBatch.from_struct_array(structs)

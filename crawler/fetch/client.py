@@ -30,7 +30,7 @@ _ACCEPT = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
 _MAX_HEADER_BYTES = 256 * 1024
 _LONGEST_WAIT = 120.0
 _OVERLOADED = (429, 503)
-_PASSING_CODES = (*_OVERLOADED, 502, 504)
+_PASSING_CODES = (*_OVERLOADED, 500, 502, 504)
 _PASSING_FAILURES = (
     FetchStatus.TIMEOUT,
     FetchStatus.DNS_ERROR,
@@ -207,7 +207,9 @@ def _retry_after(response: Response) -> float | None:
     if value is None:
         return None
     try:
-        seconds = int(value) if value.isdecimal() else (parsedate_to_datetime(value) - datetime.now(UTC)).total_seconds()
+        seconds = (
+            int(value) if value.isdecimal() else (parsedate_to_datetime(value) - datetime.now(UTC)).total_seconds()
+        )
     except (TypeError, ValueError):
         return None
     return min(max(seconds, 0), _LONGEST_WAIT)

@@ -41,8 +41,7 @@ class GuardedResolver(AbstractResolver):
 
     async def trust_if_private(self, host: str) -> None:
         """Open the private network when the user's own URL is on it."""
-        if self._override(host, 0) is None:
-            self._allow_private |= await self._is_private(host)
+        self._allow_private |= await self._is_private(host)
 
     async def vet(self, host: str) -> None:
         """Refuse what `resolve` never sees: an IP address as host, and any host behind a proxy."""

@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from codecs import BOM_UTF8
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
@@ -18,6 +19,8 @@ from crawler.urls import host_of, root_of
 _MAX_BYTES = 500 * 1024
 _MAX_HOPS = 5
 _LONGEST_DELAY = 3600.0
+# `User-agent: linkatlas/0.1` means us, but Protego would look for that whole name.
+_AGENT_LINE = re.compile(r"(user-agent[ \t]*:[ \t]*[\w-]+)[ /][^\r\n]*", re.IGNORECASE)
 
 
 def robot_name(user_agent: str) -> str:
@@ -30,7 +33,8 @@ def parse_robots(body: bytes) -> Protego:
     if len(body) >= _MAX_BYTES:
         # Half a rule would match more than the whole one.
         body = body[:_MAX_BYTES].rpartition(b"\n")[0]
-    return Protego.parse(body.decode("utf-8-sig", "replace"))
+    text = body.lstrip(BOM_UTF8).decode("utf-8", "replace")
+    return Protego.parse(_AGENT_LINE.sub(r"\1", text))
 
 
 @dataclass(frozen=True)

@@ -40,7 +40,11 @@ def check(path: Path, options: Mapping[str, Any], reporter: Reporter | None = No
 
 
 async def check_urls(
-    folder: CrawlFolder, manifest: Manifest, settings: Settings, reporter: Reporter, only_redirects: bool = False
+    folder: CrawlFolder,
+    manifest: Manifest,
+    settings: Settings,
+    reporter: Reporter,
+    only_redirects: bool = False,
 ) -> None:
     """With `only_redirects`, check just the URLs that pages redirect to."""
     journal = Journal(folder, manifest)
@@ -63,7 +67,9 @@ class _Checker:
         self._exclude = [re.compile(pattern) for pattern in settings.exclude]
         self.recorder = Recorder(journal)
         checks = journal.read("checks", ["id", "fetch_status", "status_code"]).to_pylist()
-        self._taken = {row["id"] for row in checks if not is_passing(FetchStatus(row["fetch_status"]), row["status_code"])}
+        self._taken = {
+            row["id"] for row in checks if not is_passing(FetchStatus(row["fetch_status"]), row["status_code"])
+        }
         self._taken.update(journal.read("found", ["id"])["id"].unique().to_pylist())
 
     async def run(self, url_ids: list[int]) -> None:

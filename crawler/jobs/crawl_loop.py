@@ -28,7 +28,13 @@ _FAILURES_BEFORE_PROBE = 25
 
 class CrawlLoop:
     def __init__(
-        self, manifest: Manifest, settings: Settings, journal: Journal, client: Client, robots: Robots, reporter: Reporter
+        self,
+        manifest: Manifest,
+        settings: Settings,
+        journal: Journal,
+        client: Client,
+        robots: Robots,
+        reporter: Reporter,
     ) -> None:
         self._manifest, self._settings, self._client, self._robots = manifest, settings, client, robots
         self._tell, self._progress = reporter.tell, reporter.progress
@@ -100,7 +106,7 @@ class CrawlLoop:
     def _record(self, entry: Entry, visit: Visit) -> None:
         """No await in here: all of a page's rows go into one commit."""
         response, findings, url_id = visit.response, visit.findings, entry.url_id
-        row = answer_row(self.recorder, url_id, response, visit.redirect) | {
+        row: dict[str, Any] = answer_row(self.recorder, url_id, response, visit.redirect) | {
             "robots_txt_denied": visit.robots_txt_denied,
             "load_time": response.load_time,
             "weight": response.weight,

@@ -60,6 +60,13 @@ async def _preview(addresses: list[Address], settings: Settings, reporter: Repor
 def _zoned(origin: str, extraction: Extraction) -> list[ZonedLink]:
     rows = (dict(zip(LINK_ROW, row, strict=True)) for row in extraction.links.rows)
     return [
-        ZonedLink(origin, row["position"], rule, row["anchor"], extraction.findings.urls[row["url_index"]], row["block"])
+        ZonedLink(
+            origin,
+            row["position"],
+            rule,
+            row["anchor"],
+            extraction.findings.urls[row["url_index"]],
+            row["block"],
+        )
         for row, rule in zip(rows, extraction.links.rules, strict=True)
     ]

@@ -9,7 +9,16 @@ from crawler.settings import Settings, validate
 from crawler.store.folder import Manifest
 
 # These change how far or how fast a crawl goes, but not what it makes of a page.
-_ADJUSTABLE = ("max_pages", "max_depth", "rate", "concurrency", "timeout", "retries", "render_timeout", "connect_to")
+_ADJUSTABLE = (
+    "max_pages",
+    "max_depth",
+    "rate",
+    "concurrency",
+    "timeout",
+    "retries",
+    "render_timeout",
+    "connect_to",
+)
 
 
 def reopened_settings(manifest: Manifest, options: Mapping[str, Any]) -> Settings:

@@ -21,7 +21,9 @@ from crawler.store.folder import CrawlFolder, Manifest
 from crawler.store.journal import Journal, read_file
 
 
-def rezone(path: Path, options: Mapping[str, Any], reporter: Reporter | None = None, keep_others: bool = False) -> StoredCrawl:
+def rezone(
+    path: Path, options: Mapping[str, Any], reporter: Reporter | None = None, keep_others: bool = False
+) -> StoredCrawl:
     """The zones and fields in `options` replace the crawl's own. Nothing is requested.
 
     With `keep_others`, they are added to the crawl's own instead.
@@ -64,7 +66,9 @@ async def _rewrite(old: Journal, new: Journal, manifest: Manifest, settings: Set
             if "links" in files:
                 changed["links"] = _with_positions(read_file(files["links"]), [page.links for page in pages])
             if "resources" in files:
-                changed["resources"] = _with_positions(read_file(files["resources"]), [page.resources for page in pages])
+                changed["resources"] = _with_positions(
+                    read_file(files["resources"]), [page.resources for page in pages]
+                )
             if "visits" in files:
                 by_id = {row["id"]: page for row, page in zip(stored, pages, strict=True)}
                 changed["visits"] = _with_fields(read_file(files["visits"]), by_id, settings, new.schemas["visits"])

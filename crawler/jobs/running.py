@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 
 from crawler.errors import CrawlError
 from crawler.fetch.response import Response
-from crawler.reader import StoredCrawl, open_crawl
 from crawler.jobs.progress import Reporter
+from crawler.reader import StoredCrawl, open_crawl
 from crawler.store.folder import CrawlFolder
 from crawler.store.recorder import Recorder
 from crawler.urls import Address, UrlRules

@@ -58,7 +58,9 @@ class Visitor:
     async def visit(self, identity: str, request: str, response: Response | None = None) -> Visit:
         """`response` is the page's answer, if it has been fetched already."""
         response = (
-            response or await self._robots.refusal(request) or await fetch_page(self._client.fetch, self._rules, request)
+            response
+            or await self._robots.refusal(request)
+            or await fetch_page(self._client.fetch, self._rules, request)
         )
         visit = Visit(response, await self._robots.denies(request), response.redirect(self._rules))
         if response.succeeded:

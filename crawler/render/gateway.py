@@ -25,7 +25,14 @@ ANALYTICS = re.compile(
 _CACHE_BYTES = 200_000_000
 # These describe the connection or the packed body, or would make the browser leave the page.
 _DROPPED_ANSWER_HEADERS = frozenset(
-    ("content-encoding", "content-length", "transfer-encoding", "connection", "content-disposition", "refresh")
+    (
+        "content-encoding",
+        "content-length",
+        "transfer-encoding",
+        "connection",
+        "content-disposition",
+        "refresh",
+    )
 )
 _DROPPED_REQUEST_HEADERS = frozenset(("host", "content-length", "connection", "accept-encoding", "user-agent"))
 
@@ -104,7 +111,13 @@ class Gateway:
             self._cached_bytes -= self._sizes.pop(self._shared.popitem(last=False)[0], 0)
 
     async def _fetch(
-        self, url: str, method: str, headers: Mapping[str, str], data: bytes | None, sent: asyncio.Event, shared: bool
+        self,
+        url: str,
+        method: str,
+        headers: Mapping[str, str],
+        data: bytes | None,
+        sent: asyncio.Event,
+        shared: bool,
     ) -> Reply | None:
         own_host = host_of(url) in self._rules.hosts
         response = await self._robots.refusal(url) if own_host else None
@@ -113,7 +126,9 @@ class Gateway:
                 url,
                 read="all",
                 method=method,
-                headers={name: value for name, value in headers.items() if name.lower() not in _DROPPED_REQUEST_HEADERS},
+                headers={
+                    name: value for name, value in headers.items() if name.lower() not in _DROPPED_REQUEST_HEADERS
+                },
                 data=data,
                 # A POST may have done its work, and a third party that is down would stall every page.
                 retries=None if own_host and method == "GET" else 0,

@@ -12,7 +12,7 @@ from crawler.errors import CrawlError
 from crawler.fetch.response import Response
 from crawler.render import browsers
 from crawler.render.gateway import Gateway
-from crawler.render.tab import Rendering, Tab, TabError
+from crawler.render.tab import BrokenTabError, Rendering, Tab
 from crawler.render.traffic import PageTraffic
 from crawler.settings import Settings
 from crawler.urls import UrlRules
@@ -58,7 +58,7 @@ class Renderer:
             for _ in range(_ATTEMPTS):
                 tab = seat.tab or await self._open_tab(seat.endpoint)
                 seat.tab = rendering = None
-                with suppress(TabError):
+                with suppress(BrokenTabError):
                     rendering = await tab.render(page.url, PageTraffic(self._gateway, self._rules, page, encoding))
                 if rendering and rendering.settled and tab.pages_rendered < _PAGES_PER_TAB:
                     seat.tab = tab

@@ -21,14 +21,14 @@ _PRELUDE, _SNAPSHOT = (
 _TICK = 0.1
 _GRACE_SECONDS = 2.0
 _SNAPSHOT_SECONDS = 10.0
+# From the browser's names for requests to ours.
 _KINDS = {
-    "img": "image", "image": "image", "input": "image", "script": "script", "link": "stylesheet",
-    "iframe": "frame", "frame": "frame", "fetch": "fetch", "xmlhttprequest": "fetch", "video": "video",
-    "audio": "audio", "track": "track", "embed": "object", "object": "object",
+    "Image": "image", "Script": "script", "Stylesheet": "stylesheet", "Font": "font", "Document": "frame",
+    "XHR": "fetch", "Fetch": "fetch", "Media": "video", "TextTrack": "track", "Manifest": "manifest",
 }  # fmt: skip
 
 
-class TabError(Exception):
+class BrokenTabError(Exception):
     """The tab crashed, hung or lost its browser."""
 
 
@@ -42,6 +42,8 @@ class Tab:
         self._context, self._cdp, self._frame, self._settings = context, cdp, frame, settings
         self._traffic: PageTraffic | None = None
         self._handlers: set[asyncio.Task[None]] = set()
+        # Kept across pages, since a file that the tab has cached is not asked for again.
+        self._kinds: dict[str, str] = {}
         self._time_is_up = asyncio.Event()
         self._broken: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self.pages_rendered = 0
@@ -89,7 +91,7 @@ class Tab:
                     await self._cdp.send("Runtime.terminateExecution")
                 return Rendering(await self._snapshot(traffic), settled and not traffic.is_cut_off)
         except (Error, TimeoutError) as error:
-            raise TabError from error
+            raise BrokenTabError from error
         finally:
             traffic.cut_off()
             settling.cancel()
@@ -103,7 +105,7 @@ class Tab:
             self._cdp.send("Emulation.setVirtualTimePolicy", {"policy": "pause"}),
         )
         if "errorText" in await self._cdp.send("Page.navigate", {"url": url}):
-            raise TabError
+            raise BrokenTabError
         self._time_is_up.clear()
         await self._cdp.send(
             "Emulation.setVirtualTimePolicy",
@@ -120,7 +122,7 @@ class Tab:
         while spent < self._settings.render_timeout:
             await asyncio.wait((settling, self._broken), timeout=_TICK, return_when=asyncio.FIRST_COMPLETED)
             if self._broken.done():
-                raise self._broken.exception() or TabError
+                raise self._broken.exception() or BrokenTabError
             if settling.done():
                 settling.result()
                 return True
@@ -135,12 +137,12 @@ class Tab:
             "Runtime.evaluate", {"expression": _SNAPSHOT, "contextId": world["executionContextId"]}
         )
         if "exceptionDetails" in result:
-            raise TabError
+            raise BrokenTabError
         snapshot = json.loads(result["result"]["value"])
         if not snapshot["url"].startswith("http"):
-            raise TabError
+            raise BrokenTabError
         loaded = dict.fromkeys(
-            (url, _KINDS.get(initiator, "other"))
+            (url, "audio" if initiator == "audio" else self._kinds.get(url, "other"))
             for url, initiator in snapshot["loaded"]
             if initiator not in ("beacon", "ping") and not ANALYTICS.match(url)
         )
@@ -153,6 +155,7 @@ class Tab:
 
     async def _answer(self, event: dict[str, Any]) -> None:
         kind = event["resourceType"]
+        self._kinds[event["request"]["url"]] = _KINDS.get(kind, "other")
         is_navigation = kind == "Document" and event["frameId"] == self._frame
         reply = await self._traffic.answer(event["request"], kind, is_navigation) if self._traffic else None
         request = {"requestId": event["requestId"]}

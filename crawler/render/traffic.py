@@ -74,9 +74,15 @@ class PageTraffic:
             self._navigations += 1
             if self._navigations > 1 + _MAX_RELOADS:
                 return None
+        elif self._navigations == 0:
+            # The tab's previous page is still asking.
+            return None
         if kind == "Image":
             return _PIXEL
         if kind not in _FETCHED or self.is_cut_off or not url.startswith("http") or ANALYTICS.match(url):
+            return None
+        # An event stream never ends, and the page's clock stands still while a request is open.
+        if request["headers"].get("Accept") == "text/event-stream":
             return None
         load = self._load(request, kind)
         self._awaited.append(load)
@@ -92,7 +98,10 @@ class PageTraffic:
         return make_reply(self._page, {"content-type": self._content_type}) | {"responseCode": 200}
 
     def _same_page(self, url: str) -> bool:
-        asked, page = self._rules.try_resolve(url, url), self._rules.try_resolve(self._page.url, self._page.url)
+        asked, page = (
+            self._rules.try_resolve(url, url),
+            self._rules.try_resolve(self._page.url, self._page.url),
+        )
         return asked is not None and page is not None and asked.identity == page.identity
 
     def _load(self, request: dict[str, Any], kind: str) -> Load:

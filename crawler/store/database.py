@@ -34,6 +34,12 @@ def quoted(text: object) -> str:
     return "'" + str(text).replace("'", "''") + "'"
 
 
+def confine(database: duckdb.DuckDBPyConnection, folder: Path) -> None:
+    """From now on the database can read no file outside the folder."""
+    spellings = ", ".join(map(quoted, (folder, glob.escape(str(folder)))))
+    database.execute(f"SET allowed_directories = [{spellings}]; SET enable_external_access = false")
+
+
 def create_view(database: duckdb.DuckDBPyConnection, name: str, files: Iterable[Path]) -> None:
     # Folders named like `shop [old]` or `v=2` are neither patterns nor partitions.
     paths = ", ".join(quoted(glob.escape(str(path))) for path in files)

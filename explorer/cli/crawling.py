@@ -26,29 +26,45 @@ _HOW_TO_GO_ON = {
 def crawl(
     context: typer.Context,
     url: Annotated[str | None, typer.Argument(help="Where to start. https:// is assumed.", show_default=False)] = None,
-    out: Annotated[Path | None, typer.Option(metavar="DIR", help="The crawl's folder. Default: a new one in the workspace.")] = None,
-    url_list: Annotated[Path | None, typer.Option("--list", metavar="FILE", help="Fetch only the URLs in a text or CSV file.")] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="The crawl's folder. Default: a new one in the workspace."),
+    ] = None,
+    url_list: Annotated[
+        Path | None, typer.Option("--list", metavar="FILE", help="Fetch only the URLs in a text or CSV file.")
+    ] = None,
     config: options.Config = None,
-    resume: Annotated[bool, typer.Option("--resume", help="Go on with the crawl in --out, or the site's latest.")] = False,
-    then_check: Annotated[bool, typer.Option("--check", help="Then check external links, files and resources.")] = False,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Go on with the crawl in --out, or the site's latest.")
+    ] = False,
+    then_check: Annotated[
+        bool, typer.Option("--check", help="Then check external links, files and resources.")
+    ] = False,
     then_open: Annotated[bool, typer.Option("--open", help="Then open the explorer.")] = False,
     workspace: options.WorkspacePath = None,
     max_pages: Annotated[int | None, flag("Scope", "Stop after this many pages.", metavar="N")] = None,
     max_depth: Annotated[int | None, flag("Scope", "Go at most this many links from the start.", metavar="N")] = None,
     hosts: Annotated[list[str] | None, flag("Scope", "A further internal host. Repeatable.", "--host")] = None,
-    include: Annotated[list[str] | None, flag("Scope", "Fetch only URLs that match. Repeatable.", metavar="REGEX")] = None,
+    include: Annotated[
+        list[str] | None, flag("Scope", "Fetch only URLs that match. Repeatable.", metavar="REGEX")
+    ] = None,
     exclude: Annotated[list[str] | None, flag("Scope", "Skip URLs that match. Repeatable.", metavar="REGEX")] = None,
-    sitemaps: Annotated[list[str] | None, flag("Scope", "A further sitemap. Repeatable.", "--sitemap", metavar="URL")] = None,
+    sitemaps: Annotated[
+        list[str] | None, flag("Scope", "A further sitemap. Repeatable.", "--sitemap", metavar="URL")
+    ] = None,
     find_sitemaps: Annotated[bool | None, flag("Scope", "Read the site's own sitemaps. Default: yes.")] = None,
     crawl_nofollow: Annotated[bool | None, flag("Scope", "Fetch the targets of nofollow links. Default: yes.")] = None,
     ignore_robots: options.IgnoreRobots = None,
     tracking_parameters: Annotated[
-        list[str] | None, flag("Scope", "Drop this parameter, in place of the usual ones. Repeatable.", "--tracking-parameter")
+        list[str] | None,
+        flag("Scope", "Drop this parameter, in place of the usual ones. Repeatable.", "--tracking-parameter"),
     ] = None,
     rate: options.Rate = None,
     concurrency: options.Concurrency = None,
     timeout: options.Timeout = None,
-    retries: Annotated[int | None, flag("Requests", "Further tries after a passing failure. Default: 2.", metavar="N")] = None,
+    retries: Annotated[
+        int | None, flag("Requests", "Further tries after a passing failure. Default: 2.", metavar="N")
+    ] = None,
     user_agent: options.UserAgent = None,
     headers: options.Headers = None,
     cookies: options.Cookies = None,
@@ -58,20 +74,31 @@ def crawl(
     ca_file: options.CaFile = None,
     render: options.RenderMode = None,
     settle: options.Settle = None,
-    render_timeout: Annotated[float | None, flag("Rendering", "Real seconds for a page. Default: 30.", metavar="N")] = None,
+    render_timeout: Annotated[
+        float | None, flag("Rendering", "Real seconds for a page. Default: 30.", metavar="N")
+    ] = None,
     browser: options.Browser = None,
     remote_browsers: Annotated[
-        list[str] | None, flag("Rendering", "A Playwright server or CDP endpoint. Repeatable.", "--remote-browser", metavar="URL")
+        list[str] | None,
+        flag("Rendering", "A Playwright server or CDP endpoint. Repeatable.", "--remote-browser", metavar="URL"),
     ] = None,
-    tabs: Annotated[int | None, flag("Rendering", "Tabs in each browser. Default: two a core, up to 8.", metavar="N")] = None,
+    tabs: Annotated[
+        int | None, flag("Rendering", "Tabs in each browser. Default: two a core, up to 8.", metavar="N")
+    ] = None,
     zones: options.ZoneRules = None,
     fields: options.CustomFields = None,
     keep_html: Annotated[bool | None, flag("Extraction", "Store each page's HTML, for rezone. Default: yes.")] = None,
-    max_page_bytes: Annotated[int | None, flag("Limits", "Bytes read of a page. Default: 20000000.", metavar="N")] = None,
+    max_page_bytes: Annotated[
+        int | None, flag("Limits", "Bytes read of a page. Default: 20000000.", metavar="N")
+    ] = None,
     max_url_length: Annotated[int | None, flag("Limits", "Characters in a URL. Default: 2048.", metavar="N")] = None,
-    max_repeats: Annotated[int | None, flag("Limits", "Repeated directories or parameters in a URL. Default: 5.", metavar="N")] = None,
+    max_repeats: Annotated[
+        int | None, flag("Limits", "Repeated directories or parameters in a URL. Default: 5.", metavar="N")
+    ] = None,
     max_variants: Annotated[int | None, flag("Limits", "Queries of one path. Default: 100000.", metavar="N")] = None,
-    max_chain: Annotated[int | None, flag("Limits", "Links in a row from the start. Default: 1000.", metavar="N")] = None,
+    max_chain: Annotated[
+        int | None, flag("Limits", "Links in a row from the start. Default: 1000.", metavar="N")
+    ] = None,
 ) -> None:
     """Crawl a site into a folder of Parquet files, and print the folder."""
     from crawler.discover.url_list import read_url_list
@@ -197,7 +224,9 @@ def _folder(workspace: Workspace, out: Path | None, url: str | None, resume: boo
         return workspace.new_path(host)
     if latest := workspace.latest_of(host):
         return latest
-    raise CrawlError(f"The workspace has no crawl{f' of {host}' if host else ''} to resume. Name its folder with --out.")
+    raise CrawlError(
+        f"The workspace has no crawl{f' of {host}' if host else ''} to resume. Name its folder with --out."
+    )
 
 
 def _changeable(workspace: Workspace, name: str) -> Path:

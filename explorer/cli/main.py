@@ -18,7 +18,14 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (crawling.crawl, reading.explore, reading.query, crawling.check, crawling.zones, crawling.rezone):
+for command in (
+    crawling.crawl,
+    reading.explore,
+    reading.query,
+    crawling.check,
+    crawling.zones,
+    crawling.rezone,
+):
     app.command()(command)
 
 

@@ -23,37 +23,58 @@ class Render(StrEnum):
 CrawlName = Annotated[str, typer.Argument(metavar="CRAWL", help="A crawl's folder, or its name in the workspace.")]
 WorkspacePath = Annotated[
     Path | None,
-    typer.Option("--workspace", envvar="LINKATLAS_WORKSPACE", metavar="DIR", help="Where crawls are kept. Default: your data folder."),
+    typer.Option(
+        "--workspace",
+        envvar="LINKATLAS_WORKSPACE",
+        metavar="DIR",
+        help="Where crawls are kept. Default: your data folder.",
+    ),
 ]
-Config = Annotated[Path | None, typer.Option("--config", metavar="FILE.toml", help="A file of settings. Flags override it.")]
+Config = Annotated[
+    Path | None, typer.Option("--config", metavar="FILE.toml", help="A file of settings. Flags override it.")
+]
 OutputFormat = Annotated[
     Format | None,
     typer.Option("--format", case_sensitive=False, help="Default: by the extension of --output, else table."),
 ]
 
-Rate = Annotated[float | None, flag("Requests", "Requests a second to a host. 0 lifts the cap. Default: 10.", metavar="N")]
+Rate = Annotated[
+    float | None, flag("Requests", "Requests a second to a host. 0 lifts the cap. Default: 10.", metavar="N")
+]
 Concurrency = Annotated[int | None, flag("Requests", "Requests at once to a host. Default: 8.", metavar="N")]
 Timeout = Annotated[float | None, flag("Requests", "Seconds for a whole request. Default: 30.", metavar="N")]
 UserAgent = Annotated[str | None, flag("Requests", "The User-Agent, which also picks the robots.txt group.")]
-Headers = Annotated[list[str] | None, flag("Requests", "A header for the crawl's hosts. Repeatable.", "--header", metavar="NAME:VALUE")]
-Cookies = Annotated[list[str] | None, flag("Requests", "A cookie for the crawl's hosts. Repeatable.", "--cookie", metavar="NAME=VALUE")]
+Headers = Annotated[
+    list[str] | None,
+    flag("Requests", "A header for the crawl's hosts. Repeatable.", "--header", metavar="NAME:VALUE"),
+]
+Cookies = Annotated[
+    list[str] | None,
+    flag("Requests", "A cookie for the crawl's hosts. Repeatable.", "--cookie", metavar="NAME=VALUE"),
+]
 BasicAuth = Annotated[
-    str | None, flag("Requests", "A login for the crawl's hosts.", metavar="USER:PASSWORD", envvar="LINKATLAS_BASIC_AUTH")
+    str | None,
+    flag("Requests", "A login for the crawl's hosts.", metavar="USER:PASSWORD", envvar="LINKATLAS_BASIC_AUTH"),
 ]
 Proxy = Annotated[str | None, flag("Requests", "An HTTP proxy for all requests.", metavar="URL")]
 ConnectTo = Annotated[
-    list[str] | None, flag("Requests", "Reach a host at another address. Repeatable.", "--connect-to", metavar="HOST=IP:PORT")
+    list[str] | None,
+    flag("Requests", "Reach a host at another address. Repeatable.", "--connect-to", metavar="HOST=IP:PORT"),
 ]
 CaFile = Annotated[str | None, flag("Requests", "A further certificate to trust, in PEM format.", metavar="FILE")]
 IgnoreRobots = Annotated[bool | None, flag("Scope", "Ignore robots.txt. For sites that you own.", "--ignore-robots")]
 RenderMode = Annotated[Render | None, flag("Rendering", "When to use the browser. Default: auto.")]
-Settle = Annotated[float | None, flag("Rendering", "Seconds of virtual time that a page gets. Default: 5.", metavar="N")]
+Settle = Annotated[
+    float | None, flag("Rendering", "Seconds of virtual time that a page gets. Default: 5.", metavar="N")
+]
 Browser = Annotated[str | None, flag("Rendering", "The Chrome, Edge or Chromium to use.", metavar="PATH")]
 ZoneRules = Annotated[
-    list[str] | None, flag("Extraction", "A CSS selector for a zone. Repeatable.", "--zone", metavar="ZONE=SELECTOR")
+    list[str] | None,
+    flag("Extraction", "A CSS selector for a zone. Repeatable.", "--zone", metavar="ZONE=SELECTOR"),
 ]
 CustomFields = Annotated[
-    list[str] | None, flag("Extraction", "A custom page field. Repeatable.", "--field", metavar="NAME=SELECTOR")
+    list[str] | None,
+    flag("Extraction", "A custom page field. Repeatable.", "--field", metavar="NAME=SELECTOR"),
 ]
 
 # The settings that are tables, with the flag that fills each and the sign between its name and value.

@@ -18,7 +18,9 @@ _TABLE_ROWS = 100
 def query(
     name: options.CrawlName,
     dataset: Annotated[str, typer.Argument(metavar="DATASET", help="links, pages, external or resources.")],
-    text: Annotated[str, typer.Argument(metavar="[OQL]", help="The query. Empty means all rows.", show_default=False)] = "",
+    text: Annotated[
+        str, typer.Argument(metavar="[OQL]", help="The query. Empty means all rows.", show_default=False)
+    ] = "",
     output_format: options.OutputFormat = None,
     output: Annotated[Path | None, typer.Option(metavar="FILE", help="Write here, not to stdout.")] = None,
     count: Annotated[bool, typer.Option("--count", help="Print only the number of rows.")] = False,
@@ -70,8 +72,12 @@ def query(
 
 
 def explore(
-    name: Annotated[str | None, typer.Argument(metavar="[CRAWL]", help="Default: the newest crawl, else the sample.")] = None,
-    port: Annotated[int | None, typer.Option(min=1, max=65535, metavar="N", help="Default: the first free one from 8501.")] = None,
+    name: Annotated[
+        str | None, typer.Argument(metavar="[CRAWL]", help="Default: the newest crawl, else the sample.")
+    ] = None,
+    port: Annotated[
+        int | None, typer.Option(min=1, max=65535, metavar="N", help="Default: the first free one from 8501.")
+    ] = None,
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Only print the address.")] = False,
     workspace: options.WorkspacePath = None,
 ) -> None:
@@ -87,5 +93,7 @@ def explore(
 def _format_of(output: Path) -> Format:
     extension = output.suffix.lower().removeprefix(".")
     if extension not in (Format.CSV, Format.JSONL):
-        raise CrawlError(f"Can't tell the format from the name {output.name}. End it in .csv or .jsonl, or give --format.")
+        raise CrawlError(
+            f"Can't tell the format from the name {output.name}. End it in .csv or .jsonl, or give --format."
+        )
     return Format(extension)

@@ -79,7 +79,12 @@ def live_progress(noun: str) -> Iterator[Reporter]:
 
 
 def _describe(progress: Progress, noun: str, seconds: float) -> str:
-    counts = {"waiting": progress.waiting, "links": progress.links, "rendered": progress.rendered, "failed": progress.failed}
+    counts = {
+        "waiting": progress.waiting,
+        "links": progress.links,
+        "rendered": progress.rendered,
+        "failed": progress.failed,
+    }
     parts = [f"{progress.done:,} {noun}", *(f"{count:,} {name}" for name, count in counts.items() if count)]
     return f"{progress.stage}: {', '.join(parts)} ({int(seconds) // 60}:{int(seconds) % 60:02d})"
 

@@ -11,7 +11,7 @@ import duckdb
 
 from crawler.errors import CrawlError
 from crawler.reader import StoredCrawl, open_crawl
-from crawler.store.database import connect, create_view, quoted
+from crawler.store.database import confine, connect, create_view
 from crawler.store.folder import CrawlFolder
 from explorer.catalogue import TABLES, datasets
 from oql import ast
@@ -50,7 +50,7 @@ class Session:
             )
             for table in TABLES:
                 create_view(cursor, table, [crawl.file(table)])
-            cursor.execute(f"SET allowed_directories = [{quoted(crawl.tables)}]; SET enable_external_access = false")
+            confine(cursor, crawl.tables)
         # The tables never change, so counts can be kept.
         self.counts = lru_cache(maxsize=64)(self._counts)
 
@@ -67,7 +67,8 @@ class Session:
     def batches(self, plan: Plan) -> "Iterator[pa.RecordBatch]":
         """All rows, a piece at a time."""
         with self._cursor() as cursor:
-            yield from cursor.execute(*select_rows(plan)).to_arrow_reader(_BATCH_ROWS)
+            sql, parameters = select_rows(plan)
+            yield from cursor.sql(sql, params=parameters).to_arrow_reader(_BATCH_ROWS)
 
     def _counts(self, dataset: str, condition: ast.Condition | None, by: Sequence[Field]) -> list[Row]:
         return self._fetch(count_rows(self.plan(dataset, ast.Query(condition)), by))
@@ -101,7 +102,9 @@ class Session:
             ) from None
 
 
-def with_session(path: Path, use: Callable[[Session], T], open_session: Callable[[StoredCrawl], Session] = Session) -> T:
+def with_session(
+    path: Path, use: Callable[[Session], T], open_session: Callable[[StoredCrawl], Session] = Session
+) -> T:
     """Call `use` on the crawl's current tables, and again if they are replaced meanwhile."""
     for _ in range(_ATTEMPTS - 1):
         try:

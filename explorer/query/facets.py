@@ -27,7 +27,11 @@ FACETS = {
         ("fetch_status", "Fetch status", "None"),
     ),
     "external": (("status_code", "Status", "No status"), ("fetch_status", "Header check", "Not checked")),
-    "resources": (("kind", "Kind", "None"), ("position", "Position", "None"), ("status_code", "Status", "No status")),
+    "resources": (
+        ("kind", "Kind", "None"),
+        ("position", "Position", "None"),
+        ("status_code", "Status", "No status"),
+    ),
 }
 
 Selection = frozenset[Any]
@@ -65,10 +69,13 @@ def count_facets(session: Session, dataset: Dataset, query: ast.Query) -> tuple[
     return facets, _limited(sum(cell[-1] for cell in cells if passes(cell)), query)
 
 
-def with_selection(query: ast.Query, field: Field, values: Collection[Any]) -> ast.Query:
-    """The query with this field's facet set to these values, in the place where it stood."""
+def toggled(query: ast.Query, field: Field, value: Any) -> ast.Query:
+    """The query with a value added to its facet or taken out. The condition keeps its place."""
     conditions = list(ast.conjuncts(query.filter))
-    place = next((n for n, part in enumerate(conditions) if _selection(field, part) is not None), len(conditions))
+    chosen = ((place, selection) for place, part in enumerate(conditions) if (selection := _selection(field, part)))
+    place, selected = next(chosen, (len(conditions), frozenset()))
+    # Yes and no together would filter nothing, so one replaces the other.
+    values = {value} - selected if field.type is Type.BOOLEAN else selected ^ {value}
     conditions[place : place + 1] = [_condition(field, values)] if values else []
     return replace(query, filter=ast.all_of(*conditions))
 
@@ -82,7 +89,9 @@ def _in_order(field: Field, values: Collection[Any]) -> list[Any]:
     return [value for value in (*order, None) if value in values]
 
 
-def _split(fields: tuple[Field, ...], condition: ast.Condition | None) -> tuple[dict[Field, Selection], list[ast.Condition]]:
+def _split(
+    fields: tuple[Field, ...], condition: ast.Condition | None
+) -> tuple[dict[Field, Selection], list[ast.Condition]]:
     """The selection of each facet that has one, and the conditions that no facet stands for."""
     selections: dict[Field, Selection] = {}
     others = []

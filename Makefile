@@ -1,0 +1,46 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# Taken as typed: a URL can hold $, quotes and &.
+override URL := $(value URL)
+export URL
+
+.PHONY: run test check samples docs benchmark
+
+# Open the explorer. With URL=..., crawl that site first.
+run: .venv/installed
+ifneq ($(URL),)
+	$(BIN)/linkatlas crawl "$$URL" --open
+else
+	$(BIN)/linkatlas explore
+endif
+
+test: .venv/installed-dev
+	sh tests/support/install-tools.sh
+	$(BIN)/pytest
+
+check: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict
+	$(BIN)/lint-imports
+
+samples: .venv/installed-dev
+	$(BIN)/python -m sample_crawls.remake
+
+docs: .venv/installed-dev
+	$(BIN)/python -m tests.support.field_reference
+
+benchmark: .venv/installed-dev
+	$(BIN)/python -m tests.benchmarks.run
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "linkatlas needs Python 3.11 or newer. Name one: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable .
+	@touch $@
+
+.venv/installed-dev: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	@touch $@ .venv/installed

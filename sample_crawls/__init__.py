@@ -1,0 +1,1 @@
+"""Small real outputs of the crawler, and the script that remakes them."""

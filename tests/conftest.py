@@ -1,0 +1,37 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+from playwright.sync_api import sync_playwright
+
+from crawler.render.browsers import find_installed
+from tests.support.crawls import SAMPLE, Crawler, Result
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_workspace(tmp_path_factory):
+    """No test reads or writes the user's crawls."""
+    os.environ["LINKATLAS_WORKSPACE"] = str(tmp_path_factory.mktemp("workspace"))
+
+
+@pytest.fixture(scope="session")
+def crawl(tmp_path_factory):
+    return Crawler(tmp_path_factory.mktemp("crawls"))
+
+
+@pytest.fixture(scope="session")
+def sample():
+    return Result(SAMPLE, home="https://www.lampwright.example")
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    """A browser that can reach only loopback. It runs an event loop here, so crawl by command beside it."""
+    with sync_playwright() as playwright:
+        flags = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+        yield playwright.chromium.launch(executable_path=find_installed(), args=flags)

@@ -1,0 +1,176 @@
+"""A crawl that is killed, stopped, read or started twice while it runs."""
+
+import json
+import os
+import random
+import shutil
+import signal
+import subprocess
+import threading
+import time
+
+import pytest
+
+from crawler.errors import CrawlError
+from crawler.jobs.rezone import rezone
+from crawler.reader import open_crawl
+from crawler.store.folder import count_commits, segments
+from explorer.query.core import with_session
+from oql.parser import parse
+from tests.support import random_site
+from tests.support.crawls import COMMAND, SAMPLE, Result, linkatlas, wait_until
+from tests.support.processes import descendants, still_alive
+from tests.support.server import Reply, Site, links_to
+
+posix_only = pytest.mark.skipif(not hasattr(signal, "SIGKILL"), reason="needs POSIX signals and limits")
+
+
+def start(site, out, *flags, **options):
+    command = [*COMMAND, "crawl", "example.com", "--out", out, *site.flags, *flags]
+    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options)
+
+
+def commits(out):
+    return count_commits(segments(out / "journal-1"))
+
+
+@pytest.fixture(scope="module")
+def large(crawl):
+    routes = random_site.routes(random_site.generate(1, 2400))
+    with Site(routes) as site:
+        unbroken = crawl(site)
+        assert len(unbroken.pages) >= 2000
+        yield site, unbroken.comparable()
+
+
+@posix_only
+def test_sigkill_at_random_moments_loses_and_repeats_nothing(large, tmp_path):
+    site, unbroken = large
+    chance, out = random.Random(5), tmp_path / "out"
+    # The first kills come while the crawl starts, and the last while it analyses.
+    moments = [chance.uniform(0.3, 1.2), *(chance.uniform(1, 4.5) for _ in range(4)), "analysis"]
+    for moment in moments:
+        process = start(site, out, "--resume", "--render", "never", "--rate", "0" if moment == "analysis" else "200")
+        if moment == "analysis":
+            assert 0 < Result(out).stored.summary.fetched_pages < 2000
+            wait_until(lambda: (out / "draft-tables").exists() or process.poll() is not None)  # noqa: B023
+        else:
+            time.sleep(moment)
+        family = descendants(process)
+        process.kill()
+        process.communicate()
+        wait_until(lambda: not still_alive(family))  # noqa: B023
+    assert linkatlas("crawl", "example.com", "--out", out, "--resume", *site.flags).returncode == 0
+    assert Result(out).comparable() == unbroken
+
+
+@posix_only
+@pytest.mark.parametrize("stop", ["SIGKILL", "SIGTERM"])
+def test_no_browser_outlives_the_crawl(tmp_path, stop):
+    with Site({"/": "<script src=/slow.js></script>", "/slow.js": Reply(delay=20)}) as site:
+        process = start(site, tmp_path / "out")
+        wait_until(lambda: site.count("/slow.js"))
+        family = descendants(process)
+        assert any("--type=renderer" in " ".join(member.cmdline()) for member in family)
+        process.send_signal(getattr(signal, stop))
+        assert "Traceback" not in process.communicate()[1]
+        wait_until(lambda: not still_alive(family), seconds=15)
+
+
+@posix_only
+def test_a_running_crawl_can_be_read_not_joined_and_stopped_with_ctrl_c(large, tmp_path, crawl):
+    site, unbroken = large
+    out = tmp_path / "out"
+    process = start(site, out, "--render", "never", "--rate", "60", start_new_session=True)
+    wait_until(lambda: commits(out) >= 2)
+    early = Result(out)
+    inlinks = early.page("/", "inlinks")
+    assert "still running" in early.stored.partial_notice()
+    wait_until(lambda: Result(out).page("/", "inlinks") > inlinks)
+    with pytest.raises(CrawlError, match="already holds a crawl"):
+        crawl(site, out=out)
+    with pytest.raises(CrawlError, match="Another linkatlas is working"):
+        crawl(site, out=out, resume=True)
+
+    os.killpg(process.pid, signal.SIGINT)
+    _, errors = process.communicate()
+    assert process.returncode == 130
+    assert "--resume" in errors
+    assert "Traceback" not in errors
+    assert "stopped before its end" in linkatlas("query", out, "pages", "--count").stderr
+    assert crawl(site, out=out, resume=True).comparable() == unbroken
+
+
+@posix_only
+def test_a_full_disk_stops_the_crawl_and_keeps_what_was_saved(large, tmp_path, crawl):
+    import resource
+
+    site, unbroken = large
+    out = tmp_path / "out"
+    crawl(site, out=out, max_pages=100)
+
+    def limit_file_size():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (5000, 5000))
+
+    process = start(site, out, "--resume", "--max-pages", "9999", "--rate", "0", preexec_fn=limit_file_size)
+    _, errors = process.communicate()
+    assert process.returncode == 1
+    assert "Can't write to the crawl's folder" in errors
+    assert "Traceback" not in errors
+    assert Result(out).stored.summary.fetched_pages >= 100
+    assert crawl(site, out=out, resume=True).comparable() == unbroken
+
+
+def test_a_reader_sees_a_rewritten_crawl_whole_or_not_at_all(crawl):
+    path = crawl({"/": links_to(*["/"] * 50)}).path
+    seen, done = set(), threading.Event()
+
+    def read(session):
+        zones = session.crawl.manifest.settings["zones"]["selectors"]
+        rows = session.rows(session.plan("links", parse("select position, origin.title")))
+        return (*zones, *set(rows), len(rows))
+
+    def keep_reading():
+        while not done.is_set():
+            try:
+                seen.add(with_session(path, read))
+            except CrawlError as error:
+                seen.add(error)
+
+    reader = threading.Thread(target=keep_reading)
+    reader.start()
+    for zone in ("nav", "aside", "nav"):
+        rezone(path, {"zones": {zone: "body"}})
+    done.set()
+    reader.join()
+    assert seen == {(("main", None), 50), ("nav", ("nav", None), 50), ("aside", ("aside", None), 50)}
+
+
+@pytest.fixture
+def copy(tmp_path):
+    return shutil.copytree(SAMPLE, tmp_path / "it's a copy [v=2]")
+
+
+def test_a_newer_format_is_refused(copy):
+    manifest = json.loads((copy / "crawl.json").read_text())
+    (copy / "crawl.json").write_text(json.dumps(manifest | {"format_version": 2, "new": 1}))
+    with pytest.raises(CrawlError, match=r"format version 2.*Upgrade linkatlas"):
+        open_crawl(copy)
+
+
+def test_the_tables_and_the_journal_can_each_be_done_without(copy, sample):
+    shutil.rmtree(copy / "tables-1")
+    assert Result(copy, home=sample.home).comparable() == sample.comparable()
+    shutil.rmtree(copy / "journal-1")
+    assert Result(copy, home=sample.home).pages.keys() == sample.pages.keys()
+    with pytest.raises(CrawlError, match="can be read, but not changed"):
+        rezone(copy, {})
+
+
+def test_damaged_files_are_named(copy):
+    (copy / "tables-1" / "links.parquet").write_bytes(b"damaged")
+    with pytest.raises(CrawlError, match=r"Can't read .*tables-1.*delete that folder"):
+        Result(copy)
+    (copy / "crawl.json").write_text("{")
+    with pytest.raises(CrawlError, match=r"crawl\.json is damaged"):
+        open_crawl(copy)

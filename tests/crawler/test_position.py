@@ -1,0 +1,147 @@
+"""Link position: default and custom zone rules, trying them out, and applying them again."""
+
+import pytest
+
+from crawler.errors import CrawlError
+from crawler.jobs.preview import preview_zones
+from crawler.jobs.rezone import rezone
+from crawler.settings import validate
+from tests.support.crawls import Result
+from tests.support.server import Reply, Site, redirect
+
+ZONES = ("header", "footer", "nav", "aside")
+
+
+def link(name, attributes=""):
+    return f'<a href="/{name}" {attributes}>{name}</a>'
+
+
+def positions(result):
+    return dict(result.links("/", "anchor, position"))
+
+
+@pytest.mark.parametrize("render", ["never", "always"])
+def test_default_tags_resolve_by_priority(crawl, render):
+    page = link("plain") + f'<main>{link("main")}</main><div role="navigation">{link("role")}</div>'
+    expected = {"plain": "main", "main": "main", "role": "main"}
+    for outer in ZONES:
+        page += f"<{outer}><div>{link(outer)}</div></{outer}>"
+        expected[outer] = outer
+        for inner in ZONES:
+            page += f"<{outer}><{inner}>{link(f'{outer}-{inner}')}</{inner}></{outer}>"
+            expected[f"{outer}-{inner}"] = min(outer, inner, key=ZONES.index)
+    assert positions(crawl({"/": page}, render=render)) == expected
+
+
+PAGE = f"""
+<div class="masthead">{link("top")}<ul id="menu"><li>{link("menu")}</ul></div>
+<ol class="breadcrumb"><li>{link("crumb")}</ol>
+<header>{link("old-header")}</header>
+<footer>{link("foot")}<div class="breadcrumb">{link("foot-crumb")}</div><aside>{link("foot-aside")}</aside></footer>
+<div class="masthead breadcrumb">{link("both")}</div>
+<aside class="masthead">{link("user-before-default")}</aside>
+<footer>{link("itself", 'class="breadcrumb"')}</footer>
+"""
+RULES = {"header": [".masthead"], "nav": ["#menu", ".breadcrumb"]}
+CLOSEST = {
+    "top": "header",
+    "menu": "nav",
+    "crumb": "nav",
+    "old-header": "main",
+    "foot": "footer",
+    "foot-crumb": "nav",
+    "foot-aside": "aside",
+    "both": "header",
+    "user-before-default": "header",
+    "itself": "nav",
+}
+
+
+@pytest.mark.parametrize("render", ["never", "always"])
+def test_custom_selectors_replace_their_zones_tag_and_the_closest_wins(crawl, render):
+    assert positions(crawl({"/": PAGE}, zones=RULES, render=render)) == CLOSEST
+
+
+def test_on_one_element_the_first_rule_as_written_wins(crawl):
+    assert positions(crawl({"/": PAGE}, zones=dict(reversed(RULES.items())))) == CLOSEST | {"both": "nav"}
+
+
+def test_resolve_overrides_the_mode_either_way(crawl):
+    by_priority = positions(crawl({"/": PAGE}, zones=RULES | {"resolve": "priority"}))
+    assert by_priority == CLOSEST | {
+        "menu": "header",
+        "foot-crumb": "footer",
+        "foot-aside": "footer",
+        "itself": "footer",
+    }
+    assert positions(crawl({"/": PAGE}, zones={"resolve": "closest"}))["foot-aside"] == "aside"
+
+
+def test_the_change_of_mode_is_announced():
+    assert "closest" in validate({"zones": RULES}).zones.announcement()
+    assert validate({}).zones.announcement() is None
+
+
+def test_rules_change_nothing_but_position(crawl):
+    default, custom = crawl({"/": PAGE}), crawl({"/": PAGE}, zones=RULES)
+    assert default.comparable(ignoring=["position"]) == custom.comparable(ignoring=["position"])
+    assert positions(default) != positions(custom)
+
+
+def test_a_block_is_the_same_on_every_page_of_a_template(crawl):
+    def page(number, state):
+        return f"""<body class="page-{number}"><nav class="menu {state}"><ul id="list-{number}"><li class="{state}">
+            {link("a")}</ul></nav><main><article id="story-{"ab"[number]}" class="post-{number} entry"><p>{link("b")}"""
+
+    result = crawl({"/": page(0, "is-open"), "/a": page(1, "active")})
+    assert result.links("/", "block") == result.links("/a", "block") == ["nav.menu ul", "main article.entry"]
+
+
+def test_preview_shows_each_links_zone_and_rule():
+    script = "<script>document.querySelector('#menu').innerHTML += '<a href=/late>late</a>'</script>"
+    with Site({"/old": redirect("/"), "/": PAGE + script, "/gone": Reply(status=404)}) as site:
+        links = preview_zones(["example.com/old"], site.options | {"zones": RULES})
+        assert "/top" not in site.paths()
+        with pytest.raises(CrawlError, match="answered 404"):
+            preview_zones(["example.com/gone"], site.options)
+    assert {link.anchor: link.position for link in links} == CLOSEST | {"late": "nav"}
+    rules = {link.anchor: link.rule for link in links}
+    assert [rules[name] for name in ("menu", "foot", "old-header", "both")] == [
+        "#menu",
+        "footer",
+        None,
+        ".masthead",
+    ]
+
+
+REZONED = {
+    "/": PAGE
+    + '<img src="/a.png" class="breadcrumb"><p class="price">£1,200.50</p><noscript><a href=/n>n</a></noscript>',
+    "/top": Reply(
+        '<div class="masthead"><a href="/café?q=é">é</a><b class=price>é</b>'.encode("cp1252"),
+        type="text/html",
+    ),
+    "/menu": """<div id="menu"></div><img src="/b.png"><script src="/missing.js"></script><script>
+        const outer = Object.assign(document.createElement("a"), {href: "/outer", className: "masthead"});
+        outer.append(Object.assign(document.createElement("a"), {href: "/inner"}));
+        menu.attachShadow({mode: "open"}).append(outer);</script>""",
+}
+
+
+@pytest.mark.parametrize("render", ["never", "auto"])
+def test_rezone_gives_exactly_a_new_crawl_and_requests_nothing(crawl, render):
+    rules = {"zones": RULES, "fields": {"price": {"selector": ".price", "type": "number"}, "label": ".price"}}
+    before = crawl(REZONED, render=render, fields={"dropped": "p"})
+    stale = before.comparable()
+    rezone(before.path, rules)  # The site is no longer served.
+    after = Result(before.path)
+    assert after.comparable() == crawl(REZONED, render=render, **rules).comparable() != stale
+    assert after.page("/", "price") == 1200.5
+    assert sorted(path.name for path in after.path.glob("*-*")) == ["journal-2", "tables-2"]
+
+
+def test_rezone_needs_stored_html(crawl):
+    result = crawl({"/": PAGE}, keep_html=False)
+    assert not list(result.path.rglob("html.parquet"))
+    with pytest.raises(CrawlError, match="keep_html off"):
+        rezone(result.path, {"zones": RULES})

@@ -1,0 +1,171 @@
+"""The command line, run as users run it."""
+
+import csv
+import io
+import json
+import os
+import subprocess
+
+import pytest
+
+from crawler.settings import Settings
+from explorer.cli import crawling
+from tests.support.crawls import COMMAND, Result, linkatlas
+from tests.support.server import Site, links_to
+
+HOSTILE = ["=1+1", "+SUM(A1)", "-2", "@cmd", 'say "é", twice', "\x1b]0;title\x07[red]x[/red]"]
+
+
+@pytest.fixture(scope="module")
+def workspace(tmp_path_factory):
+    path = tmp_path_factory.mktemp("own")
+    page = "".join(f'<a href="/{number}">{anchor}</a>' for number, anchor in enumerate(HOSTILE))
+    (path / "site.toml").write_text('rate = 1\nexclude = "/0"\n[zones]\nfooter = ".end"\n')
+    with Site({"/": f'{page}<p class="end"><a href="https://out.example/"></a>'}) as site:
+        done = linkatlas(
+            "crawl",
+            "example.com",
+            "--config",
+            path / "site.toml",
+            "--rate",
+            "0",
+            "--workspace",
+            path,
+            *site.flags,
+        )
+    assert done.returncode == 0, done.stderr
+    return path, done
+
+
+@pytest.fixture
+def query(workspace):
+    path, done = workspace
+    name = done.stdout.strip().rpartition(os.sep)[2]
+    return lambda *arguments: linkatlas("query", name, *arguments, LINKATLAS_WORKSPACE=str(path))
+
+
+def test_crawl_prints_its_folder_and_tells_the_rest_to_stderr(workspace):
+    path, done = workspace
+    [folder] = path.glob("example.com-*")
+    assert done.stdout == f"{folder}\n"
+    assert "Fetched 6 pages with 7 links" in done.stderr
+    assert "closest matching ancestor" in done.stderr
+    manifest = json.loads((folder / "crawl.json").read_text())
+    assert (manifest["format_version"], manifest["settings"]["rate"], manifest["settings"]["exclude"]) == (
+        1,
+        0,
+        ["/0"],
+    )
+
+
+def test_jsonl_has_booleans_nulls_and_the_names_as_spelled(query):
+    done = query(
+        "links",
+        "position = FOOTER select Anchor, follow, position, Origin.Sources, origin.depth",
+        "--format",
+        "jsonl",
+    )
+    assert json.loads(done.stdout) == {
+        "Anchor": None,
+        "follow": True,
+        "position": "footer",
+        "Origin.Sources": ["start"],
+        "origin.depth": 0,
+    }
+
+
+def test_csv_keeps_formulas_as_text_and_opens_in_excel(query, tmp_path):
+    piped = query("links", "select anchor, target_status_code, origin.sources", "--format", "csv").stdout
+    header, *rows = csv.reader(io.StringIO(piped))
+    assert header == ["anchor", "target_status_code", "origin.sources"]
+    assert [row[0] for row in rows] == [*(f"'{text}" for text in HOSTILE[:4]), *HOSTILE[4:], ""]
+    assert rows[:2] == [["'=1+1", "", "start"], ["'+SUM(A1)", "404", "start"]]
+    query("links", "select anchor, target_status_code, origin.sources", "--output", tmp_path / "out.csv")
+    assert (tmp_path / "out.csv").read_text(encoding="utf-8") == "\ufeff" + piped
+    assert query("links", "juice > 9 select anchor", "--format", "csv").stdout == "anchor\n"
+
+
+def test_a_table_shows_crawled_text_inert(query):
+    table = query("links", "select anchor, follow").stdout
+    assert "[red]x[/red]" in table
+    assert "\x1b" not in table
+    assert query("external", "select status_code, status").stdout.splitlines()[2].split() == ["000", "<none>"]
+
+
+def test_a_long_table_says_that_it_is_cut(sample):
+    done = linkatlas("query", "sample-shop", "pages", "select url")
+    assert len(done.stdout.splitlines()) == 102
+    assert f"first 100 of {len(sample.pages)} rows" in done.stderr
+    assert linkatlas("query", sample.path, "pages", "--count").stdout == f"{len(sample.pages)}\n"
+
+
+def test_a_closed_pipe_is_no_error():
+    command = [*COMMAND, "query", "sample-shop", "links", "--format", "jsonl"]
+    process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+    process.stdout.close()
+    assert (process.stderr.read(), process.wait()) == (b"", 0)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["query", "sample-shop", "links", "position = foter"], "Did you mean footer?"),
+        (["query", "sample-shp", "links"], "Did you mean 'sample-shop'?"),
+        (["query", "sample-shop", "links", "--output", "/no/such/folder/x.csv"], "/no/such/folder"),
+        (["explore", "."], "is not a crawl"),
+        (["crawl", "ftp://example.com/"], "not a web address"),
+        (["crawl", "--list", "missing.txt"], "Can't read missing.txt"),
+        (["rezone", "sample-shop", "--zone", "nav=.menu"], "work on the copy"),
+    ],
+)
+def test_a_mistake_gets_a_sentence_and_no_traceback(arguments, message):
+    done = linkatlas(*arguments)
+    assert (done.returncode, done.stdout) == (1, "")
+    assert message in done.stderr
+    assert "Traceback" not in done.stderr
+
+
+def test_mistakes_are_refused_before_the_first_request_and_nothing_is_overwritten(tmp_path):
+    (tmp_path / "notes.txt").write_text("mine")
+    with Site() as site:
+        assert "is not empty" in linkatlas("crawl", "example.com", "--out", tmp_path, *site.flags).stderr
+        assert "not a valid CSS selector" in linkatlas("crawl", "example.com", "--zone", "nav=[", *site.flags).stderr
+        assert site.requests == []
+    assert [path.name for path in tmp_path.iterdir()] == ["notes.txt"]
+
+
+def test_every_setting_has_a_flag():
+    assert set(Settings.model_fields) <= set(crawling.crawl.__annotations__)
+
+
+def test_flags_zones_check_and_resume(tmp_path):
+    with Site({"/": f'<b class="top">{links_to("/a", "https://out.example/")}</b>', "/a": "<h2>Two</h2>"}) as site:
+        tried = linkatlas("zones", "example.com", "--zone", "header=.top", "--format", "jsonl", *site.flags)
+        assert [(row["position"], row["rule"]) for row in map(json.loads, tried.stdout.splitlines())] == [
+            ("header", ".top")
+        ] * 2
+        flags = ["--workspace", tmp_path, "--header", "X-A: b", *site.flags]
+        first = linkatlas("crawl", "example.com", "--max-pages", "1", "--field", "sub=h2", "--no-keep-html", *flags)
+        assert "--resume --max-pages" in first.stderr
+        second = linkatlas("crawl", "www.example.com", "--resume", "--max-pages", "9", "--check", *flags)
+    assert first.stdout == second.stdout
+    result = Result(tmp_path / second.stdout.strip())
+    assert result.page("/a", "sub") == "Two"
+    assert result.values("external", "select status_code") == [200]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a pseudo-terminal")
+def test_a_terminal_shows_live_progress(tmp_path):
+    import pty
+
+    ours, theirs = pty.openpty()
+    with Site({"/": links_to(*(f"/{number}" for number in range(12)))}) as site:
+        command = [*COMMAND, "crawl", "example.com", "--out", tmp_path, *site.flags]
+        process = subprocess.Popen(
+            command, stdout=subprocess.DEVNULL, stderr=theirs, env=os.environ | {"TERM": "xterm"}
+        )
+        shown = b""
+        while b"Fetched" not in shown:
+            shown += os.read(ours, 4096)
+        assert process.wait() == 0
+    assert len({line.partition(b" pages")[0] for line in shown.split(b"Crawling: ")[1:]}) > 1

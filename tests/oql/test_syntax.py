@@ -1,0 +1,118 @@
+"""The parser and the printer."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from oql import ast
+from oql.errors import OqlError
+from oql.operators import OPERATORS
+from oql.parser import MAX_BYTES, parse
+from oql.printer import to_text
+
+
+@pytest.mark.parametrize(
+    ("typed", "canonical"),
+    [
+        ("", ""),
+        ("a OR b AND NOT c", "a or b and not c"),
+        ("(a or b) and not (c and d)", "(a or b) and not (c and d)"),
+        ("((a)) or (b and (not c))", "a or b and not c"),
+        ("LIMIT 5 Order\nBy a DESC, b asc SELECT a,b", "select a, b order by a desc, b limit 5"),
+        ("a Between 1 and 2.5 and b NOT IN (x,'y',)", 'a between 1 and 2.5 and b not in (x, "y")'),
+        ("a IS Missing or b ICONTAINS'it''s'", 'a is missing or b icontains "it\'s"'),
+        ("a = “x ””y”” z” or a = ‘x’ or a = ”x”", 'a = "x ”y” z" or a = "x" or a = "x"'),
+        (r'a matches "\d+\\" or a = "say ""hi"""', r'a matches "\d+\\" or a = "say ""hi"""'),
+        ("note\u00a0= not_set and order_id>=-1 and inrank", "note = not_set and order_id >= -1 and inrank"),
+    ],
+)
+def test_canonical_text(typed, canonical):
+    assert to_text(parse(typed)) == canonical
+
+
+def test_not_binds_tighter_than_and_which_binds_tighter_than_or():
+    a, b, c = (ast.Flag(ast.Word(name)) for name in "abc")
+    assert parse("not a and b or c").filter == ast.Or((ast.And((ast.Not(a), b)), c))
+
+
+words = st.sampled_from(["a", "target.depth", "not_set", "index", "self-referencing"]).map(ast.Word)
+operands = words | st.text().map(ast.Text) | st.sampled_from(["0", "-1.5", "1e3"]).map(ast.Number)
+SIZES = {"nothing": (0, 0), "one": (1, 1), "two": (2, 2), "list": (1, 4)}
+single_tests = st.sampled_from(list(OPERATORS.values())).flatmap(
+    lambda operator: st.builds(
+        ast.Test,
+        words,
+        st.just(operator.name),
+        st.lists(operands, min_size=SIZES[operator.takes][0], max_size=SIZES[operator.takes][1]).map(tuple),
+    )
+)
+conditions = st.recursive(
+    single_tests | words.map(ast.Flag),
+    lambda inner: (
+        inner.map(ast.Not)
+        | st.builds(
+            lambda kind, parts: kind(tuple(parts)),
+            st.sampled_from([ast.And, ast.Or]),
+            st.lists(inner, min_size=2, max_size=3),
+        )
+    ),
+    max_leaves=8,
+)
+queries = st.builds(
+    ast.Query,
+    st.none() | conditions,
+    st.lists(words, max_size=2).map(tuple),
+    st.lists(st.builds(ast.SortKey, words, st.booleans()), max_size=2).map(tuple),
+    st.none() | st.integers(0, 10**9),
+)
+
+
+@given(queries)
+def test_parsing_printed_text_gives_the_tree_back(query):
+    assert parse(to_text(query)) == query
+
+
+@pytest.mark.parametrize(
+    ("text", "marked", "message"),
+    [
+        ('a = "open', '"', "never closed"),
+        ("a = ", " ", "ends too soon. Expected a value"),
+        ("(a or b", " ", "Expected ')'"),
+        ("a == 1", "=", "single ="),
+        ("a && b", "&&", "Write and"),
+        ("a contians 'x'", "contians", "Did you mean contains"),
+        ("a = /blog/x and b", "/blog/x", "in quotes"),
+        ("a = https://example.com/", "://example.com/", "in quotes"),
+        ("a is null", "null", "is missing"),
+        ("a not contains 'x'", "contains", "put not before the field"),
+        ("limit 1 limit 2", "limit", "limit twice"),
+        ("limit -1", "-1", "whole number"),
+        ("select a where b", "where", "found 'where'"),
+    ],
+)
+def test_a_syntax_error_gives_the_place_and_the_cure(text, marked, message):
+    with pytest.raises(OqlError) as error:
+        parse(text)
+    assert message in error.value.message
+    assert (text + " ")[slice(*error.value.span)] == marked
+
+
+def test_an_error_is_shown_with_a_caret_even_in_a_long_query():
+    text = "a and\n" + "b or " * 1000 + "c ~ 1"
+    with pytest.raises(OqlError) as error:
+        parse(text)
+    message, line, carets = error.value.explain(text).splitlines()
+    assert message.startswith("Line 2, column 5003: ")
+    assert line[carets.index("^")] == "~"
+    assert len(line) < 120
+
+
+@pytest.mark.parametrize("text", ["(" * 101 + "a" + ")" * 101, "not " * 101 + "a", "(" * 500_000])
+def test_nesting_past_100_levels_is_refused(text):
+    with pytest.raises(OqlError, match="100 levels"):
+        parse(text)
+
+
+def test_text_past_1_mb_is_refused():
+    with pytest.raises(OqlError, match="1 MB"):
+        parse('a = "' + "é" * (MAX_BYTES // 2) + '"')

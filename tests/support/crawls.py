@@ -1,0 +1,138 @@
+"""Runs real crawls and commands, and reads their results."""
+
+import itertools
+import os
+import subprocess
+import sys
+import time
+from functools import cached_property
+from pathlib import Path
+
+import pytest
+
+from crawler.jobs.crawl import crawl
+from crawler.jobs.progress import Reporter
+from crawler.reader import open_crawl
+from explorer.query.core import Session
+from oql import ast
+from oql.parser import parse
+from tests.support.server import Site
+
+ROOT = Path(__file__).parents[2]
+SAMPLE = ROOT / "sample_crawls" / "sample-shop"
+HOME = "https://example.com"
+COMMAND = [sys.executable, "-m", "explorer"]
+# These differ between two crawls of one site.
+TIMINGS = ("load_time", "load_time_range", "fetch_date")
+
+
+def public_data(name):
+    """Third-party test files, which are kept beside the repository and not in it."""
+    path = ROOT.parent / "shared" / "data" / name
+    if not path.exists():
+        pytest.skip(f"the third-party test data {name} is not beside this checkout")
+    return path
+
+
+def require(is_there, what):
+    """Skip a test whose tools `make test` can't install on every system. In CI they must be there."""
+    if not is_there:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is not installed")
+
+
+class Messages(Reporter):
+    def __init__(self):
+        super().__init__()
+        self.told = []
+
+    def tell(self, message):
+        self.told.append(message)
+
+
+class Result:
+    """A crawl, read through the query core. URLs on the home site are shortened to their paths."""
+
+    def __init__(self, path, site=None, told=(), home=HOME):
+        self.path, self.site, self.told, self.home = path, site, told, home
+        self.stored = open_crawl(path)
+        self.session = Session(self.stored)
+
+    def rows(self, dataset, text=""):
+        """With no `select`, every field of the dataset's own."""
+        query = parse(text)
+        names = [name for name in self.session.catalogue.datasets[dataset].fields if "." not in name]
+        query = ast.Query(query.filter, query.select or tuple(map(ast.Word, names)), query.order_by, query.limit)
+        plan = self.session.plan(dataset, query)
+        keys = [name for name, _ in plan.columns]
+        return [dict(zip(keys, map(self._short, row), strict=True)) for row in self.session.rows(plan)]
+
+    def values(self, dataset, text):
+        rows = [tuple(row.values()) for row in self.rows(dataset, text)]
+        return [row[0] if len(row) == 1 else row for row in rows]
+
+    @cached_property
+    def pages(self):
+        return {row["url"]: row for row in self.rows("pages")}
+
+    def page(self, url, *fields):
+        values = tuple(self.pages[url][name] for name in fields)
+        return values[0] if len(values) == 1 else values
+
+    def links(self, origin, fields="target"):
+        return self.values("links", f'origin = "{origin}" select {fields}')
+
+    def comparable(self, ignoring=()):
+        """Every dataset, in a form that is equal for two crawls of one site."""
+
+        def plain(row):
+            return {
+                name: round(value, 6) if isinstance(value, float) else value
+                for name, value in row.items()
+                if name not in (*TIMINGS, *ignoring)
+            }
+
+        orders = {"pages": "", "external": "", "links": "order by origin", "resources": "order by origin"}
+        return {name: [plain(row) for row in self.rows(name, order)] for name, order in orders.items()}
+
+    def _short(self, value):
+        is_home = isinstance(value, str) and value.startswith(self.home + "/")
+        return value.removeprefix(self.home) if is_home else value
+
+
+class Crawler:
+    """Call it with routes or a Site. Unless told otherwise it crawls https://example.com/ with no browser."""
+
+    def __init__(self, folder):
+        self._paths = (folder / f"crawl-{number}" for number in itertools.count())
+
+    def __call__(self, site, start=HOME + "/", out=None, resume=False, **options):
+        if isinstance(site, dict):
+            with Site(site) as running:
+                return self(running, start, out, resume, **options)
+        out, messages = out or next(self._paths), Messages()
+        crawl(
+            start,
+            out,
+            {**site.options, **({} if resume else {"render": "never"}), **options},
+            messages,
+            resume,
+        )
+        return Result(out, site, messages.told)
+
+
+def linkatlas(*arguments, **environment):
+    return subprocess.run(
+        [*COMMAND, *map(str, arguments)],
+        capture_output=True,
+        encoding="utf-8",
+        env=os.environ | environment,
+        timeout=120,
+    )
+
+
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "waited too long"
+        time.sleep(0.02)
+    return result

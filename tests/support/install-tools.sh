@@ -1,0 +1,40 @@
+#!/bin/sh
+# Installs what the tests need besides Python packages. Does nothing when all is there.
+set -eu
+python=.venv/bin/python
+vue=tests/support/vue_app
+
+has_browser() {
+    $python - <<'PYTHON'
+import os, sys
+from playwright.sync_api import sync_playwright
+from crawler.render.browsers import find_installed
+if not find_installed():
+    with sync_playwright() as playwright:
+        found = os.path.exists(playwright.chromium.executable_path)
+    sys.exit(not found)
+PYTHON
+}
+
+apt_install() {
+    command -v apt-get >/dev/null || return 1
+    sudo=
+    [ "$(id -u)" = 0 ] || sudo=sudo
+    $sudo apt-get update -qq && $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "$@" >/dev/null
+}
+
+if ! has_browser; then
+    echo "Installing Chromium"
+    apt_install chromium-headless-shell fonts-liberation ||
+        apt_install chromium ||
+        $python -m playwright install chromium --no-shell ||
+        { echo "The tests need a browser. Install Chrome, Edge or Chromium, and run make test again." >&2; exit 1; }
+fi
+
+# One test each needs these, and is skipped without them.
+[ -d /usr/share/doc/python3/html ] || apt_install python3-doc || echo "No Python documentation to crawl."
+if [ ! -d $vue/node_modules/vue-router ]; then
+    { command -v npm >/dev/null || apt_install npm; } &&
+        npm install --prefix $vue --no-package-lock --no-audit --no-fund --silent ||
+        echo "No npm, so no Vue app to crawl."
+fi

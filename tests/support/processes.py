@@ -1,0 +1,49 @@
+"""Starts helper processes, and finds the ones that a command left behind."""
+
+import socket
+import subprocess
+from contextlib import contextmanager
+
+import psutil
+
+from tests.support.crawls import wait_until
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+@contextmanager
+def serving(command, port, **options):
+    """Run a server for the length of the block."""
+    process = subprocess.Popen(list(map(str, command)), stdin=subprocess.DEVNULL, **options)
+    try:
+        wait_until(lambda: is_listening(port) or process.poll() is not None)
+        assert process.poll() is None, "the server did not start"
+        yield process
+    finally:
+        family = descendants(process)
+        process.terminate()
+        process.wait()
+        for member in still_alive(family):
+            member.kill()
+
+
+def descendants(process):
+    return psutil.Process(process.pid).children(recursive=True) if process.poll() is None else []
+
+
+def still_alive(processes):
+    def is_alive(process):
+        try:
+            return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return False
+
+    return list(filter(is_alive, processes))
