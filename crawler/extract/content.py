@@ -34,7 +34,9 @@ def read_content(tree: LexborHTMLParser) -> Content:
     found: dict[str | None, list[LexborNode]] = {"title": [], "meta": [], "link": [], "h1": [], "img": []}
     for node in tree.css("title, meta, link, h1, img"):
         found[node.tag].append(node)
-    title = next((node for node in found["title"] if not _is_inside(node, "svg")), None)
+    title = next(iter(found["title"]), None)
+    if title is not None and not _is_in_head(title):
+        title = tree.css_first("title:not(svg title)")
     content = Content(
         {
             "title": text_of(title) if title else None,
@@ -56,7 +58,7 @@ def read_content(tree: LexborHTMLParser) -> Content:
             content.refresh = content.refresh or value
     for link in found["link"]:
         if "canonical" in (link.attrs.get("rel") or "").lower().split():
-            if _is_inside(link, "head"):
+            if _is_in_head(link):
                 content.canonical = content.canonical or link.attrs.get("href")
             else:
                 content.has_canonical_in_body = True
@@ -98,8 +100,5 @@ def _number(text: str, decimal: str) -> float | None:
     return float(re.sub(rf"[^\d{decimal}-]", "", number[0]).replace(",", "."))
 
 
-def _is_inside(node: LexborNode, tag: str) -> bool:
-    ancestor = node.parent
-    while ancestor is not None and ancestor.tag != tag:
-        ancestor = ancestor.parent
-    return ancestor is not None
+def _is_in_head(node: LexborNode) -> bool:
+    return node.parent is not None and node.parent.tag == "head"

@@ -6,6 +6,8 @@ from typing import NamedTuple
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 from w3lib.encoding import html_to_unicode
 
+from crawler.extract.nesting import cut_at_nesting_limit
+
 # snapshot.js wraps in this whatever an HTML parser would move, such as a link inside a link.
 _GRAFT = "template[data-linkatlas-graft]"
 SHADOW_ROOT = "template[shadowrootmode]"
@@ -47,10 +49,20 @@ class Document:
         return html_to_unicode(self.headers.content_type, self.body, url=self.url)
 
 
-def parse_dom(dom: Dom) -> LexborHTMLParser:
-    tree = LexborHTMLParser(dom.html, scripting=True)
-    graft(tree, _GRAFT)
-    return tree
+class Parsed(NamedTuple):
+    tree: LexborHTMLParser
+    is_whole: bool
+
+
+def parse(html: str, scripting: bool) -> Parsed:
+    kept = cut_at_nesting_limit(html)
+    return Parsed(LexborHTMLParser(kept, scripting=scripting), len(kept) == len(html))
+
+
+def parse_dom(dom: Dom) -> Parsed:
+    parsed = parse(dom.html, scripting=True)
+    graft(parsed.tree, _GRAFT)
+    return parsed
 
 
 def graft(tree: LexborHTMLParser, selector: str) -> None:
@@ -58,7 +70,8 @@ def graft(tree: LexborHTMLParser, selector: str) -> None:
     templates = tree.css(selector)
     while templates:
         template = templates.pop()
-        content = template.template_fragments()[0] if template.template_fragments() else template
+        # Inside an <svg>, a template is an element like any other.
+        content = next(iter(template.template_fragments()), template)
         templates += [inner for inner in content.css(selector) if inner.mem_id != template.mem_id]
         for child in list(content.iter(include_text=True)):
             template.insert_before(child, move=True)

@@ -7,13 +7,14 @@ from selectolax.lexbor import LexborHTMLParser
 
 from crawler.extract.content import count_words, read_content, read_custom_fields
 from crawler.extract.directives import header_canonical, refresh_target, robots_fields
-from crawler.extract.document import SHADOW_ROOT, Document, drop_code, graft, parse_dom
+from crawler.extract.document import SHADOW_ROOT, Document, drop_code, graft, parse, parse_dom
 from crawler.extract.links import LinkRow, PageLinks, mark_script_made, read_links
 from crawler.extract.placement import Placement
 from crawler.extract.resolver import PageResolver
 from crawler.extract.resources import ResourceRow, read_resources
 from crawler.extract.scripts import needs_browser
 from crawler.settings import Settings
+from crawler.store.fields import FetchStatus
 from crawler.urls import Address, UrlRules
 
 
@@ -53,12 +54,12 @@ class Extractor:
         encoding, html = document.decode()
         if may_render and self._settings.render == "always":
             return NeedsBrowser(encoding)
-        served = LexborHTMLParser(html, scripting=self._scripting)
-        if may_render and self._scripting and needs_browser(served, html, document.headers.content_type):
+        served = parse(html, self._scripting)
+        if may_render and self._scripting and needs_browser(served.tree, html, document.headers.content_type):
             return NeedsBrowser(encoding)
 
         dom = document.dom
-        tree = parse_dom(dom) if dom else served
+        tree, is_whole = parse_dom(dom) if dom else served
         urls = PageResolver(tree, dom.url if dom else document.url, encoding, self._rules)
         # Selectors and resources see the whole tree. Text is read once the code is gone.
         placement = Placement(tree, self._settings.zones)
@@ -69,15 +70,17 @@ class Extractor:
         content = read_content(tree)
         if content.has_canonical_in_body and not self._scripting:
             # With scripts off, a tracking pixel in <noscript> ends the head early. To a search engine it does not.
-            content.canonical = read_content(LexborHTMLParser(html, scripting=True)).canonical
+            content.canonical = read_content(parse(html, scripting=True).tree).canonical
         if dom:
-            mark_script_made(links.rows, self._served_links(served, document, encoding, urls))
+            mark_script_made(links.rows, self._served_links(served.tree, document, encoding, urls))
             loaded = ((urls.try_resolve(url), kind) for url, kind in dom.loaded)
             resources += [(urls.index(address), kind, None, None, None) for address, kind in loaded if address]
 
         fields = content.fields | custom | robots_fields(document.headers, content.robots)
         fields |= {"a_tags": links.a_tags, "malformed_hrefs": links.malformed_hrefs}
         fields["word_count"] = count_words(tree)
+        if not is_whole:
+            fields["fetch_status"] = FetchStatus.TOO_LARGE
         findings = Findings(fields, list(urls.indexes), urls.requests, links.followed)
         findings.canonical = urls.try_resolve(content.canonical) or self._header_canonical(document)
         hops = (

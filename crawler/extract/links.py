@@ -35,9 +35,10 @@ class PageLinks:
 def read_links(tree: LexborHTMLParser, origin: str, urls: PageResolver, placement: Placement) -> PageLinks:
     links = PageLinks()
     heading = None
+    unread_headings: list[LexborNode] = []
     for node in tree.css("a, h1, h2, h3, h4, h5, h6"):
         if node.tag != "a":
-            heading = (text_of(node) or "")[:_MAX_HEADING] or heading
+            unread_headings.append(node)
             continue
         links.a_tags += 1
         attributes = node.attributes
@@ -51,6 +52,9 @@ def read_links(tree: LexborHTMLParser, origin: str, urls: PageResolver, placemen
             continue
         if target is None:
             continue
+        if unread_headings:
+            heading = next(filter(None, map(text_of, reversed(unread_headings))), heading or "")[:_MAX_HEADING] or None
+            unread_headings.clear()
         to_self = target.identity == origin
         jumps = target.has_fragment and (to_self or href.lstrip(URL_PADDING)[0] == "#")
         qualifying = not (jumps or target.static)

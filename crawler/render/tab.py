@@ -131,8 +131,8 @@ class Tab:
         return False
 
     async def _snapshot(self, traffic: PageTraffic) -> Dom:
-        # In a world of its own, where the page has redefined nothing.
-        world = await self._cdp.send("Page.createIsolatedWorld", {"frameId": self._frame})
+        # In a world of its own, where the page has redefined nothing. Unnamed, a new one would pile up for each page.
+        world = await self._cdp.send("Page.createIsolatedWorld", {"frameId": self._frame, "worldName": "linkatlas"})
         result = await self._cdp.send(
             "Runtime.evaluate", {"expression": _SNAPSHOT, "contextId": world["executionContextId"]}
         )

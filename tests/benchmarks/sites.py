@@ -46,9 +46,11 @@ def write_scripted(root, pages):
     chance = random.Random(1)
     root.mkdir()
     (root / "app.js").write_text("""
-        const add = (numbers) => numbers.forEach((n) => document.body.insertAdjacentHTML("beforeend", `<a href="/p${n}.html">${n}</a>`));
+        const add = (numbers) =>
+            numbers.forEach((n) => document.body.insertAdjacentHTML("beforeend", `<a href="/p${n}.html">${n}</a>`));
         add(first);
-        fetch(`/d${page}.json`).then((answer) => answer.json()).then(({ now, later }) => { add(now); setTimeout(add, 1500, later) });""")
+        fetch(`/d${page}.json`).then((answer) => answer.json())
+            .then(({ now, later }) => { add(now); setTimeout(add, 1500, later) });""")
     for number in range(pages):
         first = [(number + 1) % pages, *chance.sample(range(pages), 9)]
         (root / f"p{number}.html").write_text(

@@ -109,6 +109,13 @@ def test_a_link_is_found_after_anything(result, page):
     assert result.links(page, "target, anchor") == [("/found", "found")]
 
 
+def test_nesting_past_the_limit_is_cut_and_flagged_but_a_long_sloppy_page_is_not(crawl):
+    sloppy = "<div><ul><li><span>x<br><svg><path/></svg></ul></div>" * 21_000
+    result = crawl({"/": links_to("/sloppy") + "<div>" * 2_000_000 + LINK, "/sloppy": sloppy + LINK})
+    assert (result.page("/", "fetch_status"), result.links("/")) == ("too_large", ["/sloppy"])
+    assert (result.page("/sloppy", "fetch_status"), result.links("/sloppy")) == ("ok", ["/found"])
+
+
 def test_rel_is_read_as_tokens(result):
     assert result.links("/rel", "follow") == [False, False, True]
 

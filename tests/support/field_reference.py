@@ -1,0 +1,39 @@
+"""Writes docs/fields.md from the catalogue. Run `make docs`."""
+
+from crawler.settings import Settings
+from crawler.store.folder import Manifest
+from explorer.catalogue import datasets
+from tests.support.crawls import ROOT
+
+PATH = ROOT / "docs" / "fields.md"
+INTRODUCTION = """# Fields
+
+<!-- Written by `make docs` from the catalogue. Edit crawler/store/fields.py, not this page. -->
+
+What was not measured is missing, never 0. A crawl's [custom fields](settings.md#custom-fields) are page fields too.
+"""
+ABOUT = {
+    "links": "One row for each link on a page. `origin.F` and `target.F` are any page field F of that end. "
+    "For an external target or a static file, those up to `is_redirect_loop` have values.",
+    "pages": "One row for each known internal page, fetched or not.",
+    "external": "One row for each target of qualifying external links.",
+    "resources": "One row for each use of a file. `origin.F` is any page field, and `url.F` any up to `is_redirect_loop`.",
+}
+
+
+def field_reference():
+    text = INTRODUCTION
+    for dataset in datasets(Manifest("https://example.com/", ["example.com"], Settings().stored())).values():
+        text += f"\n## {dataset.name}\n\n{ABOUT[dataset.name]}\n\n| Field | Type | Meaning |\n| --- | --- | --- |\n"
+        for field in dataset.fields.values():
+            if "." not in field.name:
+                kind = ("list of " if field.is_list else "") + field.type.value
+                values = f" One of {', '.join(f'`{value}`' for value in field.values)}." if field.values else ""
+                if field.name == "fetch_status":
+                    values = " See [its values](crawling.md#what-fetch_status-means)."
+                text += f"| `{field.name}` | {kind} | {field.meaning}{values} |\n"
+    return text
+
+
+if __name__ == "__main__":
+    PATH.write_text(field_reference(), encoding="utf-8")

@@ -1,0 +1,79 @@
+"""The manual's examples run, and its tables match the code."""
+
+import re
+import shutil
+import subprocess
+import sys
+import tomllib
+
+import duckdb
+import pytest
+
+from crawler.settings import Settings, validate
+from crawler.store.fields import FetchStatus
+from crawler.urls import TRACKING_PARAMETERS
+from oql.parser import parse
+from tests.support import field_reference
+from tests.support.crawls import ROOT, SAMPLE
+
+PAGES = {path: path.read_text(encoding="utf-8") for path in (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")))}
+
+
+def blocks(language):
+    """Each code block of a language, with the word that follows the language on its fence."""
+    found = [
+        block for text in PAGES.values() for block in re.findall(rf"```{language}\b ?(\w*)\n(.*?)```", text, re.DOTALL)
+    ]
+    assert found
+    return found
+
+
+@pytest.fixture
+def beside_shop(tmp_path, monkeypatch):
+    shutil.copytree(SAMPLE, tmp_path / "shop")
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("dataset", "text"), [(dataset, line) for dataset, code in blocks("oql") for line in code.splitlines()]
+)
+def test_each_query_finds_something_in_the_sample(sample, dataset, text):
+    assert sample.session.rows(sample.session.plan(dataset, parse(text)), count=1)
+
+
+@pytest.mark.parametrize("code", [code for _, code in blocks("toml")])
+def test_each_config_is_valid(code):
+    assert validate(tomllib.loads(code)) != Settings()
+
+
+@pytest.mark.parametrize("code", [code for _, code in blocks("sql")])
+def test_each_sql_example_gives_rows(beside_shop, code):
+    assert duckdb.sql(code).fetchall()
+
+
+@pytest.mark.parametrize("code", [code for note, code in blocks("python") if note != "online"])
+def test_each_python_example_prints_something(beside_shop, code):
+    assert subprocess.run([sys.executable, "-c", code], check=True, capture_output=True).stdout
+
+
+def test_the_field_reference_is_current():
+    assert PAGES[field_reference.PATH] == field_reference.field_reference()
+
+
+@pytest.mark.parametrize(
+    ("page", "names"),
+    [("settings", Settings.model_fields), ("crawling", FetchStatus), ("link-metrics", TRACKING_PARAMETERS)],
+)
+def test_a_page_names_all_that_it_lists(page, names):
+    assert [name for name in names if f"`{name}`" not in PAGES[ROOT / "docs" / f"{page}.md"]] == []
+
+
+def test_links_between_pages_lead_somewhere():
+    for path, text in PAGES.items():
+        for file, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", text):
+            target = (path.parent / file).resolve() if file else path
+            assert target.exists(), (path.name, file)
+            headings = re.findall(r"^#+ (.*)", PAGES.get(target, ""), re.MULTILINE)
+            assert not anchor or anchor in [
+                re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in headings
+            ]
