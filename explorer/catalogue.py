@@ -6,7 +6,9 @@ from dataclasses import replace
 from crawler.store import fields as stored
 from crawler.store.folder import Manifest
 from crawler.urls import UrlRules
-from oql.catalogue import KEY, Dataset, Field, Relation, Type
+from explorer.oncrawl_names import json_names
+from oql import ast
+from oql.catalogue import KEY, Counter, Dataset, Field, Relation, Type
 
 DATASET_LABELS = {"links": "Links", "pages": "Pages", "external": "External links", "resources": "Resources"}
 TABLES = ("urls", *DATASET_LABELS)
@@ -24,11 +26,30 @@ _DEFAULT_SELECT = {
     "external": "url url_host inlinks unique_inlinks depth status_code status content_type",
     "resources": "origin url kind element attribute position status_code transfer_size",
 }
+_STATUS_CODES = ("status_code", "target_status_code", "final_redirect_status")
+
+QUALIFYING = ast.Flag(ast.Word("qualifying"))
+"""The links that count in link metrics."""
+_IS_EXTERNAL = ast.Test(ast.Word("category"), "=", (ast.Word("external"),))
+_INTERNAL, _EXTERNAL = ast.And((QUALIFYING, ast.Not(_IS_EXTERNAL))), ast.And((QUALIFYING, _IS_EXTERNAL))
+_INLINKS = {
+    "inlinks": Counter("links", "target_id", QUALIFYING),
+    "unique_inlinks": Counter("links", "target_id", QUALIFYING, distinct="origin_id"),
+}
+_OUTLINKS = {
+    "outlinks": Counter("links", "origin_id", _INTERNAL, known_if="outlinks"),
+    "unique_outlinks": Counter("links", "origin_id", _INTERNAL, "target_id", "outlinks"),
+    "external_outlinks": Counter("links", "origin_id", _EXTERNAL, known_if="outlinks"),
+    "unique_external_outlinks": Counter("links", "origin_id", _EXTERNAL, "target_id", "outlinks"),
+}
+_COUNTERS = {"pages": _INLINKS | _OUTLINKS, "external": _INLINKS}
 _SCHEMES = ("https://", "http://")
 _ANY_ROOT = "https://host.invalid/"
 
 
-def datasets(manifest: Manifest) -> dict[str, Dataset]:
+def datasets(manifest: Manifest | None = None) -> dict[str, Dataset]:
+    """Without a crawl's manifest, the fields that every crawl has."""
+    manifest = manifest or Manifest("", [], {"tracking_parameters": (), "fields": {}})
     typed = _TypedUrls(manifest)
     urls = _fields(stored.URL_COLUMNS, typed)
     pages = _fields(stored.PAGE_COLUMNS + stored.custom_columns(manifest.settings["fields"]), typed)
@@ -48,7 +69,13 @@ def datasets(manifest: Manifest) -> dict[str, Dataset]:
         ],
     }
     return {
-        name: Dataset(name, {field.name: field for field in fields}, tuple(_DEFAULT_SELECT[name].split()))
+        name: Dataset(
+            name,
+            {field.name: field for field in fields},
+            tuple(_DEFAULT_SELECT[name].split()),
+            _COUNTERS.get(name, {}),
+            json_names(name, (field.name for field in fields)),
+        )
         for name, fields in by_dataset.items()
     }
 
@@ -102,11 +129,20 @@ def _fields(columns: Iterable[stored.Column], typed: _TypedUrls) -> list[Field]:
             column.meaning,
             tuple(map(str, column.values)),
             column.is_list,
+            is_integer=column.kind == "integer",
+            role=_role(column),
             percent_encoded=column.kind in ("url", "url_part"),
             spellings=typed.url if column.kind == "url" else parts.get(column.name),
         )
         for column in columns
     ]
+
+
+def _role(column: stored.Column) -> str:
+    """How the explorer shows the values."""
+    if column.name in _STATUS_CODES:
+        return "status"
+    return "zone" if column.name == "position" else "url" if column.kind == "url" else ""
 
 
 def _end(name: str, label: str, meaning: str, urls: list[Field], pages: list[Field]) -> Iterator[Field]:

@@ -1,50 +1,144 @@
-"""Writes rows as CSV or JSON Lines, a batch at a time."""
+"""Writes rows in each export format, a batch at a time."""
 
+import csv
+import io
+import itertools
 import json
-from collections.abc import Iterable, Sequence
+import os
+import stat
+from collections.abc import Callable, Iterator
 from datetime import datetime
 from typing import Any, BinaryIO
 
+import duckdb
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
+import pyarrow.parquet as pq
+
+from explorer.files import Format
+
+Batches = Iterator[pa.RecordBatch]
 
 # A spreadsheet runs a cell that starts with one of these. An apostrophe in front keeps it text.
 _FORMULA = r"^(\s*[=+\-@]|[\t\r])"
 _LIST_SEPARATOR = " | "
+_SHEET_ROWS = 1_048_576
+_CELL_CHARACTERS = 32_767
 
 
-def write_csv(names: Sequence[str], batches: Iterable[pa.RecordBatch], out: BinaryIO, for_excel: bool) -> None:
+def write(output_format: Format, batches: Batches, out: BinaryIO, tell: Callable[[str], None]) -> None:
+    """There must be at least one batch, even an empty one."""
+    # Nothing is written before the query has given its first rows.
+    first = next(batches)
+    batches = itertools.chain([first], batches)
+    match output_format:
+        case Format.CSV:
+            _write_csv(first.schema.names, batches, out)
+        case Format.JSONL:
+            _write_jsonl(first.schema.names, batches, out)
+        case Format.PARQUET:
+            with pq.ParquetWriter(out, first.schema, compression="zstd") as writer:
+                for batch in batches:
+                    writer.write_batch(batch)
+        case Format.XLSX:
+            _write_xlsx(first.schema.names, batches, out, tell)
+        case Format.TABLE:
+            raise ValueError("A table is shown, not exported.")
+
+
+def _write_csv(names: list[str], batches: Batches, out: BinaryIO) -> None:
+    header = io.StringIO()
+    csv.writer(header, lineterminator="\n").writerow(names)
     # Excel reads accents rightly only after a byte order mark, which would trip up a pipeline.
-    header = ("\ufeff" if for_excel else "").encode() + ",".join(names).encode() + b"\n"
-    options = pyarrow.csv.WriteOptions(include_header=False)
+    out.write(header.getvalue().encode("utf-8-sig" if _is_new_file(out) else "utf-8"))
     for batch in batches:
+        columns = [_as_text_cells(_flat(column)) for column in batch.columns]
+        # Alone in its row, a missing value would be a blank line, which readers skip.
+        if len(columns) == 1 and columns[0].null_count:
+            columns = [columns[0].cast(pa.string()).fill_null("")]
         text = pa.BufferOutputStream()
-        pyarrow.csv.write_csv(pa.table([_cells(column) for column in batch.columns], names=list(names)), text, options)
-        # The header waits for the first rows, so that a query that fails writes nothing.
-        out.write(header + text.getvalue().to_pybytes())
-        header = b""
-    out.write(header)
+        pyarrow.csv.write_csv(pa.table(columns, names=names), text, pyarrow.csv.WriteOptions(include_header=False))
+        out.write(memoryview(text.getvalue()))
 
 
-def write_jsonl(names: Sequence[str], batches: Iterable[pa.RecordBatch], out: BinaryIO) -> None:
-    encode = json.JSONEncoder(ensure_ascii=False, default=_iso_time).encode
+def _write_jsonl(names: list[str], batches: Batches, out: BinaryIO) -> None:
+    keys = [("," if number else "{") + json.dumps(name, ensure_ascii=False) + ":" for number, name in enumerate(names)]
+    pairs = ", ".join(f"${number + 1}, coalesce(to_json(c{number})::TEXT, 'null')" for number in range(len(names)))
+    with duckdb.connect() as database:
+        for batch in batches:
+            columns = {f"c{number}": _iso_times(column) for number, column in enumerate(batch.columns)}
+            database.register("batch", pa.table(columns))
+            lines = database.execute(f"SELECT concat({pairs}, '}}\n') FROM batch", keys).fetchall()
+            text = "".join([line for (line,) in lines])
+            # JSON allows these in a string, but many readers split lines at them.
+            for separator in "\x85\u2028\u2029":
+                text = text.replace(separator, f"\\u{ord(separator):04x}")
+            out.write(text.encode())
+
+
+def _write_xlsx(names: list[str], batches: Batches, out: BinaryIO, tell: Callable[[str], None]) -> None:
+    from xlsxwriter import Workbook
+
+    options = {"constant_memory": True, "use_zip64": True, "default_date_format": "yyyy-mm-dd hh:mm:ss"}
+    book = Workbook(out, options)
+    bold = book.add_format({"bold": True})
+
+    def add_sheet() -> Any:
+        number = len(book.worksheets()) + 1
+        sheet = book.add_worksheet("Rows" if number == 1 else f"Rows {number}")
+        sheet.freeze_panes(1, 0)
+        sheet.set_column(0, len(names) - 1, 24)
+        for column, name in enumerate(names):
+            sheet.write_string(0, column, name, bold)
+        return sheet
+
+    sheet, number, long_cells = add_sheet(), 0, 0
     for batch in batches:
-        rows = zip(*(column.to_pylist() for column in batch.columns), strict=True)
-        lines = "".join([encode(dict(zip(names, row, strict=True))) + "\n" for row in rows])
-        # JSON allows these in a string, but many readers split lines at them.
-        for separator in "\x85\u2028\u2029":
-            lines = lines.replace(separator, f"\\u{ord(separator):04x}")
-        out.write(lines.encode())
+        for row in zip(*(_flat(column).to_pylist() for column in batch.columns), strict=True):
+            number += 1
+            if number == _SHEET_ROWS:
+                sheet, number = add_sheet(), 1
+            # Each value is written as its own type, so no text is ever taken for a formula or a link.
+            for column, value in enumerate(row):
+                if isinstance(value, str):
+                    long_cells += len(value) > _CELL_CHARACTERS
+                    _write_text(sheet, number, column, value[:_CELL_CHARACTERS])
+                elif isinstance(value, bool):
+                    sheet.write_boolean(number, column, value)
+                elif isinstance(value, datetime):
+                    sheet.write_datetime(number, column, value)
+                elif value is not None:
+                    sheet.write_number(number, column, value)
+    book.close()
+    if long_cells:
+        tell(
+            f"{long_cells:,} cells were cut to Excel's {_CELL_CHARACTERS:,} characters. Other formats keep them whole."
+        )
 
 
-def _cells(column: Any) -> Any:
-    if pa.types.is_list(column.type):
-        column = pc.binary_join(column, pa.scalar(_LIST_SEPARATOR))
-    if pa.types.is_string(column.type):
+def _write_text(sheet: Any, row: int, column: int, text: str) -> None:
+    if text.startswith("<r>") and text.endswith("</r>"):
+        # XlsxWriter takes such a string for its own XML. In pieces, it is escaped like any other.
+        sheet.write_rich_string(row, column, text[:1], text[1:2], text[2:])
+    else:
+        sheet.write_string(row, column, text)
+
+
+def _is_new_file(out: BinaryIO) -> bool:
+    status = os.fstat(out.fileno())
+    return stat.S_ISREG(status.st_mode) and status.st_size == 0
+
+
+def _flat(column: Any) -> Any:
+    return pc.binary_join(column, pa.scalar(_LIST_SEPARATOR)) if pa.types.is_list(column.type) else column
+
+
+def _as_text_cells(column: Any) -> Any:
+    if pa.types.is_string(column.type) and pc.any(pc.match_substring_regex(column, _FORMULA)).as_py():
         return pc.replace_substring_regex(column, _FORMULA, r"'\1", max_replacements=1)
     return column
 
 
-def _iso_time(time: datetime) -> str:
-    return time.isoformat(timespec="milliseconds") + "Z"
+def _iso_times(column: Any) -> Any:
+    return pc.strftime(column, format="%Y-%m-%dT%H:%M:%SZ") if pa.types.is_timestamp(column.type) else column

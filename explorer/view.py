@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 from urllib.parse import urlencode
 
-from explorer.query.shortcuts import QUALIFYING
+from explorer.catalogue import QUALIFYING
 from oql import ast
 from oql.printer import to_text
 
@@ -20,6 +20,7 @@ class View:
 
     @classmethod
     def opening(cls, crawl: str, dataset: str) -> Self:
+        """Links open with a visible filter, so that their counts are the link metrics."""
         return cls(crawl, dataset, to_text(ast.Query(QUALIFYING if dataset == "links" else None)))
 
     @classmethod

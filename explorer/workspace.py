@@ -1,6 +1,8 @@
 """The folder where a user's crawls are kept, and the samples that ship with linkatlas."""
 
+import os
 import re
+from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 
@@ -8,6 +10,7 @@ from platformdirs import user_data_path
 
 from crawler.errors import CrawlError, did_you_mean
 from crawler.store.folder import MANIFEST, CrawlFolder
+from crawler.urls import UrlRules
 
 _PACKAGE = Path(__file__).parent
 # A wheel has the samples inside the package. A checkout has them beside it.
@@ -15,8 +18,9 @@ _SAMPLES = _PACKAGE / "samples" if (_PACKAGE / "samples").is_dir() else _PACKAGE
 
 
 class Workspace:
-    def __init__(self, path: Path | None = None) -> None:
-        self.path = path.expanduser() if path else user_data_path("linkatlas", appauthor=False)
+    def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
+        path = path or os.environ.get("LINKATLAS_WORKSPACE")
+        self.path = Path(path).expanduser() if path else user_data_path("linkatlas", appauthor=False)
 
     def own_crawls(self) -> dict[str, Path]:
         """The user's crawls by name, newest first."""
@@ -39,7 +43,27 @@ class Workspace:
         hint = did_you_mean(name, crawls) or f" The newest are: {', '.join(list(crawls)[:5])}."
         raise CrawlError(f"'{name}' is neither a folder nor a crawl in the workspace {self.path}.{hint}")
 
-    def new_path(self, host: str) -> Path:
+    def find_own(self, name: str) -> Path:
+        """A crawl that may be changed."""
+        if is_sample(path := self.find(name)):
+            raise CrawlError(f"{name} is a sample, which stays as it is. Copy {path} and work on the copy.")
+        return path
+
+    def folder_for(self, start: str | Sequence[str] | None, out: Path | None, resume: bool) -> Path:
+        """Where a crawl goes: the folder given, else a new one here, or on resuming the site's latest."""
+        if out:
+            return out.expanduser()
+        try:
+            host = UrlRules().parse_typed(start if isinstance(start, str) else start[0]).host if start else None
+        except ValueError as error:
+            raise CrawlError(str(error)) from None
+        if not resume:
+            return self._new_path(host or "list")
+        if latest := self._latest_of(host):
+            return latest
+        raise CrawlError(f"The workspace has no crawl of {host or 'any site'} to resume. Name its folder with --out.")
+
+    def _new_path(self, host: str) -> Path:
         name = f"{re.sub(r'[^a-z0-9.-]', '_', host)[:100]}-{datetime.now():%Y-%m-%d-%H%M}"
         path, copies = self.path / name, 1
         while path.exists():
@@ -47,7 +71,7 @@ class Workspace:
             path = self.path / f"{name}-{copies}"
         return path
 
-    def latest_of(self, host: str | None) -> Path | None:
+    def _latest_of(self, host: str | None) -> Path | None:
         """The newest crawl of a host, or of any host."""
         for path in self.own_crawls().values():
             try:

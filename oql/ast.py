@@ -27,21 +27,34 @@ class Number(_Token):
     """A number as written."""
 
 
-Operand = Word | Text | Number
+@dataclass(frozen=True)
+class Call:
+    """An aggregate or a count of related rows. An aggregate's field is its argument as a Flag."""
+
+    function: Word
+    argument: "Condition | None" = None
+
+    @property
+    def span(self) -> Span | None:
+        return self.function.span
+
+
+Term = Word | Call
+Operand = Term | Text | Number
 
 
 @dataclass(frozen=True)
 class Flag:
     """A yes/no field standing alone."""
 
-    field: Word
+    field: Term
 
 
 @dataclass(frozen=True)
 class Test:
     __test__ = False  # Not one for pytest.
 
-    field: Word
+    field: Term
     operator: str
     """A name in `oql.operators.OPERATORS`."""
     operands: tuple[Operand, ...] = ()
@@ -67,14 +80,22 @@ Condition = Flag | Test | Not | And | Or
 
 @dataclass(frozen=True)
 class SortKey:
-    field: Word
+    field: Term
     descending: bool = False
+
+
+@dataclass(frozen=True)
+class Column:
+    term: Term
+    alias: Word | None = None
 
 
 @dataclass(frozen=True)
 class Query:
     filter: Condition | None = None
-    select: tuple[Word, ...] = ()
+    select: tuple[Column, ...] = ()
+    group_by: tuple[Term, ...] = ()
+    having: Condition | None = None
     order_by: tuple[SortKey, ...] = ()
     limit: int | None = None
 

@@ -4,6 +4,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import Enum
 
+from oql.ast import Condition
+from oql.errors import OqlError, either, quoted, suggestion
+
 KEY = "id"
 """The unique integer column that every table has."""
 
@@ -33,13 +36,45 @@ class Field:
     meaning: str = ""
     values: tuple[str, ...] = ()
     is_list: bool = False
+    is_integer: bool = False
+    role: str = ""
+    """What the values are to the application, such as URLs. It means nothing to OQL."""
     relation: Relation | None = None
     """Where the column is, if not in the dataset's own table."""
     sorts_as: str | None = None
-    """A column of the dataset's own table that sorts the same way, and faster."""
+    """A column of the dataset's own table that has one value for each of ours, in the same order."""
     percent_encoded: bool = False
     spellings: Callable[[str, bool], tuple[str, ...]] | None = None
     """The stored forms of a typed value, or (given False) of the start of one. Raises ValueError."""
+
+    @property
+    def type_name(self) -> str:
+        return f"list of {self.type.value}" if self.is_list else self.type.value
+
+
+@dataclass(frozen=True)
+class Counter:
+    """A function that counts the rows of another dataset that refer to this row and pass a filter."""
+
+    dataset: str
+    foreign_key: str
+    always: Condition
+    """What the counted rows pass besides the user's filter."""
+    distinct: str | None = None
+    """Count the distinct values of this column, not rows."""
+    known_if: str | None = None
+    """The count is missing where this column of our own is."""
+
+
+@dataclass(frozen=True)
+class JsonName:
+    """What Oncrawl's JSON calls a field, and how its values differ."""
+
+    name: str
+    offset: int = 0
+    booleans: tuple[str | bool, str | bool] = (False, True)
+    is_theirs: bool = True
+    """If not, the name is understood in JSON, but never written."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +83,9 @@ class Dataset:
     """Also the name of its table."""
     fields: Mapping[str, Field]
     default_select: tuple[str, ...]
+    counters: Mapping[str, Counter]
+    json_names: Mapping[str, JsonName]
+    """By the name of our field."""
 
 
 @dataclass(frozen=True)
@@ -55,3 +93,9 @@ class Catalogue:
     datasets: Mapping[str, Dataset]
     regex_problem: Callable[[str], str | None]
     """What the engine finds wrong with a pattern, if anything."""
+
+    def dataset(self, name: str) -> Dataset:
+        if name.lower() not in self.datasets:
+            hint = suggestion(name, self.datasets)
+            raise OqlError(f"{quoted(name)} is not a dataset.{hint} Choose {either(self.datasets)}.")
+        return self.datasets[name.lower()]

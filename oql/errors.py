@@ -15,12 +15,14 @@ class OqlError(Exception):
     def __init__(self, message: str, span: Span | None = None) -> None:
         super().__init__(message)
         self.message, self.span = message, span
+        self.text: str | None = None
+        """The query's text. A check sees only the tree, so whoever has the text sets it."""
 
-    def explain(self, text: str) -> str:
-        """The message, with the place in the query's text marked by carets."""
-        if self.span is None:
+    def __str__(self) -> str:
+        """The message, with its place in the text marked by carets."""
+        if self.span is None or self.text is None:
             return self.message
-        start, end = self.span
+        text, (start, end) = self.text, self.span
         line_start = text.rfind("\n", 0, start) + 1
         line = text[line_start:].partition("\n")[0]
         column = start - line_start

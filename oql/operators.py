@@ -1,4 +1,4 @@
-"""The table of operators. It drives the check, the SQL and the docs."""
+"""The tables of operators and aggregates. They drive the check, the SQL, completion and the docs."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -50,5 +50,29 @@ OPERATORS = {
         Operator("imatches", "one", _TEXT, "regexp_matches({field}, {0}, 'i')", "pattern"),
         Operator("is present", "nothing", _ANY, "{field} IS NOT NULL"),
         Operator("is missing", "nothing", _ANY, "{field} IS NULL"),
+    )
+}
+
+
+@dataclass(frozen=True)
+class Function:
+    name: str
+    types: frozenset[Type]
+    """Those that its field can have. Empty if it takes no field."""
+    sql: str
+    gives: Literal["count", "decimal", "same"]
+
+
+_NUMBER = frozenset((Type.NUMBER,))
+AGGREGATES = {
+    function.name: function
+    for function in (
+        Function("count", frozenset(), "count(*)", "count"),
+        Function("count_distinct", _ANY, "count(DISTINCT {0})", "count"),
+        Function("sum", _NUMBER, "sum({0})", "same"),
+        Function("avg", _NUMBER, "avg({0})", "decimal"),
+        Function("min", _ORDERED, "min({0})", "same"),
+        Function("max", _ORDERED, "max({0})", "same"),
+        Function("median", _NUMBER, "median({0})", "decimal"),
     )
 }

@@ -27,11 +27,27 @@ _EXPECTED = {
     "COMMA": "','",
     "RPAR": "')'",
     "SELECT": "select",
+    "_AS": "as",
+    "GROUP": "group by",
+    "HAVING": "having",
     "ORDER": "order by",
     "LIMIT": "limit",
     "NUMBER": "a whole number",
 }
-_KEYWORDS = (*OPERATORS, "and", "or", "select", "order by", "limit", "asc", "desc", "missing", "present")
+_KEYWORDS = (
+    *OPERATORS,
+    "and",
+    "or",
+    "select",
+    "group by",
+    "having",
+    "order by",
+    "limit",
+    "asc",
+    "desc",
+    "missing",
+    "present",
+)
 # What people bring from SQL and from programming languages.
 _HABITS = {
     "&": "Write and.",
@@ -39,6 +55,8 @@ _HABITS = {
     "!": "Write not, or != between two values.",
     "=": "Write a single =.",
     ">": "For 'not equal', write !=.",
+    "*": "To count rows, write count(). For the usual columns, leave select out.",
+    "where": "The filter comes first, with no keyword before it.",
     "like": "Write contains, startswith or matches.",
     "null": "Write is missing or is present.",
     "not": "Write is present, or put not before the whole test.",
@@ -46,8 +64,8 @@ _HABITS = {
 
 
 def parse(text: str) -> ast.Query:
-    _check_text(text)
-    parser = _parser().parse_interactive(text)
+    check_text(text)
+    parser = lalr_parser().parse_interactive(text)
     nesting = _Nesting()
     accepted = None
     try:
@@ -67,17 +85,24 @@ def parse(text: str) -> ast.Query:
     return query
 
 
-def _check_text(text: str) -> None:
+def check_text(text: str) -> None:
+    """Refuse what is too long, or is not text at all."""
     try:
         too_long = len(text) > MAX_BYTES or len(text.encode()) > MAX_BYTES
     except UnicodeEncodeError as error:
         raise OqlError("This is not valid text. Type it again.", ast.Span(error.start, error.end)) from None
+    if "\0" in text:
+        raise OqlError("This is not valid text. Type it again.", ast.Span(text.index("\0"), text.index("\0") + 1))
     if too_long:
         raise OqlError("The query is longer than 1 MB. Split it into several.")
 
 
+def too_deep(span: ast.Span) -> OqlError:
+    return OqlError(f"The query is nested more than {MAX_NESTING} levels deep. Simplify it.", span)
+
+
 @cache
-def _parser() -> Lark:
+def lalr_parser() -> Lark:
     return Lark.open_from_package(__package__, "grammar.lark", parser="lalr", transformer=_Builder())
 
 
@@ -103,7 +128,7 @@ class _Nesting:
         self._nots = self._nots + 1 if token.type == "NOT" and self._previous != "WORD" else 0
         self._previous = token.type
         if self._depths[-1] + self._nots > MAX_NESTING:
-            raise OqlError(f"The query is nested more than {MAX_NESTING} levels deep. Simplify it.", _span(token))
+            raise too_deep(_span(token))
 
 
 def _syntax_error(text: str, found: Token, accepted: set[str]) -> OqlError:
@@ -114,7 +139,7 @@ def _syntax_error(text: str, found: Token, accepted: set[str]) -> OqlError:
     elif "COMPARISON" in accepted:
         expected = either(_phrases(accepted & {"COMPARISON", "_AND", "_OR", "RPAR"}))
     else:
-        expected = either(_phrases(accepted) or ["nothing more"])
+        expected = either(_phrases(accepted - {"LPAR"} or accepted) or ["nothing more"])
     if found.type == "$END":
         end = len(text.rstrip())
         expected = "')'" if "RPAR" in accepted else expected
@@ -132,7 +157,7 @@ def _syntax_error(text: str, found: Token, accepted: set[str]) -> OqlError:
 
 def _phrases(terminals: Iterable[str]) -> list[str]:
     phrases = [phrase for terminal, phrase in _EXPECTED.items() if terminal in terminals]
-    return [f"'{phrase}'" if phrase in ("and", "or", "in", "by") else phrase for phrase in phrases]
+    return [f"'{phrase}'" if phrase in ("and", "or", "in", "by", "as") else phrase for phrase in phrases]
 
 
 @v_args(inline=True)
@@ -147,13 +172,22 @@ class _Builder(Transformer[Token, ast.Query]):
             given[name] = value
         return ast.Query(condition, **given)
 
-    def select(self, keyword: Token, *fields: ast.Word) -> tuple[Token, str, Any]:
-        return keyword, "select", fields
+    def select(self, keyword: Token, *columns: ast.Column) -> tuple[Token, str, Any]:
+        return keyword, "select", columns
+
+    def column(self, term: ast.Term, alias: ast.Word | None) -> ast.Column:
+        return ast.Column(term, alias)
+
+    def group_by(self, keyword: Token, *terms: ast.Term) -> tuple[Token, str, Any]:
+        return keyword, "group_by", terms
+
+    def having(self, keyword: Token, condition: ast.Condition) -> tuple[Token, str, Any]:
+        return keyword, "having", condition
 
     def order_by(self, keyword: Token, *keys: ast.SortKey) -> tuple[Token, str, Any]:
         return keyword, "order_by", keys
 
-    def sort_key(self, field: ast.Word, direction: Token | None) -> ast.SortKey:
+    def sort_key(self, field: ast.Term, direction: Token | None) -> ast.SortKey:
         return ast.SortKey(field, direction is not None and direction.lower() == "desc")
 
     def limit(self, keyword: Token, count: Token) -> tuple[Token, str, Any]:
@@ -170,25 +204,26 @@ class _Builder(Transformer[Token, ast.Query]):
     def negate(self, _keyword: Token, condition: ast.Condition) -> ast.Not:
         return ast.Not(condition)
 
-    def flag(self, field: ast.Word) -> ast.Flag:
+    def flag(self, field: ast.Term) -> ast.Flag:
         return ast.Flag(field)
 
-    def compare(self, field: ast.Word, operator: Token, operand: ast.Operand) -> ast.Test:
+    def compare(self, field: ast.Term, operator: Token, operand: ast.Operand) -> ast.Test:
         return ast.Test(field, _keyword(operator), (operand,))
 
-    def membership(self, field: ast.Word, negated: Token | None, *operands: ast.Operand) -> ast.Test:
+    def membership(self, field: ast.Term, negated: Token | None, *operands: ast.Operand) -> ast.Test:
         return ast.Test(field, "not in" if negated else "in", operands)
 
-    def between(self, field: ast.Word, low: ast.Operand, high: ast.Operand) -> ast.Test:
+    def between(self, field: ast.Term, low: ast.Operand, high: ast.Operand) -> ast.Test:
         return ast.Test(field, "between", (low, high))
 
-    def presence(self, field: ast.Word, state: Token) -> ast.Test:
+    def presence(self, field: ast.Term, state: Token) -> ast.Test:
         return ast.Test(field, f"is {_keyword(state)}")
 
     def word(self, token: Token) -> ast.Word:
         return ast.Word(str(token), _span(token))
 
-    field = word
+    def call(self, function: ast.Word, argument: ast.Condition | None) -> ast.Call:
+        return ast.Call(function, argument)
 
     def text(self, token: Token) -> ast.Text:
         return ast.Text(re.sub(_DOUBLED[token[-1]], lambda pair: pair[0][0], token[1:-1]), _span(token))

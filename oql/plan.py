@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from datetime import date, datetime
 
-from oql.catalogue import Dataset, Field
-from oql.operators import Operator
+from oql.ast import Term
+from oql.catalogue import Counter, Dataset, Field
+from oql.operators import Function, Operator
 
 Value = str | int | float | bool | date | datetime
 
@@ -33,12 +34,48 @@ class Junction:
 Predicate = Comparison | Complement | Junction
 
 
+@dataclass(frozen=True, kw_only=True)
+class RelatedCount(Field):
+    """A call such as `inlinks(FILTER)`, which stands wherever a field can."""
+
+    counter: Counter
+    predicate: Predicate
+
+
+@dataclass(frozen=True, kw_only=True)
+class Aggregate(Field):
+    function: Function
+    argument: Field | None
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """Makes a table of groups. The rest of the plan is then a plain query on that table."""
+
+    predicate: Predicate | None
+    keys: tuple[tuple[str, Field], ...]
+    """Each with the name of its column in that table."""
+    aggregates: tuple[tuple[str, Aggregate], ...]
+
+
 @dataclass(frozen=True)
 class Plan:
     dataset: Dataset
     predicate: Predicate | None
     columns: tuple[tuple[str, Field], ...]
     """Each with its name as the query spelled it."""
+    terms: tuple[Term, ...]
+    """What `order by` would call each column."""
     order: tuple[tuple[Field, bool], ...]
     """Each with whether it descends."""
     limit: int | None
+    grouping: Grouping | None = None
+
+    @property
+    def row_predicate(self) -> Predicate | None:
+        """The filter on the dataset's rows, before any grouping."""
+        return self.grouping.predicate if self.grouping else self.predicate
+
+    @property
+    def names(self) -> list[str]:
+        return [name for name, _ in self.columns]

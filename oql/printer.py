@@ -10,9 +10,16 @@ _TIGHTEST = 3
 def to_text(query: ast.Query) -> str:
     parts = [_condition(query.filter)] if query.filter else []
     if query.select:
-        parts.append("select " + ", ".join(field.text for field in query.select))
+        columns = (
+            term_text(column.term) + (f" as {column.alias.text}" if column.alias else "") for column in query.select
+        )
+        parts.append("select " + ", ".join(columns))
+    if query.group_by:
+        parts.append("group by " + ", ".join(map(term_text, query.group_by)))
+    if query.having:
+        parts.append("having " + _condition(query.having))
     if query.order_by:
-        keys = (key.field.text + (" desc" if key.descending else "") for key in query.order_by)
+        keys = (term_text(key.field) + (" desc" if key.descending else "") for key in query.order_by)
         parts.append("order by " + ", ".join(keys))
     if query.limit is not None:
         parts.append(f"limit {query.limit}")
@@ -22,7 +29,7 @@ def to_text(query: ast.Query) -> str:
 def _condition(condition: ast.Condition, inside: int = 0) -> str:
     match condition:
         case ast.Flag(field):
-            return field.text
+            return term_text(field)
         case ast.Test():
             return _test(condition)
         case ast.Not(negated):
@@ -35,10 +42,15 @@ def _condition(condition: ast.Condition, inside: int = 0) -> str:
 
 
 def _test(test: ast.Test) -> str:
-    operands = [_operand(operand) for operand in test.operands]
+    operands = [term_text(operand) for operand in test.operands]
     values = f"({', '.join(operands)})" if OPERATORS[test.operator].takes == "list" else " and ".join(operands)
-    return f"{test.field.text} {test.operator} {values}".rstrip()
+    return f"{term_text(test.field)} {test.operator} {values}".rstrip()
 
 
-def _operand(operand: ast.Operand) -> str:
-    return '"' + operand.text.replace('"', '""') + '"' if isinstance(operand, ast.Text) else operand.text
+def term_text(operand: ast.Operand) -> str:
+    match operand:
+        case ast.Call(function, argument):
+            return f"{function.text}({_condition(argument) if argument else ''})"
+        case ast.Text(text):
+            return '"' + text.replace('"', '""') + '"'
+    return operand.text

@@ -2,50 +2,127 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from datetime import date
+from datetime import date, datetime
 from typing import NamedTuple
 
 from oql.catalogue import KEY, Field, Relation
 from oql.operators import OPERATORS
-from oql.plan import Comparison, Complement, Junction, Plan, Predicate, Value
+from oql.plan import Aggregate, Comparison, Complement, Grouping, Junction, Plan, Predicate, RelatedCount, Value
 
 _ROW = "t"
 # Up to here a list is spelled out, which lets Parquet skip row groups. Past it, it is joined.
 _SHORT_LIST = 20
 
+Parameter = Value | list[Value]
+
 
 class Statement(NamedTuple):
     sql: str
-    parameters: list[Value | list[Value]]
+    parameters: list[Parameter]
 
 
-def select_rows(plan: Plan, offset: int = 0, count: int | None = None) -> Statement:
-    """The plan's rows, or a window on them. The order is always total, so pages never overlap."""
-    writer = _Writer(plan)
+def select_rows(plan: Plan, offset: int = 0, count: int | None = None, ids: range | None = None) -> Statement:
+    """The plan's rows, a window on them, or those with some ids. The order is total, so windows never overlap."""
+    parameters: list[Parameter] = []
+    return Statement(_select(plan, parameters, offset, count, ids), parameters)
+
+
+def count_rows(plan: Plan) -> Statement:
+    """The number of rows or groups that the plan gives."""
+    parameters: list[Parameter] = []
+    return Statement(_count(plan, parameters), parameters)
+
+
+def count_by(dataset: str, predicate: Predicate | None, fields: Sequence[Field]) -> Statement:
+    """The number of rows that pass, for each combination of the fields' values."""
+    parameters: list[Parameter] = []
+    writer = _Writer(_name(dataset), parameters)
+    columns = ", ".join(map(writer.value, fields))
+    return Statement(f"SELECT {columns}, count(*){writer.rows_passing(predicate)} GROUP BY ALL", parameters)
+
+
+def standalone(plan: Plan, only_count: bool = False) -> str:
+    """SQL to show to people, with the values and the column names written in."""
+    return _count(plan, None) if only_count else _select(plan, None, 0, None, None)
+
+
+def literal(value: Parameter) -> str:
+    match value:
+        case list():
+            return f"[{', '.join(map(literal, value))}]"
+        case str():
+            return "'" + value.replace("'", "''") + "'"
+        case date():
+            return f"{'TIMESTAMP' if isinstance(value, datetime) else 'DATE'} '{value}'"
+        case float():
+            return f"'{value!r}'::DOUBLE"
+    return str(value).lower()
+
+
+def _select(plan: Plan, parameters: list[Parameter] | None, offset: int, count: int | None, ids: range | None) -> str:
     if plan.limit is not None:
         left = max(plan.limit - offset, 0)
         count = left if count is None else min(count, left)
-    where = writer.where()
-    if count is None and not offset:
-        columns, order = writer.columns(), writer.order()
-        return writer.statement(f"SELECT {columns} FROM {writer.tables()}{where} ORDER BY {order}")
-    # Sort only ids and sort keys. Other columns and URL strings are joined on after the limit.
-    order = writer.order()
-    window = f"LIMIT {'ALL' if count is None else int(count)} OFFSET {int(offset)}"
-    chosen = f"SELECT {_ROW}.{KEY} FROM {writer.tables()}{where} ORDER BY {order} {window}"
-    writer.forget_joins()
-    columns, order = writer.columns(), writer.order()
-    return writer.statement(
-        f"SELECT {columns} FROM {writer.tables()} WHERE {_ROW}.{KEY} IN ({chosen}) ORDER BY {order}"
+    window = (
+        f"\nLIMIT {'ALL' if count is None else int(count)} OFFSET {int(offset)}" if count is not None or offset else ""
     )
+    writer = _Writer(_source(plan, parameters), parameters)
+    tests = [writer.test(plan.predicate)] if plan.predicate else []
+    if ids is not None:
+        tests.append(f"{_ROW}.{KEY} >= {ids.start} AND {_ROW}.{KEY} < {ids.stop}")
+    fields = [field for _, field in plan.columns] + [field for field, _ in plan.order]
+    if window and not (plan.grouping or any(isinstance(field, RelatedCount) for field in fields)):
+        # Sort only ids and sort keys. Other columns and URL strings are joined on after the limit.
+        order = _order(plan, writer)
+        tests = [f"{_ROW}.{KEY} IN (SELECT {_ROW}.{KEY}{writer.rows(tests)}{order}{window})"]
+        writer, window = _Writer(_source(plan, parameters), parameters), ""
+    # Typed names stay out of the SQL that we run.
+    names = plan.names if parameters is None else [f"column_{number}" for number in range(len(plan.columns))]
+    columns = ", ".join(
+        f"{writer.value(field)} AS {_name(name)}" for name, (_, field) in zip(names, plan.columns, strict=True)
+    )
+    order = _order(plan, writer)
+    return f"SELECT {columns}{writer.rows(tests)}{order}{window}"
 
 
-def count_rows(plan: Plan, by: Sequence[Field] = ()) -> Statement:
-    """The number of rows that pass the filter, for each combination of the values of `by`."""
-    writer = _Writer(plan)
-    where = writer.where()
-    columns = "".join(f"{writer.joined(field)}, " for field in by)
-    return writer.statement(f"SELECT {columns}count(*) FROM {writer.tables()}{where} GROUP BY ALL")
+def _count(plan: Plan, parameters: list[Parameter] | None) -> str:
+    count = "count(*)" if plan.limit is None else f"least(count(*), {int(plan.limit)})"
+    return f"SELECT {count}{_Writer(_source(plan, parameters), parameters).rows_passing(plan.predicate)}"
+
+
+def _order(plan: Plan, writer: "_Writer") -> str:
+    keys = [f"{writer.stand_in(field)}{' DESC' if descending else ''} NULLS LAST" for field, descending in plan.order]
+    unique = [name for name, _ in plan.grouping.keys] if plan.grouping else [KEY]
+    keys += [f"{_ROW}.{_name(name)}" for name in unique]
+    return f"\nORDER BY {', '.join(keys)}" if keys else ""
+
+
+def _source(plan: Plan, parameters: list[Parameter] | None) -> str:
+    table = _name(plan.dataset.name)
+    return f"({_groups(plan.grouping, _Writer(table, parameters))})" if plan.grouping else table
+
+
+def _groups(grouping: Grouping, writer: "_Writer") -> str:
+    inputs, outputs = ["1 AS one"], []
+    for name, key in grouping.keys:
+        value = writer.stand_in(key) if key.relation else writer.value(key)
+        # A row is in the group of each of its list's values, or of the missing value if it has none.
+        value = f"unnest(if(len({value}) > 0, list_distinct({value}), [NULL]))" if key.is_list else value
+        inputs.append(f"{value} AS {_name(name)}")
+        outputs.append(_name(name))
+    for name, aggregate in grouping.aggregates:
+        if argument := aggregate.argument:
+            value = writer.stand_in(argument) if aggregate.function.gives == "count" else writer.value(argument)
+            inputs.append(f"{value} AS {_name(name + '_of')}")
+        outputs.append(f"{_aggregate(aggregate, _name(name + '_of'))} AS {_name(name)}")
+    rows = f"SELECT {', '.join(inputs)}{writer.rows_passing(grouping.predicate)}"
+    return f"SELECT {', '.join(outputs)} FROM ({rows})\nGROUP BY ALL"
+
+
+def _aggregate(aggregate: Aggregate, column: str) -> str:
+    sql = aggregate.function.sql.format(column)
+    # DuckDB's sum is a 128-bit integer, which other tools read as a decimal.
+    return f"CAST({sql} AS BIGINT)" if aggregate.is_integer else sql
 
 
 def _name(identifier: str) -> str:
@@ -53,63 +130,63 @@ def _name(identifier: str) -> str:
 
 
 class _Writer:
-    def __init__(self, plan: Plan) -> None:
-        self._plan = plan
-        self._parameters: list[Value | list[Value]] = []
-        self._joins: dict[Relation, str] = {}
+    """Writes expressions on the rows of one table, and joins on whatever they turn out to need."""
 
-    def statement(self, sql: str) -> Statement:
-        return Statement(sql, self._parameters)
+    def __init__(self, table: str, parameters: list[Parameter] | None) -> None:
+        self._table, self._parameters = table, parameters
+        self._aliases: dict[Relation | RelatedCount, str] = {}
+        self._joins = ""
 
-    def tables(self) -> str:
-        """The dataset, with the joins that the parts written so far need."""
-        joins = (
-            f" LEFT JOIN {_name(relation.table)} AS {alias} ON {alias}.{KEY} = {_ROW}.{_name(relation.foreign_key)}"
-            for relation, alias in self._joins.items()
-        )
-        return f"{_name(self._plan.dataset.name)} AS {_ROW}" + "".join(joins)
+    def rows(self, tests: Sequence[str]) -> str:
+        """FROM and WHERE. Call it once every expression is written."""
+        return f"\nFROM {self._table} AS {_ROW}{self._joins}" + (f"\nWHERE {' AND '.join(tests)}" if tests else "")
 
-    def forget_joins(self) -> None:
-        self._joins.clear()
+    def rows_passing(self, predicate: Predicate | None) -> str:
+        return self.rows([self.test(predicate)] if predicate else [])
 
-    def joined(self, field: Field) -> str:
-        if (relation := field.relation) is None:
-            return f"{_ROW}.{_name(field.column)}"
-        alias = self._joins.setdefault(relation, _name(f"{relation.table}_by_{relation.foreign_key}"))
-        return f"{alias}.{_name(field.column)}"
+    def value(self, field: Field) -> str:
+        if isinstance(field, RelatedCount):
+            count, known_if = f"coalesce({self._join(field)}.total, 0)", field.counter.known_if
+            return f"if({_ROW}.{_name(known_if)} IS NULL, NULL, {count})" if known_if else count
+        return f"{self._join(field.relation) if field.relation else _ROW}.{_name(field.column)}"
 
-    def columns(self) -> str:
-        return ", ".join(f"{self.joined(field)} AS {_name(name)}" for name, field in self._plan.columns)
+    def stand_in(self, field: Field) -> str:
+        """What to sort, group or count by in the field's place."""
+        return f"{_ROW}.{_name(field.sorts_as)}" if field.sorts_as else self.value(field)
 
-    def order(self) -> str:
-        keys = (
-            (f"{_ROW}.{_name(field.sorts_as)}" if field.sorts_as else self.joined(field))
-            + (" DESC NULLS LAST" if descending else " NULLS LAST")
-            for field, descending in self._plan.order
-        )
-        return ", ".join((*keys, f"{_ROW}.{KEY}"))
+    def _join(self, other: Relation | RelatedCount) -> str:
+        if other not in self._aliases:
+            alias = self._aliases[other] = f"j{len(self._aliases) + 1}"
+            table, key = (
+                (_name(other.table), other.foreign_key) if isinstance(other, Relation) else (self._counts(other), KEY)
+            )
+            self._joins += f"\nLEFT JOIN {table} AS {alias} ON {alias}.{KEY} = {_ROW}.{_name(key)}"
+        return self._aliases[other]
 
-    def where(self) -> str:
-        return f" WHERE {self._predicate(self._plan.predicate)}" if self._plan.predicate else ""
+    def _counts(self, count: RelatedCount) -> str:
+        counter = count.counter
+        rows = _Writer(_name(counter.dataset), self._parameters).rows_passing(count.predicate)
+        counted = f"DISTINCT {_ROW}.{_name(counter.distinct)}" if counter.distinct else "*"
+        return f"(SELECT {_ROW}.{_name(counter.foreign_key)} AS {KEY}, count({counted}) AS total{rows}\nGROUP BY ALL)"
 
-    def _predicate(self, predicate: Predicate, within: Relation | None = None) -> str:
+    def test(self, predicate: Predicate, within: Relation | None = None) -> str:
         """SQL that is true for the rows that pass. For the others it is false or NULL."""
         if within is None and (relation := _sole_relation(predicate)):
             # The test runs once for each row of the other table, not once for each of ours.
-            test = self._predicate(predicate, within=relation)
+            test = self.test(predicate, within=relation)
             return f"{_ROW}.{_name(relation.foreign_key)} IN (SELECT {KEY} FROM {_name(relation.table)} WHERE {test})"
         match predicate:
             case Comparison():
                 return self._comparison(predicate, within)
             case Complement(negated):
-                return f"({self._predicate(negated)}) IS NOT TRUE"
+                return f"({self.test(negated)}) IS NOT TRUE"
             case Junction(keyword, predicates):
                 parts = predicates if within else _grouped_by_relation(predicate)
-                return "(" + f" {keyword} ".join([self._predicate(part, within) for part in parts]) + ")"
+                return "(" + f" {keyword} ".join([self.test(part, within) for part in parts]) + ")"
 
     def _comparison(self, comparison: Comparison, within: Relation | None) -> str:
         field, operator = comparison.field, comparison.operator
-        column = _name(field.column) if within else self.joined(field)
+        column = _name(field.column) if within else self.value(field)
         if field.is_list and operator.takes == "nothing":
             return f"len({column}) > 0"
         operands = self._operands(comparison)
@@ -132,12 +209,14 @@ class _Writer:
     def _operands(self, comparison: Comparison) -> list[str]:
         values = [operand for operand in comparison.operands if not isinstance(operand, Field)]
         if comparison.operator.takes != "list":
-            return [self.joined(item) if isinstance(item, Field) else self._bind(item) for item in comparison.operands]
+            return [self.value(item) if isinstance(item, Field) else self._bind(item) for item in comparison.operands]
         if len(values) > _SHORT_LIST:
             return [f"SELECT unnest({self._bind(values)})"]
         return [", ".join(map(self._bind, values))]
 
-    def _bind(self, value: Value | list[Value]) -> str:
+    def _bind(self, value: Parameter) -> str:
+        if self._parameters is None:
+            return literal(value)
         self._parameters.append(value)
         return f"${len(self._parameters)}"
 

@@ -22,6 +22,8 @@ def named_value(field: Field, word: str) -> Value | None:
 
 
 def read_value(field: Field, operand: ast.Operand) -> Value:
+    if isinstance(operand, ast.Call):
+        raise OqlError("Expected a value here.", operand.span)
     value: Value | None
     match field.type:
         case Type.TEXT:
@@ -37,7 +39,7 @@ def read_value(field: Field, operand: ast.Operand) -> Value:
     return value
 
 
-def _complaint(field: Field, operand: ast.Operand) -> str:
+def _complaint(field: Field, operand: ast.Word | ast.Text | ast.Number) -> str:
     found = quoted(operand.text)
     if isinstance(operand, ast.Word) and operand.text.lower() in ("null", "missing"):
         return f"To find rows with no value, write: {field.name} is missing."

@@ -4,8 +4,11 @@ import pytest
 from hypothesis import HealthCheck, settings
 from playwright.sync_api import sync_playwright
 
+from crawler.reader import open_crawl
 from crawler.render.browsers import find_installed
 from tests.support.crawls import SAMPLE, Crawler, Result
+from tests.support.large_crawl import write_journal
+from tests.support.random_queries import joined_links
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -35,3 +38,15 @@ def chromium():
     with sync_playwright() as playwright:
         flags = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
         yield playwright.chromium.launch(executable_path=find_installed(), args=flags)
+
+
+@pytest.fixture(scope="session")
+def links(sample):
+    return joined_links(sample)
+
+
+@pytest.fixture(scope="session")
+def slow_crawl(tmp_path_factory):
+    path = tmp_path_factory.mktemp("large") / "large"
+    write_journal(path, pages=30_000)
+    return open_crawl(path).path

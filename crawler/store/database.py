@@ -41,6 +41,10 @@ def confine(database: duckdb.DuckDBPyConnection, folder: Path) -> None:
 
 
 def create_view(database: duckdb.DuckDBPyConnection, name: str, files: Iterable[Path]) -> None:
+    database.execute(f'CREATE VIEW "{name}" AS {reading(files)}')
+
+
+def reading(files: Iterable[Path]) -> str:
     # Folders named like `shop [old]` or `v=2` are neither patterns nor partitions.
     paths = ", ".join(quoted(glob.escape(str(path))) for path in files)
-    database.execute(f'CREATE VIEW "{name}" AS FROM read_parquet([{paths}], hive_partitioning = false)')
+    return f"FROM read_parquet([{paths}], hive_partitioning = false)"

@@ -5,11 +5,12 @@ import os
 import re
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal
+from uuid import uuid4
 
 from crawler.errors import CrawlError
 from crawler.urls import site_of
@@ -107,8 +108,44 @@ class CrawlFolder:
     def remove_others(self, current: Path) -> None:
         """Delete earlier tables or journals. Windows keeps files that are open: they go next time."""
         for path in self._numbered(current.name.partition("-")[0]):
-            if path != current:
+            if path != current and not self._has_reader(path):
                 shutil.rmtree(path, ignore_errors=True)
+
+    @contextmanager
+    def keeping(self, tables: Path) -> Iterator[None]:
+        """Keep these tables through a long read, even if newer ones replace them."""
+        if not os.access(self.path, os.W_OK):
+            yield
+            return
+        name = f"{tables.name}.reader-{uuid4().hex}"
+        try:
+            with self._lock(name, timeout=-1):
+                yield
+        finally:
+            if not self._has_reader(tables) and tables != self.latest_tables():
+                shutil.rmtree(tables, ignore_errors=True)
+
+    def delete(self) -> None:
+        """Delete the crawl. Other files in its folder stay, and then so does the folder."""
+        with self.exclusive():
+            for entry in self.path.iterdir():
+                if entry.is_dir() and re.fullmatch(r"(journal|tables)-\d+|draft-tables", entry.name):
+                    shutil.rmtree(entry)
+            (self.path / MANIFEST).unlink()
+        for entry in self.path.iterdir():
+            if _OWN_ENTRY.fullmatch(entry.name):
+                entry.unlink()
+        with suppress(OSError):
+            self.path.rmdir()
+
+    def _has_reader(self, tables: Path) -> bool:
+        """Also clears away the locks of readers that are gone."""
+        for path in self.path.glob(f"{tables.name}.reader-*.lock"):
+            with self._lock(path.stem, timeout=0) as is_free:
+                if not is_free:
+                    return True
+            path.unlink(missing_ok=True)
+        return False
 
     @contextmanager
     def exclusive(self) -> Iterator[None]:

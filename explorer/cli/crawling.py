@@ -8,12 +8,11 @@ import typer
 from crawler.errors import CrawlError
 from crawler.reader import StoredCrawl
 from crawler.store.fields import FetchStatus
-from crawler.urls import UrlRules
 from explorer.cli import options
 from explorer.cli.options import flag, given_settings
-from explorer.cli.terminal import Format, destination, is_new_file, live_progress, say, write_table
-from explorer.display import plural, show
-from explorer.workspace import Workspace, is_sample
+from explorer.cli.terminal import live_progress, say, write_rows
+from explorer.display import plural
+from explorer.workspace import Workspace
 
 INTERRUPTED = 130
 _HOW_TO_GO_ON = {
@@ -109,7 +108,7 @@ def crawl(
         raise CrawlError("Give either a URL to start from, or --list with a file of URLs.")
     settings = given_settings(context, config)
     start = read_url_list(url_list) if url_list else url
-    folder = _folder(Workspace(workspace), out, start[0] if isinstance(start, list) else start, resume)
+    folder = Workspace(workspace).folder_for(start, out, resume)
     with live_progress("pages") as reporter:
         result = crawl_site(start, folder, settings, reporter, resume)
     interrupted = result.manifest.ending == "interrupted"
@@ -146,7 +145,7 @@ def check(
     """Check the headers of external links, linked files and resources."""
     from crawler.jobs.check import check as check_crawl
 
-    path, settings = _changeable(Workspace(workspace), name), given_settings(context, config)
+    path, settings = Workspace(workspace).find_own(name), given_settings(context, config)
     try:
         with live_progress("URLs") as reporter:
             check_crawl(path, settings, reporter)
@@ -169,7 +168,7 @@ def rezone(
 
     if not (config or zones or fields):
         raise CrawlError("Give the new rules with --config, --zone or --field.")
-    path, settings = _changeable(Workspace(workspace), name), given_settings(context, config)
+    path, settings = Workspace(workspace).find_own(name), given_settings(context, config)
     with live_progress("pages") as reporter:
         result = rezone_crawl(path, settings, reporter, keep_others=config is None)
     say(f"Re-zoned {plural(result.summary.rows['links'], 'link')} on {plural(reporter.progress.done, 'page')}.")
@@ -194,46 +193,12 @@ def zones(
     ca_file: options.CaFile = None,
 ) -> None:
     """Try zone rules on a few URLs, and show each link's zone and the rule that chose it."""
-    import pyarrow as pa
-
     from crawler.jobs.preview import ZonedLink, preview_zones
-    from explorer.export import write_csv, write_jsonl
 
     settings = given_settings(context, config)
     with live_progress("pages") as reporter:
         links = preview_zones(urls, settings, reporter)
-    names = ZonedLink._fields
-    batches = pa.Table.from_pylist([link._asdict() for link in links]).to_batches()
-    with destination(None) as out:
-        if output_format is Format.CSV:
-            write_csv(names, batches, out, is_new_file(out))
-        elif output_format is Format.JSONL:
-            write_jsonl(names, batches, out)
-        else:
-            write_table(names, [list(map(show, link)) for link in links], out)
-
-
-def _folder(workspace: Workspace, out: Path | None, url: str | None, resume: bool) -> Path:
-    if out:
-        return out.expanduser()
-    try:
-        host = UrlRules().parse_typed(url).host if url else None
-    except ValueError as error:
-        raise CrawlError(str(error)) from None
-    if host and not resume:
-        return workspace.new_path(host)
-    if latest := workspace.latest_of(host):
-        return latest
-    raise CrawlError(
-        f"The workspace has no crawl{f' of {host}' if host else ''} to resume. Name its folder with --out."
-    )
-
-
-def _changeable(workspace: Workspace, name: str) -> Path:
-    path = workspace.find(name)
-    if is_sample(path):
-        raise CrawlError(f"{name} is a sample, which stays as it is. Copy {path} and work on the copy.")
-    return path
+    write_rows(ZonedLink._fields, links, output_format)
 
 
 def _summarise(result: StoredCrawl) -> None:

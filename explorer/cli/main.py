@@ -8,8 +8,9 @@ from typing import Annotated
 import typer
 
 from crawler.errors import CrawlError
-from explorer.cli import crawling, reading
+from explorer.cli import crawling, managing, reading
 from explorer.cli.terminal import say
+from oql.errors import OqlError
 
 app = typer.Typer(
     add_completion=False,
@@ -22,11 +23,14 @@ for command in (
     crawling.crawl,
     reading.explore,
     reading.query,
+    reading.fields,
     crawling.check,
     crawling.zones,
     crawling.rezone,
 ):
     app.command()(command)
+app.command("list")(managing.list_crawls)
+app.command()(managing.delete)
 
 
 def _print_version(asked: bool) -> None:
@@ -50,7 +54,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     try:
         app(prog_name="linkatlas")
-    except CrawlError as error:
+    except (CrawlError, OqlError) as error:
         say(str(error))
         sys.exit(1)
     except OSError as error:

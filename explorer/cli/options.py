@@ -7,7 +7,8 @@ from typing import Annotated, Any
 import typer
 
 from crawler.errors import CrawlError
-from explorer.cli.terminal import Format, say
+from explorer.cli.terminal import say
+from explorer.files import Format
 
 
 def flag(panel: str, text: str, *names: str, metavar: str | None = None, envvar: str | None = None) -> Any:
@@ -25,7 +26,6 @@ WorkspacePath = Annotated[
     Path | None,
     typer.Option(
         "--workspace",
-        envvar="LINKATLAS_WORKSPACE",
         metavar="DIR",
         help="Where crawls are kept. Default: your data folder.",
     ),

@@ -1,16 +1,24 @@
 """The commands that read a crawl."""
 
+import sys
 from pathlib import Path
-from typing import Annotated, BinaryIO
+from typing import TYPE_CHECKING, Annotated, BinaryIO
 
 import typer
 
 from crawler.errors import CrawlError
+from crawler.store.folder import CrawlFolder
+from explorer.catalogue import datasets
 from explorer.cli import options
-from explorer.cli.terminal import Format, destination, is_new_file, say, write_table
+from explorer.cli.terminal import fit_for, say, write_rows, write_table
 from explorer.display import show
+from explorer.files import Format, destination
 from explorer.workspace import Workspace
-from oql.errors import OqlError
+from oql.catalogue import Catalogue
+from oql.plan import Plan
+
+if TYPE_CHECKING:
+    from explorer.query.core import Session
 
 _TABLE_ROWS = 100
 
@@ -19,56 +27,69 @@ def query(
     name: options.CrawlName,
     dataset: Annotated[str, typer.Argument(metavar="DATASET", help="links, pages, external or resources.")],
     text: Annotated[
-        str, typer.Argument(metavar="[OQL]", help="The query. Empty means all rows.", show_default=False)
+        str,
+        typer.Argument(
+            metavar="[OQL]", help="OQL or Oncrawl's JSON. Empty means all rows, and - reads stdin.", show_default=False
+        ),
     ] = "",
     output_format: options.OutputFormat = None,
     output: Annotated[Path | None, typer.Option(metavar="FILE", help="Write here, not to stdout.")] = None,
     count: Annotated[bool, typer.Option("--count", help="Print only the number of rows.")] = False,
+    sql: Annotated[bool, typer.Option("--sql", help="Print SQL that runs as it is in DuckDB.")] = False,
+    oncrawl: Annotated[bool, typer.Option("--oncrawl", help="Print the filter as Oncrawl's JSON.")] = False,
+    oql: Annotated[bool, typer.Option("--oql", help="Print the query as canonical OQL.")] = False,
     workspace: options.WorkspacePath = None,
 ) -> None:
     """Run an OQL query on a crawl."""
-    from explorer.query.core import Session, with_session
-    from oql.parser import parse
-    from oql.plan import Plan
+    from explorer.query.core import with_session
+    from oql.json_writer import write_json
+    from oql.printer import to_text
 
-    path = Workspace(workspace).find(name)
-    chosen = output_format or (_format_of(output) if output and not count else Format.TABLE)
+    if sql + oncrawl + oql > 1:
+        raise CrawlError("Give only one of --sql, --oncrawl and --oql.")
+    path, text = Workspace(workspace).find(name), _read_stdin() if text == "-" else text
 
-    def print_table(session: Session, plan: Plan, out: BinaryIO) -> None:
-        # A table is for reading. One that is asked to be longer, or goes to a file, is whole.
-        rows = session.rows(plan, count=_TABLE_ROWS + 1 if plan.limit is None and output is None else None)
-        is_cut = plan.limit is None and output is None and len(rows) > _TABLE_ROWS
-        cells = [
-            [show(value, field.name, plan.dataset.name) for value, (_, field) in zip(row, plan.columns, strict=True)]
-            for row in (rows[:_TABLE_ROWS] if is_cut else rows)
-        ]
-        write_table([name for name, _ in plan.columns], cells, out)
-        if is_cut:
-            out.flush()
-            say(f"The first {_TABLE_ROWS} of {session.count(plan):,} rows. For more, add a limit or use --format csv.")
-
-    def run(session: Session) -> None:
-        plan = session.plan(dataset, parse(text))
+    def run(session: "Session") -> None:
+        tree, plan = session.prepare(dataset, text)
         if notice := session.crawl.partial_notice():
             say(notice)
         with destination(output) as out:
-            if count:
-                out.write(b"%d\n" % session.count(plan))
-            elif chosen is Format.TABLE:
-                print_table(session, plan, out)
+            if sql or oncrawl or oql or count:
+                answer = (
+                    session.sql(plan, only_count=count) if sql
+                    else write_json(tree, session.catalogue, dataset) if oncrawl
+                    else to_text(tree) if oql
+                    else session.count(plan)
+                )  # fmt: skip
+                out.write(f"{answer}\n".encode())
+            elif (chosen := output_format or (Format.of_file(output) if output else Format.TABLE)) is Format.TABLE:
+                _print_table(session, plan, out, is_whole=output is not None or plan.limit is not None)
             else:
-                from explorer.export import write_csv, write_jsonl
+                from explorer.export import write
 
-                names = [name for name, _ in plan.columns]
-                if chosen is Format.CSV:
-                    write_csv(names, session.batches(plan), out, is_new_file(out))
-                else:
-                    write_jsonl(names, session.batches(plan), out)
+                write(fit_for(out, chosen), session.batches(plan), out, say)
 
-    try:
-        with_session(path, run)
-    except OqlError as error:
-        raise CrawlError(error.explain(text)) from None
+    with_session(path, run)
+
+
+def fields(
+    first: Annotated[str | None, typer.Argument(metavar="[CRAWL]", help="For its custom fields too.")] = None,
+    second: Annotated[str | None, typer.Argument(metavar="[DATASET]", help="Default: all of them.")] = None,
+    output_format: options.OutputFormat = None,
+    workspace: options.WorkspacePath = None,
+) -> None:
+    """List the fields that queries can use."""
+    name, dataset = (None, first) if second is None and (first or "").lower() in datasets() else (first, second)
+    manifest = CrawlFolder(Workspace(workspace).find(name)).read_manifest() if name else None
+    catalogue = Catalogue(datasets(manifest), lambda _: None)
+    rows = [
+        (chosen.name, field.name, field.type_name, field.meaning, list(field.values))
+        for chosen in ([catalogue.dataset(dataset)] if dataset else catalogue.datasets.values())
+        for field in chosen.fields.values()
+        if "." not in field.name
+    ]
+    write_rows(("dataset", "field", "type", "meaning", "values"), rows, output_format)
+    say("On links, origin.F and target.F are the page fields F of the two ends.")
 
 
 def explore(
@@ -90,10 +111,23 @@ def explore(
     serve(crawls, path, port, open_browser=not no_browser)
 
 
-def _format_of(output: Path) -> Format:
-    extension = output.suffix.lower().removeprefix(".")
-    if extension not in (Format.CSV, Format.JSONL):
-        raise CrawlError(
-            f"Can't tell the format from the name {output.name}. End it in .csv or .jsonl, or give --format."
-        )
-    return Format(extension)
+def _read_stdin() -> str:
+    from w3lib.encoding import html_to_unicode
+
+    from oql.parser import MAX_BYTES
+
+    # Enough to be refused as too long, in whichever encoding it was saved.
+    return html_to_unicode(None, sys.stdin.buffer.read(2 * MAX_BYTES + 4))[1]
+
+
+def _print_table(session: "Session", plan: Plan, out: BinaryIO, is_whole: bool) -> None:
+    rows = session.rows(plan, count=None if is_whole else _TABLE_ROWS + 1)
+    total = session.count(plan) if not is_whole and len(rows) > _TABLE_ROWS else None
+    cells = [
+        [show(value, field.name, plan.dataset.name) for value, (_, field) in zip(row, plan.columns, strict=True)]
+        for row in (rows[:_TABLE_ROWS] if total else rows)
+    ]
+    write_table(plan.names, cells, out)
+    if total:
+        out.flush()
+        say(f"The first {_TABLE_ROWS} of {total:,} rows. For more, add a limit or use --format csv.")

@@ -1,32 +1,25 @@
 """What the commands write: messages and progress to stderr, rows to stdout."""
 
-import os
 import re
 import shutil
-import stat
 import sys
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from enum import StrEnum
-from pathlib import Path
 from time import monotonic
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from rich.cells import cell_len, set_cell_size
 
+from crawler.errors import CrawlError
 from crawler.jobs.progress import Progress, Reporter
+from explorer.display import show
+from explorer.files import Format, destination
 
 # Crawled text must not be able to move the cursor, retitle the window or reorder a line.
 _CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _LOG_SECONDS = 10
 _NARROWEST_COLUMN = 12
-
-
-class Format(StrEnum):
-    TABLE = "table"
-    CSV = "csv"
-    JSONL = "jsonl"
 
 
 def inert(text: str) -> str:
@@ -89,29 +82,24 @@ def _describe(progress: Progress, noun: str, seconds: float) -> str:
     return f"{progress.stage}: {', '.join(parts)} ({int(seconds) // 60}:{int(seconds) % 60:02d})"
 
 
-@contextmanager
-def destination(path: Path | None) -> Iterator[BinaryIO]:
-    """Stdout, or a file that takes the place of an old one only once it is whole."""
-    if path is None:
-        yield sys.stdout.buffer
-        sys.stdout.buffer.flush()
-    elif path.exists() and not path.is_file():
-        with path.open("wb") as device:
-            yield device
-    else:
-        path = path.resolve()
-        draft = path.with_name(f"{path.name}.{os.getpid()}.part")
-        try:
-            with draft.open("wb") as file:
-                yield file
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
+def write_rows(names: Sequence[str], rows: Sequence[Sequence[Any]], output_format: Format | None) -> None:
+    """Print a few rows that came from no query."""
+    with destination(None) as out:
+        if output_format in (None, Format.TABLE):
+            write_table(names, [list(map(show, row)) for row in rows], out)
+            return
+        import pyarrow as pa
+
+        from explorer.export import write
+
+        batch = pa.RecordBatch.from_pydict({name: [row[number] for row in rows] for number, name in enumerate(names)})
+        write(fit_for(out, output_format), iter([batch]), out, say)
 
 
-def is_new_file(out: BinaryIO) -> bool:
-    status = os.fstat(out.fileno())
-    return stat.S_ISREG(status.st_mode) and status.st_size == 0
+def fit_for(out: BinaryIO, output_format: Format) -> Format:
+    if output_format in (Format.PARQUET, Format.XLSX) and out.isatty():
+        raise CrawlError(f"A terminal can't show {output_format}. Write it to a file.")
+    return output_format
 
 
 def write_table(names: Sequence[str], rows: Sequence[Sequence[str]], out: BinaryIO) -> None:

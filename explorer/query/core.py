@@ -1,4 +1,4 @@
-"""Runs OQL on a crawl. The explorer, the command line and exports all come through here."""
+"""Runs OQL on a crawl. The explorer, the command line, Python and exports all come through here."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -11,15 +11,18 @@ import duckdb
 
 from crawler.errors import CrawlError
 from crawler.reader import StoredCrawl, open_crawl
-from crawler.store.database import confine, connect, create_view
+from crawler.store.database import confine, connect, create_view, reading
 from crawler.store.folder import CrawlFolder
 from explorer.catalogue import TABLES, datasets
+from explorer.query.cancellation import QueryCancelledError, current_cancellation
 from oql import ast
 from oql.catalogue import Catalogue, Field
 from oql.check import check
 from oql.errors import OqlError
-from oql.plan import Plan
-from oql.sql import Statement, count_rows, select_rows
+from oql.json_reader import is_json, read_json
+from oql.parser import parse
+from oql.plan import Plan, Predicate
+from oql.sql import Statement, count_by, count_rows, select_rows, standalone
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -27,11 +30,12 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 Row = tuple[Any, ...]
 _BATCH_ROWS = 50_000
+_SLICE_ROWS = 2_000_000
 _ATTEMPTS = 5
 
 
 class TablesReplacedError(CrawlError):
-    """The crawl got newer tables while these were being read."""
+    """The crawl got newer tables before these could be read."""
 
 
 class Session:
@@ -54,6 +58,15 @@ class Session:
         # The tables never change, so counts can be kept.
         self.counts = lru_cache(maxsize=64)(self._counts)
 
+    def prepare(self, dataset: str, text: str) -> tuple[ast.Query, Plan]:
+        """Read and check OQL, or Oncrawl's JSON."""
+        try:
+            query = read_json(text, self.catalogue.dataset(dataset)) if is_json(text) else parse(text)
+            return query, self.plan(dataset, query)
+        except OqlError as error:
+            error.text = text
+            raise
+
     def plan(self, dataset: str, query: ast.Query) -> Plan:
         return check(query, self.catalogue, dataset)
 
@@ -61,17 +74,41 @@ class Session:
         return self._fetch(select_rows(plan, offset, count))
 
     def count(self, plan: Plan) -> int:
-        total = int(self._fetch(count_rows(plan))[0][0])
-        return total if plan.limit is None else min(total, plan.limit)
+        return int(self._fetch(count_rows(plan))[0][0])
+
+    def sql(self, plan: Plan, only_count: bool = False) -> str:
+        """A statement that gives the same rows in any DuckDB on this machine."""
+        sql = standalone(plan, only_count)
+        used = (table for table in TABLES if f'"{table}"' in sql)
+        tables = ",\n".join(f'"{table}" AS NOT MATERIALIZED ({reading([self.crawl.file(table)])})' for table in used)
+        return f"WITH {tables}\n{sql};"
 
     def batches(self, plan: Plan) -> "Iterator[pa.RecordBatch]":
-        """All rows, a piece at a time."""
-        with self._cursor() as cursor:
-            sql, parameters = select_rows(plan)
-            yield from cursor.sql(sql, params=parameters).to_arrow_reader(_BATCH_ROWS)
+        """All rows, a piece at a time. There is always a first piece, so that the columns' types are known."""
+        import pyarrow as pa
 
-    def _counts(self, dataset: str, condition: ast.Condition | None, by: Sequence[Field]) -> list[Row]:
-        return self._fetch(count_rows(self.plan(dataset, ast.Query(condition)), by))
+        has_begun = False
+        with CrawlFolder(self.crawl.path).keeping(self.crawl.tables):
+            for ids in self._slices(plan):
+                sql, parameters = select_rows(plan, ids=ids)
+                with self._cursor(may_retry=not has_begun) as cursor:
+                    reader = cursor.sql(sql, params=parameters).to_arrow_reader(_BATCH_ROWS)
+                    for batch in reader:
+                        has_begun = True
+                        yield batch.rename_columns(plan.names)
+        if not has_begun:
+            yield pa.RecordBatch.from_pylist([], reader.schema).rename_columns(plan.names)
+
+    def _slices(self, plan: Plan) -> Sequence[range | None]:
+        """Link rows in the crawl's order come a range of ids at a time, so that nothing large is sorted."""
+        total = self.crawl.summary.rows[plan.dataset.name]
+        is_plain = not (plan.order or plan.grouping or plan.limit is not None)
+        if is_plain and plan.dataset.name in ("links", "resources") and total > _SLICE_ROWS:
+            return [range(first, first + _SLICE_ROWS) for first in range(0, total, _SLICE_ROWS)]
+        return [None]
+
+    def _counts(self, dataset: str, predicate: Predicate | None, by: Sequence[Field]) -> list[Row]:
+        return self._fetch(count_by(dataset, predicate, by))
 
     def _fetch(self, statement: Statement) -> list[Row]:
         with self._cursor() as cursor:
@@ -80,22 +117,31 @@ class Session:
     def _regex_problem(self, pattern: str) -> str | None:
         with self._cursor() as cursor:
             try:
-                cursor.execute("SELECT regexp_matches('', ?)", [pattern])
+                cursor.execute("SELECT regexp_matches('', ?)", [pattern]).fetchall()
             except duckdb.InvalidInputException as error:
                 return _first_line(error)
         return None
 
     @contextmanager
-    def _cursor(self) -> Iterator[duckdb.DuckDBPyConnection]:
-        """The one place where DuckDB's errors are put into our words."""
+    def _cursor(self, may_retry: bool = True) -> Iterator[duckdb.DuckDBPyConnection]:
+        """The one place where DuckDB's errors are put into our words. Through Arrow they come as OSError."""
         try:
-            with self._database.cursor() as cursor:
-                yield cursor
-        except duckdb.OutOfMemoryException:
-            raise OqlError("The query ran out of memory. Narrow it, or set LINKATLAS_MEMORY, say to 4GB.") from None
-        except duckdb.Error as error:
+            with self._database.cursor() as cursor, current_cancellation().watching(cursor.interrupt):
+                try:
+                    yield cursor
+                finally:
+                    # After Ctrl-C the query's other threads go on, and closing would wait for them.
+                    cursor.interrupt()
+        except (duckdb.Error, OSError, RuntimeError) as error:
+            if isinstance(error.__cause__, KeyboardInterrupt):
+                raise KeyboardInterrupt from None
+            if str(error).upper().startswith("INTERRUPT"):
+                raise QueryCancelledError from None
+            if str(error).startswith("Out of Memory"):
+                raise OqlError("The query ran out of memory. Narrow it, or set LINKATLAS_MEMORY, say to 4GB.") from None
             if CrawlFolder(self.crawl.path).latest_tables() != self.crawl.tables:
-                raise TablesReplacedError("The crawl changed while it was being read. Try again.") from None
+                kind = TablesReplacedError if may_retry else CrawlError
+                raise kind("The crawl changed while it was being read. Try again.") from None
             raise CrawlError(
                 f"Can't read {self.crawl.tables} ({_first_line(error)}). "
                 "If it is damaged, delete that folder: it is rebuilt from the crawl's journal."
@@ -114,5 +160,5 @@ def with_session(
     return use(open_session(open_crawl(path)))
 
 
-def _first_line(error: duckdb.Error) -> str:
-    return str(error).splitlines()[0].partition("Error: ")[2][:200]
+def _first_line(error: Exception) -> str:
+    return str(error).partition("\n")[0].rpartition("Error: ")[2][:200]

@@ -7,8 +7,9 @@ from typing import Any
 
 from explorer.query.core import Session
 from oql import ast
-from oql.catalogue import Dataset, Field, Type
+from oql.catalogue import Field, Type
 from oql.errors import OqlError
+from oql.plan import Plan
 from oql.values import read_value
 
 # For each dataset: the field, its title, and what to call the rows that have no value.
@@ -48,11 +49,17 @@ class Facet:
     selected: Selection
 
 
-def count_facets(session: Session, dataset: Dataset, query: ast.Query) -> tuple[list[Facet], int]:
-    """The facets and the query's total, from one scan that later clicks on facets reuse."""
+def count_facets(session: Session, query: ast.Query, plan: Plan) -> tuple[list[Facet], int]:
+    """The facets and the query's total, from one scan that later clicks on facets reuse.
+
+    In a grouped query the facets count rows, and the total groups.
+    """
+    dataset = plan.dataset
     fields = tuple(dataset.fields[name] for name, _, _ in FACETS[dataset.name])
     selections, others = _split(fields, query.filter)
-    cells = session.counts(dataset.name, ast.all_of(*others), fields)
+    unfaceted = session.plan(dataset.name, replace(query, filter=ast.all_of(*others)))
+    cells = session.counts(dataset.name, unfaceted.row_predicate, fields)
+    limit = None if plan.grouping else plan.limit
 
     def passes(cell: tuple[Any, ...], ignoring: Field | None = None) -> bool:
         pairs = zip(fields, cell, strict=False)
@@ -64,9 +71,10 @@ def count_facets(session: Session, dataset: Dataset, query: ast.Query) -> tuple[
         counts = Counter(dict.fromkeys((*selected, *(cell[number] for cell in cells)), 0))
         for cell in cells:
             counts[cell[number]] += cell[-1] if passes(cell, ignoring=field) else 0
-        ordered = {value: _limited(counts[value], query) for value in _in_order(field, counts)}
+        ordered = {value: _limited(counts[value], limit) for value in _in_order(field, counts)}
         facets.append(Facet(field, title, missing, ordered, selected))
-    return facets, _limited(sum(cell[-1] for cell in cells if passes(cell)), query)
+    total = session.count(plan) if plan.grouping else sum(cell[-1] for cell in cells if passes(cell))
+    return facets, _limited(total, limit)
 
 
 def toggled(query: ast.Query, field: Field, value: Any) -> ast.Query:
@@ -80,8 +88,8 @@ def toggled(query: ast.Query, field: Field, value: Any) -> ast.Query:
     return replace(query, filter=ast.all_of(*conditions))
 
 
-def _limited(count: int, query: ast.Query) -> int:
-    return count if query.limit is None else min(count, query.limit)
+def _limited(count: int, limit: int | None) -> int:
+    return count if limit is None else min(count, limit)
 
 
 def _in_order(field: Field, values: Collection[Any]) -> list[Any]:
@@ -107,11 +115,11 @@ def _split(
 
 def _selection(field: Field, condition: ast.Condition) -> Selection | None:
     match condition:
-        case ast.Flag(name) if name.text.lower() == field.name:
+        case ast.Flag(ast.Word(name)) if name.lower() == field.name:
             return frozenset((True,))
-        case ast.Test(name, "is missing") if name.text.lower() == field.name:
+        case ast.Test(ast.Word(name), "is missing") if name.lower() == field.name:
             return frozenset((None,))
-        case ast.Test(name, "=" | "in", operands) if name.text.lower() == field.name:
+        case ast.Test(ast.Word(name), "=" | "in", operands) if name.lower() == field.name:
             try:
                 return frozenset(read_value(field, operand) for operand in operands)
             except OqlError:

@@ -4,12 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from explorer.catalogue import QUALIFYING
 from oql import ast
 
 UrlKind = Literal["page", "external", "file"]
-
-QUALIFYING = ast.Flag(ast.Word("qualifying"))
-"""The visible filter that link screens start with, so that their counts are the link metrics."""
 
 
 @dataclass(frozen=True)

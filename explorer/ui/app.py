@@ -11,13 +11,13 @@ from explorer.display import plural
 from explorer.library import Library
 from explorer.query.core import Session
 from explorer.query.facets import count_facets
+from explorer.ui.cancelling import cancellable
 from explorer.ui.component import asset
 from explorer.ui.navigation import Navigator
 from explorer.ui.sidebar import show_crawl_facts, show_crawl_picker, show_facets
 from explorer.ui.table import show_table
 from explorer.view import View
 from oql.errors import OqlError
-from oql.parser import parse
 
 PAGE_SIZE = 100
 _NOUNS = {"links": "link", "pages": "page", "external": "external URL", "resources": "resource use"}
@@ -30,8 +30,8 @@ _EXAMPLES = {
 _HELP = (
     "Join tests with `and`, `or` and `not`. Operators: `=` `!=` `<` `>` `in (a, b)` `between` `contains` "
     "`icontains` `startswith` `matches` `is missing`. Put text in quotes. On links, `origin.F` and `target.F` "
-    "are the fields of the two pages. Add `select`, `order by` and `limit` as needed. "
-    "Hover over a column's header for its field name."
+    "are the fields of the two pages. Add `select`, `group by`, `order by` and `limit` as needed. "
+    "Hover over a column's header for its field name. Oncrawl's JSON works too."
 )
 
 
@@ -44,10 +44,10 @@ def show_explorer(library: Library) -> None:
         show_crawl_picker(navigator, list(library.crawls()))
     _show_controls(navigator)
     try:
-        library.use(navigator.view.crawl, lambda session: _show_results(session, navigator))
-    except OqlError as error:
-        _show_problem(error.explain(navigator.view.query))
-    except CrawlError as error:
+        with cancellable() as should_run:
+            if should_run:
+                library.use(navigator.view.crawl, lambda session: _show_results(session, navigator))
+    except (OqlError, CrawlError) as error:
         _show_problem(str(error))
 
 
@@ -76,9 +76,8 @@ def _show_controls(navigator: Navigator) -> None:
 
 def _show_results(session: Session, navigator: Navigator) -> None:
     view = navigator.view
-    query = parse(view.query)
-    plan = session.plan(view.dataset, query)
-    facets, total = count_facets(session, plan.dataset, query)
+    query, plan = session.prepare(view.dataset, view.query)
+    facets, total = count_facets(session, query, plan)
     pages = max(math.ceil(total / PAGE_SIZE), 1)
     page = min(view.page, pages)
     first = (page - 1) * PAGE_SIZE
@@ -86,13 +85,15 @@ def _show_results(session: Session, navigator: Navigator) -> None:
 
     # Nothing is drawn before every query has answered, since they are all run again if the crawl changes.
     with st.sidebar:
-        show_facets(navigator, facets)
+        show_facets(session, navigator, facets)
         show_crawl_facts(session.crawl)
     if notice := session.crawl.partial_notice():
         st.warning(notice)
     with st.container(horizontal=True, vertical_alignment="center", key="total"):
         shown = f" :gray[· {first + 1:,} to {first + len(rows):,}]" if pages > 1 else ""
-        st.markdown(f"**{plural(total, _NOUNS[plan.dataset.name])}**{shown}", width="stretch")
+        st.markdown(
+            f"**{plural(total, 'group' if plan.grouping else _NOUNS[plan.dataset.name])}**{shown}", width="stretch"
+        )
         st.session_state.page = page
         st.pagination(
             pages,

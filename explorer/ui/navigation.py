@@ -6,10 +6,10 @@ from urllib.parse import parse_qsl
 
 import streamlit as st
 
+from explorer.query.core import Session
 from explorer.view import View
 from oql import ast
 from oql.errors import OqlError
-from oql.parser import parse
 from oql.printer import to_text
 
 
@@ -30,9 +30,9 @@ class Navigator:
         parameters = dict(parse_qsl(link.removeprefix("?"), keep_blank_values=True))
         self.go(View.from_parameters(parameters, self.default_crawl))
 
-    def edit_query(self, change: Callable[[ast.Query], ast.Query]) -> None:
+    def edit_query(self, session: Session, change: Callable[[ast.Query], ast.Query]) -> None:
         try:
-            query = change(parse(self.view.query))
+            query = change(session.prepare(self.view.dataset, self.view.query)[0])
         except OqlError:
             # The text was broken just before the click. This run shows why.
             return

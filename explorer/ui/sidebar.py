@@ -9,6 +9,7 @@ import streamlit as st
 from crawler.reader import StoredCrawl
 from crawler.store.fields import POSITIONS
 from explorer.display import plural
+from explorer.query.core import Session
 from explorer.query.facets import Facet, toggled
 from explorer.ui.component import mount
 from explorer.ui.navigation import Navigator
@@ -33,11 +34,11 @@ def show_crawl_picker(navigator: Navigator, names: Sequence[str]) -> None:
     )
 
 
-def show_facets(navigator: Navigator, facets: Sequence[Facet]) -> None:
+def show_facets(session: Session, navigator: Navigator, facets: Sequence[Facet]) -> None:
     def on_action(action: dict[str, Any]) -> None:
         for facet in facets:
             if facet.field.name == action["field"] and action["value"] in facet.counts:
-                navigator.edit_query(lambda query: toggled(query, facet.field, action["value"]))  # noqa: B023
+                navigator.edit_query(session, lambda query: toggled(query, facet.field, action["value"]))  # noqa: B023
 
     groups = [
         {

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from crawler.store.fields import PAGE_COLUMNS
 from crawler.urls import UrlRules, root_of
 from explorer.display import show
 from explorer.query.core import Row, Session
@@ -17,7 +16,6 @@ from oql.catalogue import Field, Type
 from oql.plan import Plan
 from oql.printer import to_text
 
-_URL_COLUMNS = {column.name for column in PAGE_COLUMNS if column.kind == "url" and not column.is_list}
 _LONGEST_CELL = 2000
 
 
@@ -43,30 +41,27 @@ def show_table(session: Session, navigator: Navigator, plan: Plan, rows: Sequenc
     def on_action(action: dict[str, Any]) -> None:
         if "link" in action:
             navigator.follow(action["link"])
-        elif (field := plan.dataset.fields.get(action["sort"])) and navigator.view.dataset == plan.dataset.name:
-            navigator.edit_query(lambda query: _sorted_by(query, field))
+        elif action["view"] == navigator.view.link():
+            navigator.edit_query(session, lambda query: _sorted_by(query, plan, action["sort"]))
 
     columns = [
         {
-            "name": field.name,
-            "label": field.label,
-            "help": f"{field.name}: {field.meaning}",
+            "name": name,
+            # An alias is the user's own label.
+            "label": field.label if name.lower() == field.name.lower() else name,
+            "help": f"{field.name}: {field.meaning}" if field.meaning else field.name,
             "style": _style(field),
             "sorted": directions.get(field.name),
         }
-        for field in fields
+        for name, field in plan.columns
     ]
     cells = [[cell(value, field) for value, field in zip(row, fields, strict=True)] for row in rows]
     mount("table", {"columns": columns, "rows": cells, "view": view.link()}, on_action)
 
 
 def _style(field: Field) -> str:
-    if field.column in _URL_COLUMNS:
-        return "url"
-    if field.column in ("status_code", "target_status_code", "final_redirect_status"):
-        return "status"
-    if field.column == "position":
-        return "zone"
+    if field.role and not field.is_list:
+        return field.role
     return {Type.NUMBER: "number", Type.TEXT: "text"}.get(field.type, "word")
 
 
@@ -77,11 +72,11 @@ def _kind(rules: UrlRules, url: str) -> UrlKind:
     return "page" if address.internal else "external"
 
 
-def _sorted_by(query: ast.Query, field: Field) -> ast.Query:
-    """A click sorts, a second reverses, and a third goes back to the crawl's order. Numbers start high."""
-    first = ast.SortKey(ast.Word(field.name), descending=field.type is Type.NUMBER)
-    current = next((key for key in query.order_by[:1] if key.field.text.lower() == field.name), None)
-    if current is None:
+def _sorted_by(query: ast.Query, plan: Plan, column: int) -> ast.Query:
+    """A click sorts, a second reverses, and a third goes back to the usual order. Numbers start high."""
+    field = plan.columns[column][1]
+    first = ast.SortKey(plan.terms[column], descending=field.type is Type.NUMBER)
+    if not plan.order or plan.order[0][0] != field:
         return replace(query, order_by=(first,))
     reverse = replace(first, descending=not first.descending)
-    return replace(query, order_by=(reverse,) if current.descending == first.descending else ())
+    return replace(query, order_by=(reverse,) if plan.order[0][1] == first.descending else ())

@@ -17,7 +17,8 @@ from playwright.sync_api import sync_playwright
 
 from crawler.reader import open_crawl
 from crawler.render.browsers import find_installed
-from tests.benchmarks import large_crawl, sites
+from tests.benchmarks import sites
+from tests.support import large_crawl
 from tests.support.crawls import COMMAND, SAMPLE
 from tests.support.processes import descendants, free_port, serving
 
@@ -30,6 +31,11 @@ QUERIES = {
     "one page's inlinks": [f'target = "{large_crawl.url_of(777)}"'],
     "both ends": ["origin.depth <= 2 and target.status_code = 404", "--count"],
     "sorted by target": ["position = main order by target desc"],
+    "top targets": ["qualifying group by target limit 100"],
+    "a list of 3,000 URLs": [
+        f"target in ({', '.join(repr(f'/category-{n % 200}/product-{n}') for n in range(100, 3100))})",
+        "--count",
+    ],
     "sorted by juice": ["order by juice desc"],
 }
 

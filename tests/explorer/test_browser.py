@@ -10,7 +10,7 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.crawls import COMMAND, linkatlas
+from tests.support.crawls import COMMAND, SLOW_QUERY, linkatlas, wait_until
 from tests.support.processes import free_port, serving
 from tests.support.server import Site
 
@@ -143,6 +143,31 @@ def test_links_to_and_from_and_the_removable_qualifying_filter(server, open_scre
     screen.shows(sample.stored.summary.rows["links"], "links")
     screen.page.reload()
     screen.shows(sample.stored.summary.rows["links"], "links")
+
+
+def test_groups_and_oncrawls_json_work_in_the_browser(server, open_screen, sample):
+    screen = open_screen(server.url)
+    screen.type('{"field": ["origin_position", "equals", "footer"]}')
+    screen.shows(len(sample.rows("links", "position = footer")), "links")
+    screen.facet("Follow", "No").click()
+    expect(screen.query).to_have_value("position = footer and follow = no")
+    screen.type("group by position select position, count() as links")
+    screen.shows(5, "groups")
+    screen.page.get_by_role("button", name="links ↓").click()
+    expect(screen.query).to_have_value("select position, count() as links group by position order by links")
+    expect(screen.rows.first).to_contain_text("nav")
+
+
+def test_a_slow_query_can_be_cancelled(open_screen, slow_crawl):
+    with explorer(slow_crawl) as server:
+        screen = open_screen(server.url)
+        expect(screen.rows).to_have_count(100)
+        screen.type(SLOW_QUERY)
+        screen.page.get_by_role("button", name="Cancel the query").click()
+        expect(screen.page.get_by_text("The query was cancelled.")).to_be_visible()
+        wait_until(lambda: psutil.Process(server.pid).cpu_percent(0.2) < 30, seconds=10)
+        screen.type("limit 3")
+        expect(screen.rows).to_have_count(3)
 
 
 def test_a_bad_query_an_empty_result_and_a_bad_link_are_explained(server, open_screen):

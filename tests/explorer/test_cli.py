@@ -6,6 +6,8 @@ import json
 import os
 import subprocess
 
+import duckdb
+import pandas as pd
 import pytest
 
 from crawler.settings import Settings
@@ -169,3 +171,45 @@ def test_a_terminal_shows_live_progress(tmp_path):
             shown += os.read(ours, 4096)
         assert process.wait() == 0
     assert len({line.partition(b" pages")[0] for line in shown.split(b"Crawling: ")[1:]}) > 1
+
+
+def test_binary_formats_go_to_a_pipe_and_a_long_query_comes_from_stdin():
+    text = "url in (" + ",\r\n".join(f'"/products/number-{number}"' for number in range(10_000)) + ', "/about")'
+    for output_format, read in (("parquet", pd.read_parquet), ("xlsx", pd.read_excel)):
+        command = [*COMMAND, "query", "sample-shop", "pages", "-", "--format", output_format]
+        done = subprocess.run(command, input=text.encode("utf-16"), capture_output=True, check=True)
+        assert list(read(io.BytesIO(done.stdout))["url"]) == ["https://www.lampwright.example/about"]
+
+
+def test_a_query_is_printed_as_sql_oncrawls_json_or_oql():
+    def printed(text, flag):
+        return linkatlas("query", "sample-shop", "pages", text, flag).stdout
+
+    assert duckdb.sql(printed("depth = 0 select url", "--sql")).fetchall() == [("https://www.lampwright.example/",)]
+    assert printed(printed("depth = 0", "--oncrawl"), "--oql") == "depth = 0\n"
+
+
+def test_fields_list_and_delete(crawl, tmp_path):
+    def rows(*arguments):
+        return list(
+            map(json.loads, linkatlas(*arguments, "--format", "jsonl", "--workspace", tmp_path).stdout.splitlines())
+        )
+
+    for name in ("one", "two"):
+        crawl({"/": links_to("/")}, out=tmp_path / name, fields={"price": {"selector": "b", "type": "number"}})
+    assert {row["dataset"] for row in rows("fields")} == {"links", "pages", "external", "resources"}
+    assert [(row["field"], row["type"]) for row in rows("fields", "one", "pages")[len(rows("fields", "pages")) :]] == [
+        ("price", "number")
+    ]
+    assert [(row["name"], row["state"]) for row in rows("list")] == [
+        ("two", "complete"),
+        ("one", "complete"),
+        ("sample-shop", "sample"),
+    ]
+
+    (tmp_path / "two" / "notes.txt").write_text("mine")
+    unconfirmed = subprocess.run([*COMMAND, "delete", tmp_path / "one"], input=b"", capture_output=True)
+    assert (unconfirmed.returncode, len(rows("list"))) == (1, 3)
+    for name in ("one", "two"):
+        assert linkatlas("delete", name, "--yes", "--workspace", tmp_path).returncode == 0
+    assert [path.relative_to(tmp_path).as_posix() for path in tmp_path.rglob("*")] == ["two", "two/notes.txt"]

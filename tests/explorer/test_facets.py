@@ -16,13 +16,14 @@ from oql.printer import to_text
         ("links", "(target_status_code = 404 or target_status_code is missing) and not follow limit 300"),
         ("links", "position = main and position != nav and follow = qualifying"),
         ("pages", "indexable = no"),
+        ("pages", "own > 0 and status_code = 200 select url, inlinks(position = main) as own"),
         ("external", ""),
         ("resources", "kind = image"),
     ],
 )
 def test_a_facets_count_is_what_choosing_it_gives(sample, dataset, text):
     session, query = sample.session, parse(text)
-    facets, total = count_facets(session, session.catalogue.datasets[dataset], query)
+    facets, total = count_facets(session, query, session.plan(dataset, query))
     assert total == session.count(session.plan(dataset, query)) > 0
     for facet in facets:
         cleared = query

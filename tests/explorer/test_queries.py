@@ -1,7 +1,5 @@
 """OQL on real crawls: meaning, errors and limits."""
 
-import operator
-import random
 import re
 
 import duckdb
@@ -14,103 +12,8 @@ from oql.errors import OqlError
 from oql.parser import parse
 from oql.printer import to_text
 from oql.sql import select_rows
+from tests.support.random_queries import RandomFilters
 from tests.support.server import links_to
-
-TEXT_TESTS = {
-    "contains": lambda value, text: text in value,
-    "startswith": str.startswith,
-    "endswith": str.endswith,
-    "matches": lambda value, text: re.search(text, value) is not None,
-}
-ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
-FIELDS = {
-    "number": ["target_status_code", "origin.depth", "target.depth", "target.inlinks", "target.status_code"],
-    "text": ["anchor", "heading", "rel", "target.title", "origin.h1", "target.url_host", "target.url_ext"],
-    "word": ["position", "category", "target.status_code_range", "target.sources", "origin.sources"],
-    "flag": ["follow", "qualifying", "target.indexable", "origin.rendered"],
-}
-
-
-class RandomFilters:
-    """Makes a filter's text together with a plain function that says which rows pass."""
-
-    def __init__(self, rows, seed):
-        self.rows, self.chance = rows, random.Random(seed)
-
-    def condition(self, depth):
-        kind = self.chance.choice(["test", "not", "and", "or"]) if depth else "test"
-        if kind == "test":
-            return self.test()
-        parts = [self.condition(depth - 1) for _ in range(1 if kind == "not" else self.chance.randint(2, 3))]
-        if kind == "not":
-            return f"not ({parts[0][0]})", lambda row: not parts[0][1](row)
-        joined = all if kind == "and" else any
-        return f" {kind} ".join(f"({text})" for text, _ in parts), lambda row: joined(
-            passes(row) for _, passes in parts
-        )
-
-    def test(self):
-        kind = self.chance.choice(list(FIELDS))
-        field = self.chance.choice(FIELDS[kind])
-
-        def items(row):
-            return row[field] if isinstance(row[field], list) else [] if row[field] is None else [row[field]]
-
-        known = [item for row in self.chance.sample(self.rows, 400) for item in items(row)]
-        first, second = sorted(self.chance.choices(known, k=2))
-        write = {"text": lambda value: '"' + value + '"', "flag": lambda value: "yes" if value else "no"}.get(kind, str)
-        a, b = write(first), write(second)
-        options = [
-            ("is missing", lambda row: not items(row)),
-            ("is present", lambda row: bool(items(row))),
-            (f"= {a}", lambda row: first in items(row)),
-            (f"!= {a}", lambda row: bool(items(row)) and first not in items(row)),
-            (f"in ({a}, {b})", lambda row: first in items(row) or second in items(row)),
-            (
-                f"not in ({', '.join([a] * 30)}, {b})",
-                lambda row: bool(items(row)) and not {first, second} & {*items(row)},
-            ),
-        ]
-        if kind == "number":
-            sign, other = self.chance.choice(list(ORDERINGS)), self.chance.choice(FIELDS[kind])
-            options += [
-                (f"{sign} {a}", lambda row: any(ORDERINGS[sign](item, first) for item in items(row))),
-                (f"between {a} and {b}", lambda row: any(first <= item <= second for item in items(row))),
-                (
-                    f"{sign} {other}",
-                    lambda row: (
-                        row[other] is not None and any(ORDERINGS[sign](item, row[other]) for item in items(row))
-                    ),
-                ),
-            ]
-        if kind == "text":
-            name, piece = self.chance.choice(list(TEXT_TESTS)), self.chance.choice(re.findall(r"\w+", first))
-            options += 2 * [
-                (f'{name} "{piece}"', lambda row: any(TEXT_TESTS[name](item, piece) for item in items(row))),
-                (
-                    f'i{name} "{piece.upper()}"',
-                    lambda row: any(TEXT_TESTS[name](item.lower(), piece.lower()) for item in items(row)),
-                ),
-            ]
-        text, passes = self.chance.choice(options)
-        return f"{field} {text}", passes
-
-
-@pytest.fixture(scope="module")
-def links(sample):
-    """Each link with its two pages, joined here and not by OQL."""
-
-    def read(table):
-        return duckdb.read_parquet(str(sample.stored.file(table))).to_arrow_table().to_pylist()
-
-    pages = {row["id"]: row for row in read("urls") + read("pages")}
-    ends = [name.split(".") for names in FIELDS.values() for name in names if "." in name]
-    return [
-        row
-        | {f"{end}.{name}": pages[row[f"{end}_id"]].get(name) for end, name in ends}
-        | {"origin": pages[row["origin_id"]]["url"]}
-        for row in read("links")
-    ]
 
 
 def test_random_filters_select_the_rows_that_a_plain_evaluator_does(sample, links):
@@ -223,6 +126,19 @@ def test_values_are_parameters_and_never_part_of_the_sql(sample):
         ("pages", "depth between 5 and 1", "5", "Swap them"),
         ("pages", "fetch_date > '1/2/2027'", "'1/2/2027'", "2027-01-31"),
         ("pages", "select url, URL", "URL", "twice"),
+        ("links", "inlinks(follow) > 1", "inlinks", "works on pages or external, not on links"),
+        ("pages", "inlink(follow) > 1", "inlink", "Did you mean inlinks"),
+        ("pages", "inlinks(depth = 1) > 1", "depth", "origin.depth or target.depth"),
+        ("pages", "inlinks(follow)", "inlinks", "needs a test: inlinks(follow) > 0"),
+        ("links", "count() > 1", "count", "belongs in select, having or order by"),
+        ("links", "select anchor, count()", "anchor", "Add it to group by"),
+        ("links", "group by anchor having juice > 1", "juice", "Add it to group by"),
+        ("links", "group by anchor order by count", "count", "Did you mean count()?"),
+        ("links", "select sum(anchor)", "anchor", "does not work on anchor"),
+        ("links", "select sum(count())", "count", "belongs in select"),
+        ("links", "select count(anchor)", "count", "count_distinct"),
+        ("links", "select avg(juice > 1)", "avg", "takes one field"),
+        ("pages", "group by sources, querystring_key", "querystring_key", "one list field"),
         ("pages", "order by dept", "dept", "Did you mean depth"),
     ],
 )
@@ -290,15 +206,32 @@ OPERATORS = [
 @given(
     st.text()
     | st.lists(
-        st.sampled_from([*PIECES, *VALUES, *OPERATORS, *"(),", "and", "not", "select", "order by", "limit"])
+        st.sampled_from(
+            [
+                *PIECES,
+                *VALUES,
+                *OPERATORS,
+                *"(),",
+                "and",
+                "not",
+                "select",
+                "group by",
+                "having",
+                "as",
+                "count()",
+                "max(",
+                "order by",
+                "limit",
+            ]
+        )
     ).map(" ".join)
     | st.tuples(*map(st.sampled_from, (PIECES, OPERATORS, VALUES + PIECES))).map(" ".join)
 )
 def test_any_text_gives_a_result_or_an_oql_error(sample, text):
     try:
-        plan = sample.session.plan("links", parse(text))
+        _, plan = sample.session.prepare("links", text)
     except OqlError as error:
-        explanation = error.explain(text)
+        explanation = str(error)
     else:
         explanation = None
         assert len(sample.session.rows(plan, count=1)) == min(sample.session.count(plan), 1)

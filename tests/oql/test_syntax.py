@@ -19,6 +19,10 @@ from oql.printer import to_text
         ("(a or b) and not (c and d)", "(a or b) and not (c and d)"),
         ("((a)) or (b and (not c))", "a or b and not c"),
         ("LIMIT 5 Order\nBy a DESC, b asc SELECT a,b", "select a, b order by a desc, b limit 5"),
+        (
+            "HAVING n>1 GROUP BY a select a,Count( ) AS n, f(b and g(c)=1)",
+            "select a, Count() as n, f(b and g(c) = 1) group by a having n > 1",
+        ),
         ("a Between 1 and 2.5 and b NOT IN (x,'y',)", 'a between 1 and 2.5 and b not in (x, "y")'),
         ("a IS Missing or b ICONTAINS'it''s'", 'a is missing or b icontains "it\'s"'),
         ("a = “x ””y”” z” or a = ‘x’ or a = ”x”", 'a = "x ”y” z" or a = "x" or a = "x"'),
@@ -36,34 +40,38 @@ def test_not_binds_tighter_than_and_which_binds_tighter_than_or():
 
 
 words = st.sampled_from(["a", "target.depth", "not_set", "index", "self-referencing"]).map(ast.Word)
-operands = words | st.text().map(ast.Text) | st.sampled_from(["0", "-1.5", "1e3"]).map(ast.Number)
 SIZES = {"nothing": (0, 0), "one": (1, 1), "two": (2, 2), "list": (1, 4)}
-single_tests = st.sampled_from(list(OPERATORS.values())).flatmap(
-    lambda operator: st.builds(
-        ast.Test,
-        words,
-        st.just(operator.name),
-        st.lists(operands, min_size=SIZES[operator.takes][0], max_size=SIZES[operator.takes][1]).map(tuple),
+
+
+def tuples_of(items, least=0, most=2):
+    return st.lists(items, min_size=least, max_size=most).map(tuple)
+
+
+def conditions_on(terms):
+    operands = (
+        terms
+        | st.text(st.characters(codec="utf-8", min_codepoint=1)).map(ast.Text)
+        | st.sampled_from(["0", "-1.5", "1e3"]).map(ast.Number)
     )
-)
-conditions = st.recursive(
-    single_tests | words.map(ast.Flag),
-    lambda inner: (
-        inner.map(ast.Not)
-        | st.builds(
-            lambda kind, parts: kind(tuple(parts)),
-            st.sampled_from([ast.And, ast.Or]),
-            st.lists(inner, min_size=2, max_size=3),
-        )
-    ),
-    max_leaves=8,
-)
+    single = st.sampled_from(list(OPERATORS.values())).flatmap(
+        lambda operator: st.builds(ast.Test, terms, st.just(operator.name), tuples_of(operands, *SIZES[operator.takes]))
+    )
+    return st.recursive(
+        single | terms.map(ast.Flag),
+        lambda inner: inner.map(ast.Not) | tuples_of(inner, 2, 3).map(ast.And) | tuples_of(inner, 2, 3).map(ast.Or),
+        max_leaves=6,
+    )
+
+
+terms = words | st.builds(ast.Call, words, st.none() | conditions_on(words))
 queries = st.builds(
     ast.Query,
-    st.none() | conditions,
-    st.lists(words, max_size=2).map(tuple),
-    st.lists(st.builds(ast.SortKey, words, st.booleans()), max_size=2).map(tuple),
-    st.none() | st.integers(0, 10**9),
+    filter=st.none() | conditions_on(terms),
+    select=tuples_of(st.builds(ast.Column, terms, st.none() | words)),
+    group_by=tuples_of(terms),
+    having=st.none() | conditions_on(terms),
+    order_by=tuples_of(st.builds(ast.SortKey, terms, st.booleans())),
+    limit=st.none() | st.integers(0, 10**9),
 )
 
 
@@ -87,7 +95,9 @@ def test_parsing_printed_text_gives_the_tree_back(query):
         ("a not contains 'x'", "contains", "put not before the field"),
         ("limit 1 limit 2", "limit", "limit twice"),
         ("limit -1", "-1", "whole number"),
-        ("select a where b", "where", "found 'where'"),
+        ("select a where b", "where", "filter comes first"),
+        ("select count(*)", "*", "write count()"),
+        ("group a", "a", "Expected 'by'"),
     ],
 )
 def test_a_syntax_error_gives_the_place_and_the_cure(text, marked, message):
@@ -101,13 +111,14 @@ def test_an_error_is_shown_with_a_caret_even_in_a_long_query():
     text = "a and\n" + "b or " * 1000 + "c ~ 1"
     with pytest.raises(OqlError) as error:
         parse(text)
-    message, line, carets = error.value.explain(text).splitlines()
+    error.value.text = text
+    message, line, carets = str(error.value).splitlines()
     assert message.startswith("Line 2, column 5003: ")
     assert line[carets.index("^")] == "~"
     assert len(line) < 120
 
 
-@pytest.mark.parametrize("text", ["(" * 101 + "a" + ")" * 101, "not " * 101 + "a", "(" * 500_000])
+@pytest.mark.parametrize("text", ["(" * 101 + "a" + ")" * 101, "not " * 101 + "a", "(" * 500_000, "f(" * 101])
 def test_nesting_past_100_levels_is_refused(text):
     with pytest.raises(OqlError, match="100 levels"):
         parse(text)

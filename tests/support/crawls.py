@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -22,6 +23,8 @@ ROOT = Path(__file__).parents[2]
 SAMPLE = ROOT / "sample_crawls" / "sample-shop"
 HOME = "https://example.com"
 COMMAND = [sys.executable, "-m", "explorer"]
+# Minutes of work on the `slow_crawl` fixture, for the tests that cancel a query.
+SLOW_QUERY = " or ".join(f'(anchor matches "([a-z ]+[0-9]*){{30}}x{n}" and juice > {n}e-9)' for n in range(400))
 # These differ between two crawls of one site.
 TIMINGS = ("load_time", "load_time_range", "fetch_date")
 
@@ -61,10 +64,10 @@ class Result:
         """With no `select`, every field of the dataset's own."""
         query = parse(text)
         names = [name for name in self.session.catalogue.datasets[dataset].fields if "." not in name]
-        query = ast.Query(query.filter, query.select or tuple(map(ast.Word, names)), query.order_by, query.limit)
+        if not (query.select or query.group_by):
+            query = replace(query, select=tuple(ast.Column(ast.Word(name)) for name in names))
         plan = self.session.plan(dataset, query)
-        keys = [name for name, _ in plan.columns]
-        return [dict(zip(keys, map(self._short, row), strict=True)) for row in self.session.rows(plan)]
+        return [dict(zip(plan.names, map(self._short, row), strict=True)) for row in self.session.rows(plan)]
 
     def values(self, dataset, text):
         rows = [tuple(row.values()) for row in self.rows(dataset, text)]

@@ -1,7 +1,5 @@
 """Writes docs/fields.md from the catalogue. Run `make docs`."""
 
-from crawler.settings import Settings
-from crawler.store.folder import Manifest
 from explorer.catalogue import datasets
 from tests.support.crawls import ROOT
 
@@ -23,15 +21,14 @@ ABOUT = {
 
 def field_reference():
     text = INTRODUCTION
-    for dataset in datasets(Manifest("https://example.com/", ["example.com"], Settings().stored())).values():
+    for dataset in datasets().values():
         text += f"\n## {dataset.name}\n\n{ABOUT[dataset.name]}\n\n| Field | Type | Meaning |\n| --- | --- | --- |\n"
         for field in dataset.fields.values():
             if "." not in field.name:
-                kind = ("list of " if field.is_list else "") + field.type.value
                 values = f" One of {', '.join(f'`{value}`' for value in field.values)}." if field.values else ""
                 if field.name == "fetch_status":
                     values = " See [its values](crawling.md#what-fetch_status-means)."
-                text += f"| `{field.name}` | {kind} | {field.meaning}{values} |\n"
+                text += f"| `{field.name}` | {field.type_name} | {field.meaning}{values} |\n"
     return text
 
 

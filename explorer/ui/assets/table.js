@@ -58,11 +58,12 @@ export default function ({ data, parentElement, setTriggerValue }) {
     return element("td", { class: column.style, title: column.style === "text" ? value : null }, content);
   }
 
-  const header = ({ name, label, help, style, sorted }) =>
+  const sortBy = (number) => setTriggerValue("action", { sort: number, view: data.view });
+  const header = ({ label, help, style, sorted }, number) =>
     element(
       "th",
       { class: style, scope: "col", "aria-sort": sorted },
-      element("button", { title: help, onclick: () => setTriggerValue("action", { sort: name }) }, label + (ARROWS[sorted] ?? "")),
+      element("button", { title: help, onclick: () => sortBy(number) }, label + (ARROWS[sorted] ?? "")),
     );
   const row = (values) => element("tr", {}, ...values.map((value, number) => cell(value, data.columns[number])));
 

@@ -1,0 +1,48 @@
+"""Where exports go, and in which format."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import StrEnum
+from pathlib import Path
+from typing import BinaryIO
+
+from crawler.errors import CrawlError
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    CSV = "csv"
+    JSONL = "jsonl"
+    PARQUET = "parquet"
+    XLSX = "xlsx"
+
+    @classmethod
+    def of_file(cls, path: Path) -> "Format":
+        extensions = {f".{member}": member for member in cls if member is not cls.TABLE}
+        if path.suffix.lower() not in extensions:
+            raise CrawlError(f"Can't tell the format from the name {path.name}. End it in {', '.join(extensions)}.")
+        return extensions[path.suffix.lower()]
+
+
+@contextmanager
+def destination(path: Path | None) -> Iterator[BinaryIO]:
+    """Stdout, or a file that takes the place of an old one only once it is whole."""
+    if path is None:
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+    elif path.exists() and not path.is_file():
+        with path.open("wb") as device:
+            yield device
+    else:
+        path = path.expanduser().resolve()
+        if not path.parent.is_dir():
+            raise CrawlError(f"There is no folder {path.parent} to write {path.name} in.")
+        draft = path.with_name(f"{path.name}.{os.getpid()}.part")
+        try:
+            with draft.open("wb") as file:
+                yield file
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)

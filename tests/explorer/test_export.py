@@ -1,0 +1,89 @@
+"""Each export format, read back by another library."""
+
+import csv
+import json
+
+import openpyxl
+import pyarrow.parquet as pq
+import pytest
+from openpyxl.utils.escape import unescape
+
+from crawler.jobs.rezone import rezone
+from explorer.api import open_crawl
+from tests.support.crawls import SAMPLE, Result
+from tests.support.server import links_to
+
+TEXTS = ["=1+1", "{=SUM(A1)}", "@x", "http://example.com/", "007", "<r><t>x</t></r>", 'é, "ü"', "_x000D_"]
+QUERY = "select origin, anchor, follow, juice, target_status_code, origin.sources, origin.fetch_date"
+
+
+@pytest.fixture(scope="module")
+def hostile(crawl):
+    page = "".join(f'<a href="https://out.example/">{text.replace("<", "&lt;")}</a>' for text in TEXTS)
+    return open_crawl(crawl({"/": page}).path).query("links", QUERY)
+
+
+def sheets(path):
+    return [list(sheet.iter_rows()) for sheet in openpyxl.load_workbook(path)]
+
+
+def test_xlsx_keeps_text_as_text_and_other_types_as_they_are(hostile, tmp_path):
+    hostile.export(tmp_path / "out.xlsx")
+    [[header, *rows]] = sheets(tmp_path / "out.xlsx")
+    assert [cell.value for cell in header] == hostile.to_arrow().column_names
+    assert [(unescape(row[1].value), row[1].data_type, row[1].hyperlink) for row in rows] == [
+        (text, "s", None) for text in TEXTS
+    ]
+    assert [cell.value for cell in rows[0][:6]] == ["https://example.com/", "=1+1", True, 0, None, "start"]
+    assert rows[0][6].is_date
+
+
+def test_xlsx_goes_on_in_further_sheets(tmp_path, monkeypatch):
+    monkeypatch.setattr("explorer.export._SHEET_ROWS", 101)
+    result = open_crawl(SAMPLE).query("pages", "select url")
+    result.export(tmp_path / "out.xlsx")
+    parts = [[row[0].value for row in sheet] for sheet in sheets(tmp_path / "out.xlsx")]
+    assert [(part[0], len(part)) for part in parts] == [("url", 101), ("url", 101), ("url", result.count() - 199)]
+    assert [url for part in parts for url in part[1:]] == result.to_arrow()["url"].to_pylist()
+
+
+def test_a_cell_too_long_for_excel_is_reported(crawl, tmp_path):
+    result = open_crawl(crawl({"/": f'<a href="/">{"x" * 40_000}</a>'}).path).query("links")
+    with pytest.warns(UserWarning, match="cut to Excel's 32,767"):
+        result.export(tmp_path / "out.xlsx")
+
+
+def test_parquet_and_jsonl_hold_the_values_unchanged(hostile, tmp_path):
+    hostile.export(tmp_path / "out.parquet")
+    hostile.export(tmp_path / "out.jsonl")
+    rows = hostile.to_arrow().to_pylist()
+    assert pq.read_table(tmp_path / "out.parquet").to_pylist() == rows
+    for row in rows:
+        row["origin.fetch_date"] = row["origin.fetch_date"].isoformat(timespec="microseconds") + "Z"
+    assert list(map(json.loads, (tmp_path / "out.jsonl").read_text(encoding="utf-8").splitlines())) == rows
+
+
+def test_csv_quotes_its_header_and_keeps_rows_that_are_missing_values(sample, tmp_path):
+    open_crawl(SAMPLE).query("pages", "select outlinks(position in (main, nav))").export(tmp_path / "out.csv")
+    with (tmp_path / "out.csv").open(encoding="utf-8-sig", newline="") as file:
+        rows = list(csv.DictReader(file))
+    assert len(rows) == len(sample.pages)
+    assert {"outlinks(position in (main, nav))": ""} in rows
+
+
+def test_an_empty_result_keeps_its_columns(tmp_path):
+    open_crawl(SAMPLE).query("links", "juice < 0 select anchor, juice").export(tmp_path / "out.parquet")
+    assert [str(field.type) for field in pq.read_schema(tmp_path / "out.parquet")] == ["string", "double"]
+
+
+def test_a_long_export_comes_in_slices_and_outlasts_a_rewrite_of_the_crawl(crawl, monkeypatch):
+    monkeypatch.setattr("explorer.query.core._SLICE_ROWS", 7)
+    result = crawl({"/": links_to(*(f"https://out.example/{number}" for number in range(50)))})
+    plan = result.session.prepare("links", 'not target endswith "3" select target, position')[1]
+    expected, batches = result.session.rows(plan), result.session.batches(plan)
+    first = next(batches)
+    rezone(result.path, {"zones": {"nav": "body"}})
+    assert [tuple(row.values()) for batch in (first, *batches) for row in batch.to_pylist()] == expected
+    assert len(first) < 7
+    assert sorted(path.name for path in result.path.glob("tables-*")) == ["tables-2"]
+    assert Result(result.path).values("links", "group by position select position") == ["nav"]
