@@ -32,7 +32,7 @@ SECRETS = ("headers", "cookies", "basic_auth", "proxy")
 # These describe the machine or the run, not the crawl.
 _LOCAL = ("browser", "remote_browsers", "tabs", "ca_file")
 _TAKEN_NAMES = {column.name for column in PAGE_COLUMNS} | {
-    "id", "commit", "redirect_id", "not", "and", "or", "select", "order", "limit", "group", "having",
+    "id", "not", "and", "or", "select", "order", "limit", "group", "having", "as", "in", "is",
     "yes", "no", "true", "false",
 }  # fmt: skip
 

@@ -44,6 +44,10 @@ class Address(NamedTuple):
     static: bool
     has_fragment: bool
 
+    @property
+    def is_page(self) -> bool:
+        return self.internal and not self.static
+
 
 class UrlRules:
     """The hosts and tracking parameters of one crawl."""
@@ -81,6 +85,10 @@ class UrlRules:
             return self.resolve(href, base, encoding)
         except ValueError:
             return None
+
+    def identity_of(self, url: str) -> str | None:
+        address = self.try_resolve(url, url)
+        return address.identity if address else None
 
     def parse_typed(self, text: str) -> Address:
         """Read a URL that a person typed, assuming https when it has no scheme."""

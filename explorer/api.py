@@ -12,7 +12,7 @@ import pyarrow as pa
 from crawler.errors import CrawlError
 from crawler.jobs.own_process import crawl_in_own_process
 from crawler.reader import StoredCrawl
-from explorer.cli.terminal import live_progress, say
+from explorer.cli.terminal import live_progress
 from explorer.export import write
 from explorer.files import Format, destination
 from explorer.query.cancellation import Cancellation, QueryCancelledError
@@ -166,11 +166,9 @@ def crawl(
     **settings: Any,
 ) -> Crawl:
     """Crawl from a URL, or fetch a list of them, and wait for the end. `settings` override the config file."""
-    from crawler.settings import read_config, validate
+    from crawler.settings import read_config
 
     options = (read_config(Path(config)) if config else {}) | settings
-    if announcement := validate(options).zones.announcement():
-        say(announcement)
     start = start if isinstance(start, str) else list(start)
     folder = Workspace(workspace).folder_for(start, Path(out) if out else None, resume)
     with live_progress("pages") as reporter:

@@ -96,7 +96,7 @@ SELECT
     url_fields.*,
     evaluations.* EXCLUDE (journal_id),
     origins.* EXCLUDE (id),
-    visits.* EXCLUDE (id, commit, redirect_id, fetch_status, status_code, status, content_type)
+    visits.* EXCLUDE (id, sequence, redirect_id, fetch_status, status_code, status, content_type)
         REPLACE (coalesce(visits.parsed_html, false) AS parsed_html, coalesce(visits.rendered, false) AS rendered),
     if(visits.parsed_html, measures.outlinks, NULL) AS outlinks,
     if(visits.parsed_html, measures.unique_outlinks, NULL) AS unique_outlinks,

@@ -2,10 +2,10 @@
 
 CREATE VIEW visits AS
 SELECT * FROM journal_visits
-SEMI JOIN (SELECT id, max(commit) AS commit FROM journal_visits GROUP BY id) USING (id, commit);
+SEMI JOIN (SELECT id, max(sequence) AS sequence FROM journal_visits GROUP BY id) USING (id, sequence);
 
 CREATE TABLE checks AS
-SELECT * FROM journal_checks QUALIFY row_number() OVER (PARTITION BY id ORDER BY commit DESC) = 1;
+SELECT * FROM journal_checks QUALIFY row_number() OVER (PARTITION BY id ORDER BY sequence DESC) = 1;
 
 -- Every page, with the reason that applies if it has no visit.
 CREATE TABLE known AS
@@ -20,10 +20,10 @@ SELECT
 FROM journal_found
 GROUP BY id;
 
--- A page's answer is its visit. Any other URL's is its header check.
+-- A page's answer is its visit. Any other URL's is its header check, and so is that of an unlisted page.
 CREATE TABLE answers AS
+WITH checked AS (FROM checks WHERE id NOT IN (SELECT id FROM known WHERE reason <> 'not_listed'))
 SELECT id, coalesce(fetch_status, reason) AS fetch_status, status_code, status, content_type, redirect_id
-FROM known LEFT JOIN visits USING (id)
+FROM known ANTI JOIN checked USING (id) LEFT JOIN visits USING (id)
 UNION ALL
-SELECT id, fetch_status, status_code, status, content_type, redirect_id
-FROM checks ANTI JOIN known USING (id);
+SELECT id, fetch_status, status_code, status, content_type, redirect_id FROM checked;

@@ -48,7 +48,7 @@ def measure(database: DuckDBPyConnection, journal: Journal) -> Measures:
     status_codes = by_id("status_code", "answers", NONE, np.int64)
     loaded_codes = by_id("status_code", "checks", NONE, np.int64)
 
-    graph = LinkGraph(size, journal.chunks("links", _CHUNK_ROWS, GRAPH_COLUMNS))
+    graph = LinkGraph(size, journal.page_rows("links", _CHUNK_ROWS, GRAPH_COLUMNS))
     page_redirects = np.where(is_page, redirects, NONE)
     depth = depths(graph, start, np.where(is_page[page_redirects], page_redirects, NONE))
     ranks = rank(graph, is_page, robots_follow, page_redirects)

@@ -15,7 +15,7 @@ from crawler.analyse.graph import LinkKinds
 from crawler.analyse.measures import Measures, measure
 from crawler.errors import CrawlError
 from crawler.store.database import connect, create_view, quoted
-from crawler.store.fields import EXTERNAL_COLUMNS, PAGE_COLUMNS, URL_COLUMNS, Column, custom_columns
+from crawler.store.fields import CUSTOM_PREFIX, EXTERNAL_COLUMNS, PAGE_COLUMNS, URL_COLUMNS, Column
 from crawler.store.folder import SUMMARY, CrawlFolder, Manifest, Summary, flush_to_disk, write_json
 from crawler.store.journal import Journal
 
@@ -64,10 +64,10 @@ def _write_tables(
     measures = measure(database, journal)
     database.register("measures", measures.table)
     database.execute(_script("derived_fields.sql"))
-    page_columns = PAGE_COLUMNS + custom_columns(manifest.settings["fields"])
+    custom = "".join(f', {CUSTOM_PREFIX}{name} AS "{name}"' for name in manifest.settings["fields"])
     return {
         "urls": _copy(database, "url_fields", URL_COLUMNS, draft / "urls.parquet"),
-        "pages": _copy(database, "page_fields", page_columns, draft / "pages.parquet"),
+        "pages": _copy(database, "page_fields", PAGE_COLUMNS, draft / "pages.parquet", custom),
         "external": _copy(database, "external_fields", EXTERNAL_COLUMNS, draft / "external.parquet"),
         "links": _stream(journal, "links", _finish_links, measures, draft),
         "resources": _stream(journal, "resources", _finish_resources, measures, draft),
@@ -78,9 +78,9 @@ def _script(name: str) -> str:
     return files(__package__).joinpath(name).read_text(encoding="utf-8")
 
 
-def _copy(database: duckdb.DuckDBPyConnection, view: str, columns: Iterable[Column], path: Path) -> int:
+def _copy(database: duckdb.DuckDBPyConnection, view: str, columns: Iterable[Column], path: Path, more: str = "") -> int:
     names = ", ".join(f'"{column.name}"' for column in columns)
-    statement = f"COPY (SELECT id, {names} FROM {view} ORDER BY id) TO {quoted(path)} (COMPRESSION zstd)"
+    statement = f"COPY (SELECT id, {names}{more} FROM {view} ORDER BY id) TO {quoted(path)} (COMPRESSION zstd)"
     return int(database.execute(statement).fetchall()[0][0])
 
 
@@ -99,7 +99,7 @@ def _stream(
             rows = rows.set_column(number, rows.column_names[number], ids)
         return rows.add_column(0, "id", pa.array(np.arange(first, first + len(rows))))
 
-    schema = numbered(finish(journal.schemas[table].empty_table(), measures), 0).schema
+    schema = numbered(finish(journal.schemas[table].empty_table().drop_columns("sequence"), measures), 0).schema
     written = 0
     with pq.ParquetWriter(
         draft / f"{table}.parquet",
@@ -109,7 +109,7 @@ def _stream(
         column_encoding={"id": "DELTA_BINARY_PACKED"},
         write_statistics=[field.name for field in schema if field.type != pa.string()],
     ) as writer:
-        for chunk in journal.chunks(table, _ROW_GROUP):
+        for chunk in journal.page_rows(table, _ROW_GROUP):
             writer.write_table(numbered(finish(chunk, measures), written), row_group_size=2 * _ROW_GROUP)
             written += len(chunk)
     return written

@@ -23,9 +23,7 @@ class Admission:
         if any(pattern.search(url) for pattern in self._exclude):
             return FetchStatus.EXCLUDED
         path, _, query = url.partition("?")
-        # Numbers repeat in honest paths, such as /2020/01/01/.
-        words = [segment for segment in path.split("/")[3:-1] if not segment.isdigit()]
-        if max(_repeats(words), _repeats(query.split("&"))) > self._settings.max_repeats:
+        if max(_repeats(path.split("/")[3:-1]), _repeats(query.split("&"))) > self._settings.max_repeats:
             return FetchStatus.REPEATING_URL
         if query and self._variants[path] >= self._settings.max_variants:
             return FetchStatus.TOO_MANY_VARIANTS

@@ -10,9 +10,11 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from crawler.extract.directives import ROBOTS_NAMES
 from crawler.extract.document import fold, text_of, text_without_code
 from crawler.settings import CustomField
+from crawler.store.fields import CUSTOM_PREFIX
 
 # Text runs on through these, so `<b>W</b>ord` is one word.
 _INLINE = ["span", "b", "i", "em", "strong", "code", "u", "sub", "sup", "small", "mark", "abbr", "wbr"]
+_PUNCTUATION = frozenset((*".,;:!?()[]|/-–—·•»«›‹>&*…¶", ").", "),"))
 _NUMBER = re.compile(r"-?\d+(?:[.,'’ ]\d+)*")
 _NUMBER_FORMS = {
     ".": re.compile(r"-?(\d+|\d{1,3}([,'’ ]\d{3})+)(\.\d+)?"),
@@ -72,11 +74,12 @@ def count_words(tree: LexborHTMLParser) -> int:
         return 0
     body.unwrap_tags(_INLINE, delete_empty=True)
     body.merge_text_nodes()
-    return len(body.text(separator=" ").split())
+    words = body.text(separator=" ").split()
+    return len(words) - sum(map(_PUNCTUATION.__contains__, words))
 
 
 def read_custom_fields(tree: LexborHTMLParser, fields: Mapping[str, CustomField]) -> dict[str, Any]:
-    return {name: _custom_value(tree, custom) for name, custom in fields.items()}
+    return {CUSTOM_PREFIX + name: _custom_value(tree, custom) for name, custom in fields.items()}
 
 
 def _custom_value(tree: LexborHTMLParser, custom: CustomField) -> Any:

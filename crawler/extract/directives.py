@@ -13,7 +13,7 @@ _ADDRESSED = re.compile(rf"\s*(?!(?:{_VALUED})\s*:)([a-z][\w-]*)\s*:(.*)", re.IG
 _VALUED_DIRECTIVE = re.compile(rf"(?:{_VALUED})\s*:\s*[^\s,]*")
 _LINK = re.compile(r"<([^<>]*)>([^<]*)")
 _REL = re.compile(r"""\brel\s*=\s*(?:"([^"]*)"|([^\s;,]*))""", re.IGNORECASE)
-_REFRESH = re.compile(r"\s*(\d{1,9})[\d.]*[\s;,]+(?:url\s*=\s*)?(.*)", re.IGNORECASE | re.DOTALL)
+_REFRESH = re.compile(r"\s*(\d{1,9}|(?=\.))[\d.]*[\s;,]+(?:url\s*=\s*)?(.*)", re.IGNORECASE | re.DOTALL)
 # A longer wait is a session timeout or a slide show, and the page stands on its own.
 _LONGEST_REFRESH = 60
 
@@ -39,7 +39,7 @@ def header_canonical(headers: Headers) -> str | None:
 def refresh_target(content: str | None) -> str | None:
     """The URL that a Refresh header or meta tag redirects to, as written."""
     parts = _REFRESH.match(content or "")
-    if parts is None or int(parts[1]) > _LONGEST_REFRESH:
+    if parts is None or int(parts[1] or 0) > _LONGEST_REFRESH:
         return None
     url = parts[2].strip()
     return url[1:].partition(url[0])[0] if url.startswith(("'", '"')) else url

@@ -12,6 +12,7 @@ from crawler.extract.nesting import cut_at_nesting_limit
 _GRAFT = "template[data-linkatlas-graft]"
 SHADOW_ROOT = "template[shadowrootmode]"
 _NEVER_TEXT = ["script", "style", "iframe", "noembed", "noframes"]
+_BREAKS = "br, div, p, h1, h2, h3, h4, h5, h6, li, dt, dd, td, th, figcaption, header, footer"
 _CODE = [*_NEVER_TEXT, "noscript"]
 
 
@@ -98,4 +99,13 @@ def fold(text: str | None) -> str | None:
 
 
 def text_of(node: LexborNode) -> str | None:
-    return " ".join(node.text().split()) or None
+    """The text with white space folded. Text on two lines stays two words, however tight the HTML."""
+    # A parsed text holds no NUL, so this shows cheaply whether the text is in several pieces.
+    text = node.text(separator="\0")
+    if "\0" in text:
+        breaks = [element for element in node.css(_BREAKS) if element.mem_id != node.mem_id]
+        for element in breaks:
+            element.insert_before(" ")
+            element.insert_after(" ")
+        text = node.text() if breaks else text.replace("\0", "")
+    return " ".join(text.split()) or None

@@ -88,8 +88,9 @@ class Extractor:
             refresh_target(document.headers.refresh),
             refresh_target(content.refresh),
         )
+        # A page that leads on to a static file starts a download, and stays where it is.
         targets = filter(None, (urls.try_resolve(hop) for hop in hops if hop))
-        findings.redirect = next((target for target in targets if target.identity != document.identity), None)
+        findings.redirect = next((to for to in targets if to.identity != document.identity and not to.static), None)
         return Extraction(findings, links, resources)
 
     def read_headers(self, document: Document) -> Findings:

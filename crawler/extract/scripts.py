@@ -12,6 +12,8 @@ _ACTIVE = f"script, iframe, frame, object, embed, {SHADOW_ROOT}"
 _RUNS = re.compile(r"^\s*$|script|module", re.IGNORECASE)
 # No selector matches attributes by prefix. A false match in text only costs a render.
 _EVENT_HANDLER = re.compile(r"""[\s"'/]on[a-z]{3,}\s*=""", re.IGNORECASE)
+# Chromium stops nesting at 512 levels, which can take a link out of its zone.
+_DEEP_LINK = "* > " * 500 + "a"
 
 
 def needs_browser(tree: LexborHTMLParser, html: str, content_type: str | None) -> bool:
@@ -21,4 +23,4 @@ def needs_browser(tree: LexborHTMLParser, html: str, content_type: str | None) -
     for node in tree.css(_ACTIVE):
         if node.tag != "script" or _RUNS.search(node.attrs.get("type") or ""):
             return True
-    return _EVENT_HANDLER.search(html) is not None
+    return _EVENT_HANDLER.search(html) is not None or tree.css_first(_DEEP_LINK) is not None

@@ -19,6 +19,7 @@ from yarl import URL
 from crawler.errors import CrawlError
 from crawler.fetch.gate import HostGate
 from crawler.fetch.network import GuardedResolver, PrivateAddressError
+from crawler.fetch.redirects import parse_cookies
 from crawler.fetch.response import Response, clean_text
 from crawler.settings import Settings
 from crawler.store.fields import FetchStatus
@@ -30,7 +31,7 @@ _ACCEPT = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
 _MAX_HEADER_BYTES = 256 * 1024
 _LONGEST_WAIT = 120.0
 _OVERLOADED = (429, 503)
-_PASSING_CODES = (*_OVERLOADED, 500, 502, 504)
+_PASSING_CODES = (*_OVERLOADED, 500, 502, 504, 520, 521, 522, 523, 524)
 _PASSING_FAILURES = (
     FetchStatus.TIMEOUT,
     FetchStatus.DNS_ERROR,
@@ -47,7 +48,7 @@ class Client:
         self._settings = settings
         self._other_host_rate = other_host_rate
         self._gates: dict[str, HostGate] = {}
-        self._own_roots: tuple[str, ...] = ()
+        self.roots_with_credentials: tuple[str, ...] = ()
         self._own_hosts: set[str] = set()
         self._credentials = _credential_headers(settings)
         self._resolver = GuardedResolver(settings.connect_to, settings.proxy)
@@ -75,10 +76,14 @@ class Client:
         """The user typed this URL, so if it is on a private network, the crawl may be too."""
         await self._resolver.trust_if_private(URL(url, encoded=True).raw_host or "")
 
-    def own(self, host: str, plain_http: bool) -> None:
-        """Send the user's credentials to this host: unencrypted only if the crawl itself started that way."""
+    def own(self, host: str) -> None:
         self._own_hosts.add(host)
-        self._own_roots += (f"https://{host}/", f"http://{host}/") if plain_http else (f"https://{host}/",)
+
+    def send_credentials_to(self, host: str, start_url: str) -> None:
+        """Unencrypted only if the crawl itself started that way."""
+        schemes = ("https", "http") if start_url.startswith("http:") else ("https",)
+        roots = (*self.roots_with_credentials, *(f"{scheme}://{host}/" for scheme in schemes))
+        self.roots_with_credentials = tuple(dict.fromkeys(roots))
 
     def gate(self, host: str) -> HostGate:
         if host not in self._gates:
@@ -123,11 +128,11 @@ class Client:
 
     def _headers_for(self, url: str, headers: Mapping[str, str]) -> CIMultiDict[str]:
         merged = CIMultiDict(headers)
-        if self._credentials and url.startswith(self._own_roots):
-            cookies = [source["Cookie"] for source in (self._credentials, merged) if "Cookie" in source]
+        if self._credentials and url.startswith(self.roots_with_credentials):
+            both = f"{self._credentials.get('Cookie', '')};{merged.get('Cookie', '')}"
             merged.update(self._credentials)
-            if cookies:
-                merged["Cookie"] = "; ".join(cookies)
+            if cookies := parse_cookies(both.split(";")):
+                merged["Cookie"] = "; ".join(f"{name}={value}" for name, value in cookies.items())
         return merged
 
     async def _send(

@@ -33,6 +33,10 @@ class HostGate:
     async def __aexit__(self, *_: object) -> None:
         self._slots.release()
 
+    @property
+    def is_backing_off(self) -> bool:
+        return monotonic() < self._closed_until
+
     def keep_delay(self, seconds: float) -> None:
         self._interval = max(self._interval, seconds)
 

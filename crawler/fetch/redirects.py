@@ -1,11 +1,12 @@
 """Requests that follow redirects."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 
 from crawler.fetch.response import Response
 from crawler.store.fields import MAX_REDIRECTS
-from crawler.urls import UrlRules
+from crawler.urls import UrlRules, host_of
 
+Fetch = Callable[..., Awaitable[Response]]
 _AS_WRITTEN = UrlRules(tracking=())
 
 
@@ -15,7 +16,7 @@ def next_hop(response: Response) -> str | None:
     return address.request if address else None
 
 
-async def follow(url: str, fetch: Callable[[str], Awaitable[Response]], limit: int = MAX_REDIRECTS) -> Response:
+async def follow(url: str, fetch: Fetch, limit: int = MAX_REDIRECTS) -> Response:
     """The last answer of a chain, which is still a redirect if the chain is too long."""
     response = await fetch(url)
     for _ in range(limit):
@@ -25,29 +26,55 @@ async def follow(url: str, fetch: Callable[[str], Awaitable[Response]], limit: i
     return response
 
 
-async def fetch_page(fetch: Callable[..., Awaitable[Response]], rules: UrlRules, url: str) -> Response:
+async def fetch_page(fetch: Fetch, rules: UrlRules, url: str, set_cookies: Sequence[str] = ()) -> Response:
     """Fetch one page. A redirect that only sets a cookie or adds tracking leads to the same page."""
-    cookies: dict[str, str] = {}
-    set_cookies: list[str] = []
-    response = await fetch(url)
+    set_cookies = list(set_cookies)
+    response = await fetch(url, headers=_cookie_header(set_cookies))
     for _ in range(MAX_REDIRECTS):
         target = next_hop(response)
-        if target is None or _identity(rules, target) != _identity(rules, url):
+        if target is None or rules.identity_of(target) != rules.identity_of(url):
             break
-        before = dict(cookies)
-        for header in response.all_headers("Set-Cookie"):
-            name, _, value = header.partition(";")[0].partition("=")
-            cookies[name.strip()] = value.strip()
-            set_cookies.append(header)
-        if target == response.url and cookies == before:
+        sent = _cookie_header(set_cookies)
+        set_cookies += response.all_headers("Set-Cookie")
+        if target == response.url and _cookie_header(set_cookies) == sent:
             break
-        cookie = "; ".join(f"{name}={value}" for name, value in cookies.items())
-        response = await fetch(target, headers={"Cookie": cookie} if cookie else None)
+        response = await fetch(target, headers=_cookie_header(set_cookies))
     # The page's scripts need those cookies too.
     response.headers.extend(("Set-Cookie", header) for header in set_cookies)
     return response
 
 
-def _identity(rules: UrlRules, url: str) -> str | None:
-    address = rules.try_resolve(url, url)
-    return address.identity if address else None
+class CookieBounces:
+    """Tells a loop from a page that sends its visitors elsewhere for a cookie, and then lets them in."""
+
+    def __init__(self, rules: UrlRules) -> None:
+        self._rules = rules
+        self._hops: dict[str, tuple[str, list[str]]] = {}
+
+    def see(self, identity: str, response: Response) -> list[str]:
+        """If this redirect closes a loop, the cookies to ask its target with once more."""
+        if (target := response.redirect(self._rules)) is None or target.identity == identity:
+            return []
+        self._hops[identity] = (target.identity, response.all_headers("Set-Cookie"))
+        cookies: list[str] = []
+        url = target.identity
+        for _ in range(MAX_REDIRECTS):
+            if url not in self._hops:
+                break
+            following, set_here = self._hops[url]
+            cookies += set_here if host_of(url) == target.host else []
+            if url == identity:
+                return cookies
+            url = following
+        return []
+
+
+def parse_cookies(pairs: Iterable[str]) -> dict[str, str]:
+    """Of two cookies with one name, the later wins."""
+    parts = (pair.partition("=") for pair in pairs if pair.strip())
+    return {name.strip(): value.strip() for name, _, value in parts}
+
+
+def _cookie_header(set_cookies: Iterable[str]) -> dict[str, str]:
+    cookies = parse_cookies(header.partition(";")[0] for header in set_cookies)
+    return {"Cookie": "; ".join(f"{name}={value}" for name, value in cookies.items())} if cookies else {}

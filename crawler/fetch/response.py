@@ -48,6 +48,10 @@ class Response:
     def failed(self) -> bool:
         return self.status_code is None or self.status_code >= 400
 
+    @property
+    def summary(self) -> str:
+        return f"{self.status_code} {self.status}".strip() if self.status_code else self.status
+
     def redirect(self, rules: UrlRules) -> Address | None:
         return rules.try_resolve(self.location, self.url) if self.location else None
 

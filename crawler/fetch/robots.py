@@ -19,8 +19,14 @@ from crawler.urls import host_of, root_of
 _MAX_BYTES = 500 * 1024
 _MAX_HOPS = 5
 _LONGEST_DELAY = 3600.0
-# `User-agent: linkatlas/0.1` means us, but Protego would look for that whole name.
-_AGENT_LINE = re.compile(r"(user-agent[ \t]*:[ \t]*[\w-]+)[ /][^\r\n]*", re.IGNORECASE)
+_AGENT_LINE = re.compile(r"(user[ -]?agent[ \t]*:[ \t]*)([\w-]+)[^\r\n]*", re.IGNORECASE)
+# These are failures of the host itself, so any URL on it would fail the same way.
+_HOST_FAILURES = (
+    FetchStatus.DNS_ERROR,
+    FetchStatus.CONNECTION_FAILED,
+    FetchStatus.TLS_ERROR,
+    FetchStatus.PRIVATE_ADDRESS,
+)
 
 
 def robot_name(user_agent: str) -> str:
@@ -29,12 +35,17 @@ def robot_name(user_agent: str) -> str:
     return name[1] if name else "*"
 
 
-def parse_robots(body: bytes) -> Protego:
+def parse_robots(body: bytes, name: str) -> Protego:
     if len(body) >= _MAX_BYTES:
         # Half a rule would match more than the whole one.
         body = body[:_MAX_BYTES].rpartition(b"\n")[0]
     text = body.lstrip(BOM_UTF8).decode("utf-8", "replace")
-    return Protego.parse(_AGENT_LINE.sub(r"\1", text))
+
+    def whole_names(line: re.Match[str]) -> str:
+        """Left to Protego, `linkatlas/0.1` would not mean us, and `Link` would."""
+        return line[1] + (name if line[2].lower() == name.lower() else "another.robot")
+
+    return Protego.parse(_AGENT_LINE.sub(whole_names, text))
 
 
 @dataclass(frozen=True)
@@ -71,9 +82,9 @@ class Robots:
         if own_host and self._settings.ignore_robots:
             return None
         if failure := (await self.file(url)).failure:
-            if failure.status_code is None:
+            if failure.outcome in _HOST_FAILURES and failure.url == root_of(url) + "robots.txt":
                 return Response(url, failure.outcome, failure.status)
-            return Response(url, FetchStatus.ROBOTS_UNREACHABLE, f"robots.txt answered {failure.status_code}")
+            return Response(url, FetchStatus.ROBOTS_UNREACHABLE, f"robots.txt can't be read ({failure.summary})")
         if await self.denies(url):
             return Response(url, FetchStatus.ROBOTS_DENIED, "Disallowed by robots.txt")
         return None
@@ -87,8 +98,8 @@ class Robots:
         if not response.succeeded:
             return RobotsFile()
         if response.outcome not in (FetchStatus.OK, FetchStatus.TOO_LARGE):
-            return RobotsFile(failure=Response(response.url, response.outcome, "robots.txt was cut off"))
-        rules = parse_robots(response.body or b"")
+            return RobotsFile(failure=Response(response.url, response.outcome, "It was cut off"))
+        rules = parse_robots(response.body or b"", self._name)
         delay = rules.crawl_delay(self._name)
         if delay and delay > 0 and not self._settings.ignore_robots:
             self._client.gate(host_of(root)).keep_delay(min(delay, _LONGEST_DELAY))

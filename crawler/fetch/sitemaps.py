@@ -122,4 +122,4 @@ class SitemapReader:
         addresses = [self._rules.try_resolve(loc, response.url) for loc in sitemap.pages if loc]
         if foreign := next((address for address in addresses if address and not address.internal), None):
             sitemap.problem = sitemap.problem or f"its URLs on other hosts, such as {foreign.host}, were left out"
-        return sitemap, [address for address in addresses if address and address.internal and not address.static]
+        return sitemap, [address for address in addresses if address and address.is_page]

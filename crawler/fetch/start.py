@@ -1,7 +1,9 @@
 """Finds the host that a crawl is really on, since start URLs often redirect to https or www."""
 
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from typing import Any, NamedTuple
+from urllib.parse import unquote, urlsplit
 
 from crawler.errors import CrawlError
 from crawler.fetch.client import Client
@@ -10,10 +12,12 @@ from crawler.fetch.response import Response
 from crawler.fetch.robots import Robots
 from crawler.settings import Settings
 from crawler.store.fields import MAX_REDIRECTS, FetchStatus
-from crawler.urls import Address, UrlRules, site_of
+from crawler.urls import Address, UrlRules, site_of, with_scheme
 
 _OVERRIDE = "If the site is yours, --ignore-robots crawls it anyway."
-_CURES = {
+_CURES: dict[FetchStatus | int, str] = {
+    401: "Give its login with --basic-auth.",
+    403: "The site turns the crawler away. If it is yours, let linkatlas in, or set --user-agent or --cookie.",
     FetchStatus.ROBOTS_DENIED: _OVERRIDE,
     FetchStatus.ROBOTS_UNREACHABLE: f"Until it can be read, nothing may be crawled. {_OVERRIDE}",
     FetchStatus.DNS_ERROR: "Check the spelling and your connection.",
@@ -26,6 +30,15 @@ class Start(NamedTuple):
     address: Address
     answers: dict[str, Response]
     """What was fetched on the way, by identity, so that nothing is asked for twice."""
+
+
+def with_login(url: str, options: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Treat `https://user:password@host/` as basic authentication."""
+    with suppress(ValueError):
+        parts = urlsplit(with_scheme(url))
+        if parts.username:
+            return {"basic_auth": f"{unquote(parts.username)}:{unquote(parts.password or '')}", **options}
+    return options
 
 
 def parse_addresses(urls: Iterable[str], settings: Settings) -> list[Address]:
@@ -41,11 +54,11 @@ async def find_start(typed: Address, rules: UrlRules, client: Client, robots: Ro
     start = address = typed
     answers: dict[str, Response] = {}
     while address.identity not in answers and len(answers) <= MAX_REDIRECTS:
-        client.own(address.host, plain_http=typed.identity.startswith("http:"))
+        client.send_credentials_to(address.host, typed.identity)
         response = await robots.refusal(address.request) or await fetch_page(client.fetch, rules, address.request)
-        if response.status_code is None:
-            cure = _CURES.get(response.outcome, "Check that it opens in a browser, and that its robots.txt does.")
-            raise CrawlError(f"Can't crawl {address.identity}: {response.status}. {cure}")
+        if response.failed:
+            cure = _CURES.get(response.status_code or response.outcome, "Check that it opens in a browser.")
+            raise CrawlError(f"Can't crawl {address.identity}: {response.summary}. {cure}")
         answers[address.identity] = response
         target = response.redirect(rules)
         if target is None:

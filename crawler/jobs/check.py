@@ -2,13 +2,14 @@
 
 import re
 from collections import defaultdict, deque
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from crawler.fetch.client import Client, is_passing
-from crawler.fetch.redirects import fetch_page
+from crawler.fetch.client import Client
+from crawler.fetch.outages import deserves_another_try
+from crawler.fetch.redirects import CookieBounces, fetch_page
 from crawler.fetch.response import Response
 from crawler.fetch.robots import Robots
 from crawler.jobs.progress import Reporter
@@ -16,7 +17,7 @@ from crawler.jobs.reopening import reopened_settings, trust_hosts
 from crawler.jobs.running import analysed, check_row, recording, run, task_group
 from crawler.reader import StoredCrawl
 from crawler.settings import Settings
-from crawler.store.fields import MAX_REDIRECTS, FetchStatus
+from crawler.store.fields import MAX_REDIRECTS, NOT_REQUESTED, FetchStatus
 from crawler.store.folder import CrawlFolder, Manifest
 from crawler.store.journal import Journal
 from crawler.store.recorder import Recorder
@@ -66,16 +67,19 @@ class _Checker:
         self._robots = Robots(client, settings, lambda _: None)
         self._exclude = [re.compile(pattern) for pattern in settings.exclude]
         self.recorder = Recorder(journal)
-        checks = journal.read("checks", ["id", "fetch_status", "status_code"]).to_pylist()
-        self._taken = {
-            row["id"] for row in checks if not is_passing(FetchStatus(row["fetch_status"]), row["status_code"])
-        }
-        self._taken.update(journal.read("found", ["id"])["id"].unique().to_pylist())
+        self._bounces = CookieBounces(self._rules)
+        checks = journal.latest("checks", ["fetch_status", "status_code"])
+        self._taken = {url_id for url_id, (outcome, code) in checks.items() if not deserves_another_try(outcome, code)}
+        # Pages are the crawl's to fetch, unless a listed URL's chain ends at one that it left out.
+        self._unlisted: set[int] = set()
+        for chunk in journal.chunks("found", 100_000, ["id", "skipped"]):
+            for row in chunk.to_pylist():
+                (self._unlisted if row["skipped"] == FetchStatus.NOT_LISTED else self._taken).add(row["id"])
 
     async def run(self, url_ids: list[int]) -> None:
         by_host: defaultdict[str, deque[int]] = defaultdict(deque)
         for url_id in url_ids:
-            if url_id not in self._taken:
+            if url_id not in self._taken and url_id not in self._unlisted:
                 by_host[host_of(self.recorder.identity(url_id))].append(url_id)
         self._progress.restart("Checking", waiting=sum(map(len, by_host.values())))
         # The longest queues start first, and a slow host holds up only its own lanes.
@@ -98,25 +102,27 @@ class _Checker:
                 tasks.create_task(work())
 
     async def _check_chain(self, url_id: int) -> None:
+        cookies: list[str] = []
         for _ in range(1 + MAX_REDIRECTS):
-            if url_id in self._taken:
+            if url_id in self._taken and not cookies:
                 return
             self._taken.add(url_id)
-            response = await self._ask(self.recorder.identity(url_id), self.recorder.request(url_id))
+            identity = self.recorder.identity(url_id)
+            response = await self._ask(identity, self.recorder.request(url_id), cookies)
             row = check_row(self.recorder, self._rules, url_id, response)
             self.recorder.add("checks", row)
-            self._progress.failed += response.failed
+            self._progress.failed += response.failed and response.outcome not in (*NOT_REQUESTED, FetchStatus.EXCLUDED)
             if row["redirect_id"] is None:
                 return
-            url_id = row["redirect_id"]
+            url_id, cookies = row["redirect_id"], [] if cookies else self._bounces.see(identity, response)
 
-    async def _ask(self, identity: str, url: str) -> Response:
+    async def _ask(self, identity: str, url: str, cookies: Sequence[str]) -> Response:
         own_host = host_of(url) in self._rules.hosts
         if own_host and any(pattern.search(identity) for pattern in self._exclude):
             return Response(url, FetchStatus.EXCLUDED, "Not requested: excluded")
         if refusal := await self._robots.refusal(url, own_host):
             return refusal
         fetch = partial(self._client.fetch, read="nothing")
-        head = await fetch_page(partial(fetch, method="HEAD", retries=0), self._rules, url)
+        head = await fetch_page(partial(fetch, method="HEAD", retries=0), self._rules, url, cookies)
         # Many servers answer HEAD wrongly, so only GET can call a URL broken.
-        return await fetch_page(fetch, self._rules, url) if head.failed else head
+        return await fetch_page(fetch, self._rules, url, cookies) if head.failed else head

@@ -6,13 +6,12 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote, urlsplit
 
 from crawler.errors import CrawlError
 from crawler.fetch.client import Client
 from crawler.fetch.response import Response
 from crawler.fetch.robots import Robots
-from crawler.fetch.start import find_start, parse_addresses
+from crawler.fetch.start import find_start, parse_addresses, with_login
 from crawler.jobs.check import check_urls
 from crawler.jobs.crawl_loop import CrawlLoop
 from crawler.jobs.progress import Reporter
@@ -22,7 +21,7 @@ from crawler.reader import StoredCrawl
 from crawler.settings import Settings, validate
 from crawler.store.folder import CrawlFolder, Ending, Manifest, now
 from crawler.store.journal import Journal
-from crawler.urls import Address, UrlRules, with_scheme
+from crawler.urls import Address, UrlRules
 
 
 def crawl(
@@ -37,9 +36,11 @@ def crawl(
     After Ctrl-C the crawl is saved and returned, with "interrupted" as its ending.
     """
     reporter = reporter or Reporter()
-    options = _with_login(start, options) if isinstance(start, str) else options
+    options = with_login(start, options) if isinstance(start, str) else options
     settings = validate(options)
     addresses = parse_addresses([start] if isinstance(start, str) else start or [], settings)
+    if announcement := settings.zones.announcement():
+        reporter.tell(announcement)
     folder = CrawlFolder(out)
     if not (resume and folder.holds_crawl):
         _check_vacant(folder)
@@ -122,15 +123,6 @@ async def _run_to_an_ending(
         # On a full disk the manifest stays as it is, which reads as stopped early.
         with suppress(OSError):
             folder.write_manifest(replace(manifest, ending=ending, ended_at=now()))
-
-
-def _with_login(url: str, options: Mapping[str, Any]) -> Mapping[str, Any]:
-    """Treat `https://user:password@host/` as basic authentication."""
-    with suppress(ValueError):
-        parts = urlsplit(with_scheme(url))
-        if parts.username:
-            return {"basic_auth": f"{unquote(parts.username)}:{unquote(parts.password or '')}", **options}
-    return options
 
 
 def _check_vacant(folder: CrawlFolder) -> None:

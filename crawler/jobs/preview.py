@@ -8,7 +8,7 @@ from crawler.extract.extractor import Extraction, Extractor
 from crawler.extract.links import LINK_ROW
 from crawler.fetch.client import Client
 from crawler.fetch.robots import Robots
-from crawler.fetch.start import find_start, parse_addresses
+from crawler.fetch.start import find_start, parse_addresses, with_login
 from crawler.jobs.progress import Reporter
 from crawler.jobs.running import run
 from crawler.jobs.visitor import Visitor
@@ -27,8 +27,10 @@ class ZonedLink(NamedTuple):
 
 
 def preview_zones(urls: Sequence[str], options: Mapping[str, Any], reporter: Reporter | None = None) -> list[ZonedLink]:
-    settings = validate(options)
-    return run(_preview(parse_addresses(urls, settings), settings, reporter or Reporter()))
+    settings, reporter = validate(with_login(urls[0], options)), reporter or Reporter()
+    if announcement := settings.zones.announcement():
+        reporter.tell(announcement)
+    return run(_preview(parse_addresses(urls, settings), settings, reporter))
 
 
 async def _preview(addresses: list[Address], settings: Settings, reporter: Reporter) -> list[ZonedLink]:

@@ -7,6 +7,7 @@ from crawler.errors import CrawlError
 from crawler.fetch.client import Client
 from crawler.settings import Settings, validate
 from crawler.store.folder import Manifest
+from crawler.urls import host_of
 
 # These change how far or how fast a crawl goes, but not what it makes of a page.
 _ADJUSTABLE = (
@@ -42,4 +43,7 @@ async def trust_hosts(client: Client, manifest: Manifest) -> None:
     """Tell the client which hosts are the crawl's own."""
     await client.trust(manifest.start_url)
     for host in manifest.hosts:
-        client.own(host, plain_http=manifest.start_url.startswith("http:"))
+        client.own(host)
+    # Not to every host of a list, which may well be other people's.
+    for host in (host_of(manifest.start_url), *manifest.settings["hosts"]):
+        client.send_credentials_to(host, manifest.start_url)

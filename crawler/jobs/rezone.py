@@ -17,6 +17,7 @@ from crawler.jobs.running import analysed, run
 from crawler.jobs.stored_html import stored_document
 from crawler.reader import StoredCrawl
 from crawler.settings import Settings, validate
+from crawler.store.fields import CUSTOM_PREFIX
 from crawler.store.folder import CrawlFolder, Manifest
 from crawler.store.journal import Journal, read_file
 
@@ -37,9 +38,14 @@ def rezone(
             raise CrawlError(f"{path} was crawled with keep_html off, so new rules need a new crawl.")
         zones, fields = options.get("zones", {}), options.get("fields", {})
         if keep_others:
-            zones = old.settings["zones"]["selectors"] | zones if zones else old.settings["zones"]
+            own = old.settings["zones"]
+            # A crawl with no rules of its own never chose a mode.
+            mode = {"resolve": own["resolve"]} if own["selectors"] or own["resolve"] == "closest" else {}
+            zones = own["selectors"] | mode | zones
             fields = old.settings["fields"] | fields
         settings = validate(old.settings | {"zones": zones, "fields": fields})
+        if announcement := settings.zones.announcement():
+            reporter.tell(announcement)
         new = replace(old, settings=settings.stored(), journal=old.journal + 1)
         shutil.rmtree(folder.journal_path(new.journal), ignore_errors=True)
         try:
@@ -70,8 +76,8 @@ async def _rewrite(old: Journal, new: Journal, manifest: Manifest, settings: Set
                     read_file(files["resources"]), [page.resources for page in pages]
                 )
             if "visits" in files:
-                by_id = {row["id"]: page for row, page in zip(stored, pages, strict=True)}
-                changed["visits"] = _with_fields(read_file(files["visits"]), by_id, settings, new.schemas["visits"])
+                by_visit = {row["sequence"]: page for row, page in zip(stored, pages, strict=True)}
+                changed["visits"] = _with_fields(read_file(files["visits"]), by_visit, settings, new.schemas["visits"])
             new.write_segment(segment.name, changed, [path for name, path in files.items() if name not in changed])
             reporter.progress.done += len(pages)
             reporter.progress.waiting -= len(pages)
@@ -90,6 +96,6 @@ def _with_positions(rows: pa.Table, extracted: list[pa.RecordBatch]) -> pa.Table
 def _with_fields(visits: pa.Table, pages: Mapping[int, Page], settings: Settings, schema: pa.Schema) -> pa.Table:
     rows = visits.to_pylist()
     for row in rows:
-        found = pages[row["id"]].findings.fields if row["parsed_html"] else {}
-        row.update({name: found.get(name) for name in settings.fields})
+        found = pages[row["sequence"]].findings.fields if row["parsed_html"] else {}
+        row.update({CUSTOM_PREFIX + name: found.get(CUSTOM_PREFIX + name) for name in settings.fields})
     return pa.Table.from_pylist(rows, schema)

@@ -57,11 +57,12 @@ def answer_row(recorder: Recorder, url_id: int, response: Response, redirect: Ad
     """The columns that a visit and a header check have in common."""
     return {
         "id": url_id,
+        "sequence": recorder.next_sequence(),
         "fetch_status": response.outcome,
         "status_code": response.status_code,
         "status": response.status,
         "content_type": response.media_type,
-        "redirect_id": recorder.id_of(redirect.identity, redirect.request) if redirect else None,
+        "redirect_id": recorder.id_of_address(redirect) if redirect else None,
     }
 
 

@@ -5,9 +5,9 @@ from typing import Any
 from crawler.extract.document import Document, Dom, Headers
 
 
-def html_row(url_id: int, document: Document) -> dict[str, Any]:
+def html_row(sequence: int, document: Document) -> dict[str, Any]:
     return {
-        "id": url_id,
+        "sequence": sequence,
         "identity": document.identity,
         "url": document.url,
         "content_type": document.headers.content_type,

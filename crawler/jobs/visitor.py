@@ -1,6 +1,6 @@
 """Takes one URL through fetch, render and extract."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Self
 
@@ -27,6 +27,10 @@ class Visit:
     findings: Findings | None = None
     document: Document | None = None
     page: Page | None = None
+
+    @property
+    def is_rendered(self) -> bool:
+        return self.document is not None and self.document.dom is not None
 
 
 class Visitor:
@@ -55,36 +59,33 @@ class Visitor:
             if self._renderer:
                 await self._renderer.close()
 
-    async def visit(self, identity: str, request: str, response: Response | None = None) -> Visit:
+    async def visit(
+        self, identity: str, request: str, response: Response | None = None, cookies: Sequence[str] = ()
+    ) -> Visit:
         """`response` is the page's answer, if it has been fetched already."""
         response = (
             response
             or await self._robots.refusal(request)
-            or await fetch_page(self._client.fetch, self._rules, request)
+            or await fetch_page(self._client.fetch, self._rules, request, cookies)
         )
-        visit = Visit(response, await self._robots.denies(request), response.redirect(self._rules))
-        if response.succeeded:
-            document = Document(identity, response.url, response.body or b"", _headers(response))
-            if response.is_page:
-                visit.document, visit.page = await self._read(document, response)
-                visit.findings = visit.page.findings
-                visit.redirect = visit.findings.redirect
-            else:
-                visit.findings = self._extractor.read_headers(document)
-        return visit
-
-    async def _read(self, document: Document, response: Response) -> tuple[Document, Page]:
-        page = await self._workers.extract(document, may_render=True)
-        if not isinstance(page, NeedsBrowser):
-            return document, page
-        rendering = await self._started_renderer().render(response, page.encoding)
-        if rendering is None:
-            response.outcome = FetchStatus.RENDER_FAILED
-        else:
-            document = replace(document, dom=rendering.dom)
-            if not rendering.settled:
-                response.outcome = FetchStatus.RENDER_TIMEOUT
-        return document, await self._workers.read(document)
+        document = _document(identity, response)
+        page = await self._workers.extract(document, may_render=True) if response.is_page else None
+        if isinstance(page, NeedsBrowser):
+            rendering = await self._started_renderer().render(response, page.encoding)
+            if rendering:
+                response = rendering.response
+                document = replace(_document(identity, response), dom=rendering.dom)
+            if (
+                response.is_page
+                and (outcome := rendering.outcome if rendering else FetchStatus.RENDER_FAILED) != FetchStatus.OK
+            ):
+                response.outcome = outcome
+            page = await self._workers.read(document) if response.is_page else None
+        denied = await self._robots.denies(request)
+        if page:
+            return Visit(response, denied, page.findings.redirect, page.findings, document, page)
+        findings = self._extractor.read_headers(document) if response.succeeded else None
+        return Visit(response, denied, response.redirect(self._rules), findings)
 
     def _started_renderer(self) -> "Renderer":
         if self._renderer is None:
@@ -97,10 +98,11 @@ class Visitor:
         return self._renderer
 
 
-def _headers(response: Response) -> Headers:
-    return Headers(
+def _document(identity: str, response: Response) -> Document:
+    headers = Headers(
         response.header("Content-Type"),
         tuple(response.all_headers("X-Robots-Tag")),
         tuple(response.all_headers("Link")),
         response.header("Refresh"),
     )
+    return Document(identity, response.url, response.body or b"", headers)

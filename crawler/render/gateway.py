@@ -5,10 +5,11 @@ import re
 from base64 import b64encode
 from collections import OrderedDict
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 from crawler.fetch.client import Client
+from crawler.fetch.outages import deserves_another_try
 from crawler.fetch.response import Response, clean_text
 from crawler.fetch.robots import Robots
 from crawler.store.fields import FetchStatus
@@ -55,16 +56,22 @@ def make_reply(response: Response, replaced: Mapping[str, str] | None = None) ->
     }
 
 
+class Answer(NamedTuple):
+    response: Response
+    reply: Reply | None
+    """None if the request failed or was refused."""
+
+
 @dataclass
 class Load:
-    """A request on its way. Its reply is None if it failed or was refused."""
+    """A request on its way."""
 
-    reply: asyncio.Task[Reply | None]
-    sent: asyncio.Event = field(default_factory=asyncio.Event)
+    answer: asyncio.Task[Answer]
+    sent: asyncio.Event
 
     @property
     def is_queued(self) -> bool:
-        return not (self.sent.is_set() or self.reply.done())
+        return not (self.sent.is_set() or self.answer.done())
 
 
 class Gateway:
@@ -81,7 +88,11 @@ class Gateway:
         self._shared: OrderedDict[tuple[str, str | None], Load] = OrderedDict()
         self._sizes: dict[tuple[str, str | None], int] = {}
         self._cached_bytes = 0
-        self._told: set[FetchStatus] = set()
+        self._told: set[tuple[FetchStatus, int | None]] = set()
+
+    @property
+    def roots_with_credentials(self) -> tuple[str, ...]:
+        return self._client.roots_with_credentials
 
     def load(self, url: str, method: str, headers: Mapping[str, str], data: bytes | None) -> Load:
         sent = asyncio.Event()
@@ -100,12 +111,12 @@ class Gateway:
             self._shared[key] = Load(task, sent)
         return self._shared[key]
 
-    def _keep_or_drop(self, key: tuple[str, str | None], task: asyncio.Task[Reply | None]) -> None:
-        reply = None if task.cancelled() or task.exception() else task.result()
-        if reply is None or reply["responseCode"] == 429 or reply["responseCode"] >= 500:
+    def _keep_or_drop(self, key: tuple[str, str | None], task: asyncio.Task[Answer]) -> None:
+        reply = None if task.cancelled() or task.exception() else task.result().reply
+        if reply is None or deserves_another_try(FetchStatus.OK, reply["responseCode"]):
             self._shared.pop(key, None)
         elif key in self._shared:
-            self._sizes[key] = len(reply["body"]) + 1000
+            self._sizes[key] = 2 * len(reply["body"]) + 1000
             self._cached_bytes += self._sizes[key]
         while self._cached_bytes > _CACHE_BYTES:
             self._cached_bytes -= self._sizes.pop(self._shared.popitem(last=False)[0], 0)
@@ -118,9 +129,12 @@ class Gateway:
         data: bytes | None,
         sent: asyncio.Event,
         shared: bool,
-    ) -> Reply | None:
+    ) -> Answer:
         own_host = host_of(url) in self._rules.hosts
         response = await self._robots.refusal(url) if own_host else None
+        if not own_host and self._client.gate(host_of(url)).is_backing_off:
+            # It gets its pause, but the pages of the site do not wait for it.
+            return Answer(Response(url, FetchStatus.NOT_REACHED, "Its host asked for a pause"), None)
         if response is None:
             response = await self._client.fetch(
                 url,
@@ -134,21 +148,26 @@ class Gateway:
                 retries=None if own_host and method == "GET" else 0,
                 on_sent=sent,
             )
-        if method != "OPTIONS":
+        if method == "GET":
             self._on_answer(response)
-        if response.outcome is not FetchStatus.OK:
+        # Pages ask for data that is not there, or not for guests, as a matter of course.
+        is_routine = response.status_code in (401, 403, 404) and not shared
+        if response.outcome is not FetchStatus.OK or (response.failed and not is_routine):
             self._tell_once(response)
-            return None
+        if response.outcome is not FetchStatus.OK:
+            return Answer(response, None)
         if not shared:
-            return make_reply(response)
+            return Answer(response, make_reply(response))
         # Lets the tab keep it, compiled, from page to page. Its cookies belong to the first page alone.
         response.headers.popall("Set-Cookie", None)
-        return make_reply(response, {"cache-control": "max-age=86400"} if response.succeeded else None)
+        return Answer(
+            response, make_reply(response, {"cache-control": "max-age=86400"} if response.succeeded else None)
+        )
 
     def _tell_once(self, response: Response) -> None:
-        if response.outcome not in self._told:
-            self._told.add(response.outcome)
+        if (kind := (response.outcome, response.status_code)) not in self._told:
+            self._told.add(kind)
             self._tell(
-                f"A page could not load {response.url}: {response.status}. Links that depend on it are missing. "
-                f"For all such cases, query the resources for: url.fetch_status = {response.outcome}"
+                f"A page could not load {response.url}: {response.summary}. Any links that depend on it are missing. "
+                "The resources dataset has every such case."
             )

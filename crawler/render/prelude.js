@@ -61,6 +61,10 @@
   for (const type of ["beforeunload", "pagehide", "unload", "visibilitychange"]) {
     addEventListener(type, (event) => event.stopImmediatePropagation(), true);
   }
+  // Going to a mailto: or an app would stop the parser halfway, and the page stays anyway.
+  window.navigation?.addEventListener("navigate", (event) => {
+    if (window === top && !event.destination.url.startsWith("http")) event.preventDefault();
+  });
   window.open = () => null;
   window.print = () => {};
   performance.setResourceTimingBufferSize(5000);

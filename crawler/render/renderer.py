@@ -15,6 +15,7 @@ from crawler.render.gateway import Gateway
 from crawler.render.tab import BrokenTabError, Rendering, Tab
 from crawler.render.traffic import PageTraffic
 from crawler.settings import Settings
+from crawler.store.fields import FetchStatus
 from crawler.urls import UrlRules
 
 # A context is replaced after this many pages, which keeps the browser's memory flat.
@@ -60,7 +61,11 @@ class Renderer:
                 seat.tab = rendering = None
                 with suppress(BrokenTabError):
                     rendering = await tab.render(page.url, PageTraffic(self._gateway, self._rules, page, encoding))
-                if rendering and rendering.settled and tab.pages_rendered < _PAGES_PER_TAB:
+                if (
+                    rendering
+                    and rendering.outcome is not FetchStatus.RENDER_TIMEOUT
+                    and tab.pages_rendered < _PAGES_PER_TAB
+                ):
                     seat.tab = tab
                 else:
                     await tab.close()

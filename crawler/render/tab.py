@@ -9,14 +9,16 @@ from typing import Any, NamedTuple, Self
 from playwright.async_api import Browser, BrowserContext, CDPSession, Error, Page
 
 from crawler.extract.document import Dom
-from crawler.fetch.response import clean_text
+from crawler.fetch.response import Response, clean_text
 from crawler.render.gateway import ANALYTICS
-from crawler.render.traffic import PageTraffic
+from crawler.render.traffic import HOLD, PageTraffic
 from crawler.settings import Settings
+from crawler.store.fields import FetchStatus
 from crawler.urls import root_of
 
-_PRELUDE, _SNAPSHOT = (
-    files(__package__).joinpath(name).read_text(encoding="utf-8") for name in ("prelude.js", "snapshot.js")
+_HOLDS, _PRELUDE, _SNAPSHOT = (
+    files(__package__).joinpath(f"{name}.js").read_text(encoding="utf-8")
+    for name in ("prelude_holds", "prelude", "snapshot")
 )
 _TICK = 0.1
 _GRACE_SECONDS = 2.0
@@ -34,7 +36,8 @@ class BrokenTabError(Exception):
 
 class Rendering(NamedTuple):
     dom: Dom
-    settled: bool
+    response: Response
+    outcome: FetchStatus
 
 
 class Tab:
@@ -64,7 +67,7 @@ class Tab:
             # A request that the tab's handler misses must go nowhere, on a remote browser too.
             proxy={"server": "http://no-network.invalid"},
         )
-        await context.add_init_script(_PRELUDE)
+        await context.add_init_script(_HOLDS + _PRELUDE)
         page = await context.new_page()
         cdp = await context.new_cdp_session(page)
         frame = (await cdp.send("Page.getFrameTree"))["frameTree"]["frame"]["id"]
@@ -79,17 +82,18 @@ class Tab:
     async def render(self, url: str, traffic: PageTraffic) -> Rendering:
         self._traffic = traffic
         self.pages_rendered += 1
-        settling = asyncio.create_task(self._load_and_settle(url))
+        settling = asyncio.create_task(self._load_and_settle(url, traffic))
         try:
-            settled = await self._within_deadline(settling, traffic)
-            if not settled:
+            if not await self._within_deadline(settling, traffic):
                 # With its requests failed the page's clock runs on, and its timers get their turn.
                 traffic.cut_off()
                 await asyncio.wait((settling,), timeout=_GRACE_SECONDS)
             async with asyncio.timeout(_SNAPSHOT_SECONDS):
                 if not settling.done():
                     await self._cdp.send("Runtime.terminateExecution")
-                return Rendering(await self._snapshot(traffic), settled and not traffic.is_cut_off)
+                dom = await self._snapshot(traffic)
+            outcome = FetchStatus.RENDER_INCOMPLETE if traffic.lacks_something else FetchStatus.OK
+            return Rendering(dom, traffic.response, FetchStatus.RENDER_TIMEOUT if traffic.is_cut_off else outcome)
         except (Error, TimeoutError) as error:
             raise BrokenTabError from error
         finally:
@@ -97,13 +101,27 @@ class Tab:
             settling.cancel()
             await asyncio.gather(settling, return_exceptions=True)
 
-    async def _load_and_settle(self, url: str) -> None:
+    async def _load_and_settle(self, url: str, traffic: PageTraffic) -> None:
         origin = root_of(url).rstrip("/")
         await asyncio.gather(
             self._cdp.send("Network.clearBrowserCookies"),
-            self._cdp.send("Storage.clearDataForOrigin", {"origin": origin, "storageTypes": "local_storage,indexeddb"}),
+            self._cdp.send("Page.resetNavigationHistory"),
+            self._cdp.send(
+                "Storage.clearDataForOrigin",
+                {"origin": origin, "storageTypes": "local_storage,indexeddb,cache_storage"},
+            ),
             self._cdp.send("Emulation.setVirtualTimePolicy", {"policy": "pause"}),
         )
+        if self._settings.cookies:
+            # Age and consent gates look for their cookie by script.
+            cookies = [
+                {"name": name, "value": value, "url": root}
+                for root in traffic.roots_with_credentials
+                for name, value in self._settings.cookies.items()
+            ]
+            # One that the browser refuses is still sent with each request.
+            with suppress(Error):
+                await self._cdp.send("Network.setCookies", {"cookies": cookies})
         if "errorText" in await self._cdp.send("Page.navigate", {"url": url}):
             raise BrokenTabError
         self._time_is_up.clear()
@@ -144,7 +162,7 @@ class Tab:
         loaded = dict.fromkeys(
             (url, "audio" if initiator == "audio" else self._kinds.get(url, "other"))
             for url, initiator in snapshot["loaded"]
-            if initiator not in ("beacon", "ping") and not ANALYTICS.match(url)
+            if self._kinds.get(url, "other") and not (ANALYTICS.match(url) or HOLD.search(url))
         )
         return Dom(clean_text(snapshot["html"]), snapshot["url"], sorted(loaded), traffic.navigated_to)
 
@@ -155,7 +173,9 @@ class Tab:
 
     async def _answer(self, event: dict[str, Any]) -> None:
         kind = event["resourceType"]
-        self._kinds[event["request"]["url"]] = _KINDS.get(kind, "other")
+        # What a page posts to is no resource, and a header check of it would fail.
+        is_resource = event["request"]["method"] == "GET" and kind != "Ping"
+        self._kinds[event["request"]["url"]] = _KINDS.get(kind, "other") if is_resource else ""
         is_navigation = kind == "Document" and event["frameId"] == self._frame
         reply = await self._traffic.answer(event["request"], kind, is_navigation) if self._traffic else None
         request = {"requestId": event["requestId"]}

@@ -1,14 +1,18 @@
 """Decides what each request of one page gets."""
 
 import asyncio
+import re
 from base64 import b64decode
 from collections import Counter
 from typing import Any
 
+from crawler.fetch.client import is_passing
 from crawler.fetch.response import Response
 from crawler.render.gateway import ANALYTICS, Gateway, Load, Reply, make_reply
-from crawler.urls import UrlRules
+from crawler.urls import UrlRules, host_of
 
+# The request by which prelude_holds.js stops the clock, with its limit in milliseconds.
+HOLD = re.compile(r"/\.linkatlas-hold\?(\d{1,4})$")
 _MAX_REQUESTS = 1000
 _MAX_SAME_REQUESTS = 10
 _MAX_RELOADS = 2
@@ -28,7 +32,7 @@ _PIXEL: Reply = {
 _CHARSETS = {
     "cp932": "shift_jis", "cp949": "euc-kr", "cp874": "windows-874", "big5hkscs": "big5", "euc_jp": "euc-jp",
     "iso2022_jp": "iso-2022-jp", "mac-roman": "macintosh", "mac-cyrillic": "x-mac-cyrillic",
-    "utf-16-le": "utf-16le", "utf-16-be": "utf-16be",
+    "iso8859-16": "iso-8859-16", "utf-16-le": "utf-16le", "utf-16-be": "utf-16be",
 }  # fmt: skip
 
 
@@ -44,11 +48,19 @@ class PageTraffic:
         self._awaited: list[Load] = []
         self._cut_off: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self.navigated_to: str | None = None
+        self.response = page
+        """The answer that the page was last loaded from."""
+        self.lacks_something = False
+        """Whether a file of the site's own failed to load, for a reason that may pass."""
 
     @property
     def is_queued(self) -> bool:
         """Whether the page is waiting for its turn at a host, which is not the page's own time."""
         return any(load.is_queued for load in self._awaited)
+
+    @property
+    def roots_with_credentials(self) -> tuple[str, ...]:
+        return self._gateway.roots_with_credentials
 
     @property
     def is_cut_off(self) -> bool:
@@ -59,7 +71,7 @@ class PageTraffic:
         if not self._cut_off.done():
             self._cut_off.set_result(None)
         for load in self._own_loads:
-            load.reply.cancel()
+            load.answer.cancel()
 
     async def answer(self, request: dict[str, Any], kind: str, is_navigation: bool) -> Reply | None:
         """None fails the request."""
@@ -77,6 +89,9 @@ class PageTraffic:
         elif self._navigations == 0:
             # The tab's previous page is still asking.
             return None
+        if hold := HOLD.search(url):
+            await asyncio.wait((self._cut_off,), timeout=int(hold[1]) / 1000)
+            return None
         if kind == "Image":
             return _PIXEL
         if kind not in _FETCHED or self.is_cut_off or not url.startswith("http") or ANALYTICS.match(url):
@@ -86,9 +101,16 @@ class PageTraffic:
             return None
         load = self._load(request, kind)
         self._awaited.append(load)
-        await asyncio.wait((load.reply, self._cut_off), return_when=asyncio.FIRST_COMPLETED)
+        await asyncio.wait((load.answer, self._cut_off), return_when=asyncio.FIRST_COMPLETED)
         self._awaited.remove(load)
-        return load.reply.result() if load.reply.done() and not load.reply.cancelled() else None
+        if not load.answer.done() or load.answer.cancelled():
+            return None
+        response, reply = load.answer.result()
+        if is_navigation and reply:
+            self.response = response
+        elif host_of(url) in self._rules.hosts and is_passing(response.outcome, response.status_code):
+            self.lacks_something = True
+        return reply
 
     def _serve_page(self, url: str) -> Reply | None:
         """The document is already here, so it is never downloaded twice."""
@@ -98,11 +120,7 @@ class PageTraffic:
         return make_reply(self._page, {"content-type": self._content_type}) | {"responseCode": 200}
 
     def _same_page(self, url: str) -> bool:
-        asked, page = (
-            self._rules.try_resolve(url, url),
-            self._rules.try_resolve(self._page.url, self._page.url),
-        )
-        return asked is not None and page is not None and asked.identity == page.identity
+        return self._rules.identity_of(url) == self._rules.identity_of(self._page.url)
 
     def _load(self, request: dict[str, Any], kind: str) -> Load:
         url, method = request["url"], request["method"]

@@ -24,6 +24,7 @@ class FetchStatus(StrEnum):
     OK = "ok"
     TRUNCATED = "truncated"
     TOO_LARGE = "too_large"
+    RENDER_INCOMPLETE = "render_incomplete"
     RENDER_TIMEOUT = "render_timeout"
     RENDER_FAILED = "render_failed"
     TIMEOUT = "timeout"
@@ -46,6 +47,9 @@ class FetchStatus(StrEnum):
     MAX_DEPTH = "max_depth"
     MAX_PAGES = "max_pages"
     NOT_REACHED = "not_reached"
+
+
+NOT_REQUESTED = (FetchStatus.ROBOTS_DENIED, FetchStatus.ROBOTS_UNREACHABLE, FetchStatus.PRIVATE_ADDRESS)
 
 
 class Source(StrEnum):
@@ -122,7 +126,7 @@ PAGE_COLUMNS = (
     Column("h1", "text", "H1", "The first `<h1>`."),
     Column("num_h1", "integer", "H1 count", "The number of `<h1>` elements."),
     Column("language", "text", "Language", "The `lang` attribute of `<html>`."),
-    Column("word_count", "integer", "Words", "Runs of text between white space, in the body."),
+    Column("word_count", "integer", "Words", "Runs of text between white space in the body, less lone punctuation."),
     Column("word_count_range", "enum", "Word count range", "Cut at 150, 300, 500, 800 and 1200 words.", ("xs", "s", "m", "l", "xl", "xxl")),
     Column("num_img", "integer", "Images", "The number of `<img>` elements."),
     Column("num_missing_alt", "integer", "Images without alt", "Images with no `alt` attribute. An empty one counts as set."),
@@ -145,7 +149,7 @@ _POSITION = Column("position", "enum", "Link position", "The page zone that the 
 
 # Read from the page.
 EXTRACTED_LINK_COLUMNS = (
-    Column("anchor", "text", "Anchor", "The link's text with white space folded, else its image's alt."),
+    Column("anchor", "text", "Anchor", "The link's text with white space folded, else its image's alt. A line break or a block is a space."),
     Column("category", "enum", "Category", "`self_referencing` when the target is the origin.", CATEGORIES),
     Column("qualifying", "boolean", "Qualifying", "Whether it counts in link metrics. No for jumps within the page and for static files."),
     _POSITION,
@@ -190,6 +194,8 @@ RESOURCE_COLUMNS = (
 )
 # fmt: on
 
+# In the journal, so that no name of the user's can meet one of ours.
+CUSTOM_PREFIX = "custom_"
 _CUSTOM_KINDS: dict[str, Kind] = {"text": "text", "list": "text", "number": "decimal", "count": "integer"}
 
 

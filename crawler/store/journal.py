@@ -3,7 +3,9 @@
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -50,6 +52,22 @@ class Journal:
                 parts, size = [], 0
         if parts:
             yield pa.concat_tables(parts)
+
+    def latest(self, table: str, columns: list[str]) -> dict[int, tuple[Any, ...]]:
+        """For each URL in `visits` or `checks`, these columns of its last answer."""
+        rows = self.read(table, ["sequence", "id", *columns]).sort_by("sequence")
+        values: list[list[Any]] = [column.to_pylist() for column in rows.columns]
+        return dict(zip(values[1], zip(*values[2:], strict=True), strict=True))
+
+    def page_rows(self, table: str, rows: int, columns: list[str] | None = None) -> Iterator[pa.Table]:
+        """Chunks of `links` or `resources`, without the rows of visits that later ones replaced."""
+        visits = self.read("visits", ["id", "sequence"])
+        last = visits.group_by("id").aggregate([("sequence", "max")])["sequence_max"]
+        replaced = np.setdiff1d(visits["sequence"].to_numpy(), last.to_numpy())
+        for chunk in self.chunks(table, rows, columns and [*columns, "sequence"]):
+            if len(replaced):
+                chunk = chunk.filter(pa.array(~np.isin(chunk["sequence"].to_numpy(), replaced)))
+            yield chunk.drop_columns("sequence")
 
     def commit(self, tables: Mapping[str, pa.Table]) -> None:
         number = self.commits + 1

@@ -1,6 +1,7 @@
 """Gives URLs their ids, and gathers rows until they are committed to the journal."""
 
 import asyncio
+import itertools
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -10,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from crawler.store.journal import Journal
+from crawler.urls import Address
 
 COMMIT_SECONDS = 2.0
 _FULL_BYTES = 64_000_000
@@ -22,6 +24,7 @@ class _PageRows:
 
     batches: list[pa.RecordBatch] = field(default_factory=list)
     origins: list[int] = field(default_factory=list)
+    sequences: list[int] = field(default_factory=list)
     offsets: list[int] = field(default_factory=list)
     ids: list[int] = field(default_factory=list)
 
@@ -32,7 +35,10 @@ class _PageRows:
         counts = [len(batch) for batch in self.batches]
         origins = np.repeat(np.array(self.origins, np.int32), counts)
         targets = np.array(self.ids, np.int32)[rows["url_index"].to_numpy() + np.repeat(self.offsets, counts)]
-        return pa.table([pa.array(origins), pa.array(targets), *rows.columns[1:]], schema=schema)
+        return pa.table(
+            [pa.array(origins), pa.array(targets), pa.array(np.repeat(self.sequences, counts)), *rows.columns[1:]],
+            schema=schema,
+        )
 
 
 class Recorder:
@@ -49,7 +55,8 @@ class Recorder:
         self._rows: defaultdict[str, list[dict[str, Any]]] = defaultdict(list)
         self._page_rows: defaultdict[str, _PageRows] = defaultdict(_PageRows)
         self._bytes = 0
-        self._next_commit = journal.commits + 1
+        # Above those of every earlier run, each of which made at least one commit.
+        self._sequences = itertools.count(journal.commits << 32)
         self._due = asyncio.Event()
         self._has_room = asyncio.Event()
         self._has_room.set()
@@ -70,20 +77,26 @@ class Recorder:
                 self._requests[url_id] = request
         return url_id
 
+    def id_of_address(self, address: Address) -> int:
+        return self.id_of(address.identity, address.request)
+
+    def next_sequence(self) -> int:
+        return next(self._sequences)
+
     def ids_of(self, identities: Iterable[str], requests: Mapping[str, str]) -> list[int]:
         known = self._ids.get
         return [known(url) or self.id_of(url, requests.get(url)) for url in identities]
 
     def add(self, table: str, row: dict[str, Any]) -> None:
-        row["commit"] = self._next_commit
         self._rows[table].append(row)
-        self._grow(_BYTES_PER_ROW + len(row.get("html", b"")))
+        self._grow(_BYTES_PER_ROW + (len(row["html"]) if table == "html" else 0))
 
-    def add_page_rows(self, table: str, origin: int, rows: pa.RecordBatch, ids: list[int]) -> None:
+    def add_page_rows(self, table: str, origin: int, sequence: int, rows: pa.RecordBatch, ids: list[int]) -> None:
         if len(rows):
             gathered = self._page_rows[table]
             gathered.batches.append(rows)
             gathered.origins.append(origin)
+            gathered.sequences.append(sequence)
             gathered.offsets.append(len(gathered.ids))
             gathered.ids += ids
             self._grow(_BYTES_PER_ROW * len(rows))
@@ -116,7 +129,6 @@ class Recorder:
         rows["urls"] = [{"id": n, "url": self._urls[n], "request": self._requests.get(n)} for n in new_ids]
         self._rows, self._page_rows = defaultdict(list), defaultdict(_PageRows)
         self._committed_urls, self._bytes = len(self._urls), 0
-        self._next_commit += 1
         self._has_room.set()
         await asyncio.to_thread(self._write, rows, page_rows)
 

@@ -6,6 +6,7 @@ from typing import Any
 import pyarrow as pa
 
 from crawler.store.fields import (
+    CUSTOM_PREFIX,
     EXTRACTED_LINK_COLUMNS,
     EXTRACTED_RESOURCE_COLUMNS,
     PAGE_COLUMNS,
@@ -39,8 +40,9 @@ def _ids(*names: str) -> _Fields:
 EXTRACTED_LINKS = pa.schema(_ids("url_index") + _typed(EXTRACTED_LINK_COLUMNS))
 EXTRACTED_RESOURCES = pa.schema(_ids("url_index") + _typed(EXTRACTED_RESOURCE_COLUMNS))
 
-# A URL that is asked for again gets a second row, and the one from the later commit counts.
-_ANSWER = _ids("id", "commit", "redirect_id") + _page_fields("fetch_status status_code status content_type")
+# Numbers the answers. When a URL is asked for again, the later answer and its rows replace the earlier.
+_SEQUENCE: _Fields = [("sequence", pa.int64())]
+_ANSWER = _ids("id", "redirect_id") + _SEQUENCE + _page_fields("fetch_status status_code status content_type")
 _VISIT = _ANSWER + _page_fields(
     "load_time weight fetch_date parsed_html rendered a_tags malformed_hrefs title meta_description h1 num_h1 "
     "language word_count num_img num_missing_alt meta_robots meta_robots_index meta_robots_follow "
@@ -57,11 +59,13 @@ def journal_schemas(custom_fields: Mapping[str, Any]) -> dict[str, pa.Schema]:
     return {
         "urls": pa.schema(_ids("id") + _text("url", "request")),
         "found": pa.schema(_ids("id", "level", "hops") + _text("source", "sitemap", "skipped")),
-        "visits": pa.schema(_VISIT + _typed(custom_columns(custom_fields))),
+        "visits": pa.schema(
+            _VISIT + [(CUSTOM_PREFIX + name, kind) for name, kind in _typed(custom_columns(custom_fields))]
+        ),
         "checks": pa.schema([*_ANSWER, ("transfer_size", pa.int64())]),
-        "links": pa.schema(_ids("origin_id", "target_id") + _typed(EXTRACTED_LINK_COLUMNS)),
-        "resources": pa.schema(_ids("origin_id", "url_id") + _typed(EXTRACTED_RESOURCE_COLUMNS)),
+        "links": pa.schema(_ids("origin_id", "target_id") + _SEQUENCE + _typed(EXTRACTED_LINK_COLUMNS)),
+        "resources": pa.schema(_ids("origin_id", "url_id") + _SEQUENCE + _typed(EXTRACTED_RESOURCE_COLUMNS)),
         "html": pa.schema(
-            [*_ids("id"), *_text("identity", "url", "content_type", "dom_url"), ("html", pa.large_binary())]
+            [*_SEQUENCE, *_text("identity", "url", "content_type", "dom_url"), ("html", pa.large_binary())]
         ),
     }

@@ -57,6 +57,11 @@ def main() -> None:
     except (CrawlError, OqlError) as error:
         say(str(error))
         sys.exit(1)
+    except RuntimeError as error:
+        # DuckDB's way to say that Ctrl-C came while the tables were being built.
+        if not isinstance(error.__cause__, KeyboardInterrupt):
+            raise
+        sys.exit(crawling.INTERRUPTED)
     except OSError as error:
         say(f"Can't use {error.filename or 'a file'}: {error.strerror or error}.")
         sys.exit(1)

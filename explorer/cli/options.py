@@ -7,7 +7,6 @@ from typing import Annotated, Any
 import typer
 
 from crawler.errors import CrawlError
-from explorer.cli.terminal import say
 from explorer.files import Format
 
 
@@ -89,7 +88,7 @@ _TABLES = {
 
 def given_settings(context: typer.Context, config: Path | None) -> dict[str, Any]:
     """The config file's settings, under those of the command's parameters that are named like one."""
-    from crawler.settings import Settings, read_config, validate
+    from crawler.settings import Settings, read_config
 
     values = read_config(config) if config else {}
     for name, value in context.params.items():
@@ -98,8 +97,6 @@ def given_settings(context: typer.Context, config: Path | None) -> dict[str, Any
         if name in _TABLES:
             value = values.get(name, {}) | _table(name, value)
         values[name] = list(value) if isinstance(value, tuple) else value
-    if announcement := validate(values).zones.announcement():
-        say(announcement)
     return values
 
 

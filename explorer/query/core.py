@@ -1,11 +1,12 @@
 """Runs OQL on a crawl. The explorer, the command line, Python and exports all come through here."""
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
 import duckdb
 
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 T = TypeVar("T")
+P = ParamSpec("P")
 Row = tuple[Any, ...]
 _BATCH_ROWS = 50_000
 _SLICE_ROWS = 2_000_000
@@ -92,8 +94,9 @@ class Session:
             for ids in self._slices(plan):
                 sql, parameters = select_rows(plan, ids=ids)
                 with self._cursor(may_retry=not has_begun) as cursor:
-                    reader = cursor.sql(sql, params=parameters).to_arrow_reader(_BATCH_ROWS)
-                    for batch in reader:
+                    relation = _interruptible(cursor, cursor.sql, sql, params=parameters)
+                    reader = _interruptible(cursor, relation.to_arrow_reader, _BATCH_ROWS)
+                    while (batch := _interruptible(cursor, lambda: next(reader, None))) is not None:  # noqa: B023
                         has_begun = True
                         yield batch.rename_columns(plan.names)
         if not has_begun:
@@ -112,7 +115,7 @@ class Session:
 
     def _fetch(self, statement: Statement) -> list[Row]:
         with self._cursor() as cursor:
-            return cursor.execute(*statement).fetchall()
+            return _interruptible(cursor, lambda: cursor.execute(*statement).fetchall())
 
     def _regex_problem(self, pattern: str) -> str | None:
         with self._cursor() as cursor:
@@ -127,14 +130,8 @@ class Session:
         """The one place where DuckDB's errors are put into our words. Through Arrow they come as OSError."""
         try:
             with self._database.cursor() as cursor, current_cancellation().watching(cursor.interrupt):
-                try:
-                    yield cursor
-                finally:
-                    # After Ctrl-C the query's other threads go on, and closing would wait for them.
-                    cursor.interrupt()
-        except (duckdb.Error, OSError, RuntimeError) as error:
-            if isinstance(error.__cause__, KeyboardInterrupt):
-                raise KeyboardInterrupt from None
+                yield cursor
+        except (duckdb.Error, OSError) as error:
             if str(error).upper().startswith("INTERRUPT"):
                 raise QueryCancelledError from None
             if str(error).startswith("Out of Memory"):
@@ -158,6 +155,20 @@ def with_session(
         except TablesReplacedError:
             continue
     return use(open_session(open_crawl(path)))
+
+
+def _interruptible(cursor: duckdb.DuckDBPyConnection, call: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    """Wait for DuckDB from outside. A thread that works for it notices Ctrl-C only between long tasks."""
+    with ThreadPoolExecutor(1) as pool:
+        work = pool.submit(call, *args, **kwargs)
+        try:
+            while not work.done():
+                wait([work], timeout=0.1)
+        finally:
+            while not work.done():
+                cursor.interrupt()
+                wait([work], timeout=0.05)
+        return work.result()
 
 
 def _first_line(error: Exception) -> str:

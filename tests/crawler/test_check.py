@@ -21,6 +21,8 @@ TARGETS = {
     "out.example/report": Reply("%PDF", type="application/pdf"),
     "out.example/gone": Reply(status=404),
     "out.example/moved": redirect("/gone"),
+    "out.example/gated": lambda request: "in" if request.headers["Cookie"] else redirect("/gate", 302),
+    "shaky.example/page": "never asked for",
     "closed.example/page": "never asked for",
 }
 
@@ -36,13 +38,15 @@ def checked(crawl):
         "/big.jpg": Reply(type="image/jpeg"),
         "/logo.png": Reply("12345", type="image/png"),
     }
+    routes["out.example/gate"] = redirect("/gated", 302, Set_Cookie="g=1")
+    routes["shaky.example/robots.txt"] = redirect("https://untrusted.example/robots.txt")
     with Site(routes | {"closed.example/robots.txt": "User-agent: *\nDisallow: /"}) as site:
         before = crawl(site, exclude="/secret/")
         assert {seen.host for seen in site.requests} == {"example.com"}
         check(before.path, site.options)
         requests = len(site.requests)
         check(before.path, site.options)
-        assert len(site.requests) == requests
+        assert {seen.host for seen in site.requests[requests:]} == {"shaky.example"}
     return Result(before.path, site)
 
 
@@ -65,12 +69,17 @@ def test_redirects_are_followed_to_their_end(checked):
     ]
 
 
+def test_a_detour_for_a_cookie_is_no_loop(checked):
+    assert checked.values("external", 'urlpath = "/gated" select status_code') == [200]
+
+
 def test_resources_get_their_status_and_size(checked):
     assert checked.values("resources", "select url, status_code, transfer_size") == [("/logo.png", 200, 5)]
 
 
 def test_robots_and_exclusions_hold(checked):
     assert checked.values("links", "target_status_code is missing select target.fetch_status") == [
+        "robots_unreachable",
         "robots_denied",
         "excluded",
     ]

@@ -103,7 +103,7 @@ def test_tracking_parameters_can_be_edited(crawl):
 def trap(request):
     path, _, query = request.path.partition("?")
     if path.startswith("/ev/"):
-        return links_to("more/")
+        return links_to("more/", "2/")
     if path == "/facets":
         return links_to(f"?{query}&f=")
     if path == "/grows":
@@ -115,12 +115,13 @@ def trap(request):
 
 
 def test_traps_end_and_each_skipped_url_has_its_reason(crawl):
-    routes = {"/": links_to("/ev/", "/facets?q=1", "/grows?q=1", "/calendar?month=0", "/2020/01/01/01/01/01/01/01/x")}
+    routes = {"/": links_to("/ev/", "/facets?q=1", "/grows?q=1", "/calendar?month=0", "/2020/01/01/01/x")}
     with Site(routes, fallback=trap) as site:
         result = crawl(site)
         capped = crawl(site, max_variants=20)
     skipped = result.values("pages", "not fetched select url_first_path, fetch_status")
-    assert skipped == [("/calendar", "too_deep")] * 2 + [
+    assert sorted(set(skipped)) == [
+        ("/calendar", "too_deep"),
         ("/ev", "repeating_url"),
         ("/facets", "repeating_url"),
         ("/grows", "url_too_long"),
@@ -169,19 +170,28 @@ def test_a_page_limit_is_exact_and_can_be_raised_on_resuming(crawl):
 
 def test_list_mode_fetches_the_list_and_follows_its_redirects_to_the_end(crawl):
     routes = {
-        "/a": links_to("/unlisted", "https://second.example/b"),
+        "/a": links_to("/unlisted", "/end", "https://second.example/b"),
         "/old": redirect("/older"),
         "/older": redirect("https://new.example/1"),
         "new.example/1": redirect("/2"),
         "new.example/2": Reply(status=410),
+        "/around": redirect("https://new.example/back"),
+        "new.example/back": redirect(f"{HOME}/end"),
+        "/end": "fine",
     }
-    result = crawl(routes, ["example.com/a", f"{HOME}/old", "https://second.example/b", f"{HOME}/a#again"])
+    result = crawl(
+        routes,
+        ["example.com/a", f"{HOME}/old", "https://second.example/b", f"{HOME}/a#again", f"{HOME}/around"],
+        basic_auth="me:secret",
+    )
+    assert {seen.host for seen in result.site.requests if seen.headers["Authorization"]} == {"example.com"}
+    assert result.page("/around", "final_redirect_location", "final_redirect_status") == ("/end", 200)
     assert result.page("/old", "final_redirect_location", "final_redirect_status", "redirect_count") == (
         "https://new.example/2",
         410,
         3,
     )
-    assert result.page("/a", "sources", "depth", "outlinks") == (["list"], 0, 2)
+    assert result.page("/a", "sources", "depth", "outlinks") == (["list"], 0, 3)
     assert result.page("/unlisted", "fetch_status") == "not_listed"
     assert not {"/unlisted", "/sitemap.xml"} & set(result.site.paths())
     assert "list of URLs" in result.stored.partial_notice()

@@ -14,6 +14,7 @@ PAGES = {
     "/blog/full.HTML?a=2&b=1": FULL,
     "/twin-1": "<title>Twin</title><meta name=description content=Same><h1>Twin</h1>",
     "/twin-2": "<title>Twin</title><meta name=description content=Same>",
+    "/tight": "<h1>Red<br>Shoes</h1><a href='/'><h3>Ti<b>tle</b></h3><p>Text</p></a>See <a>this</a>.",
     "/original": "<title>Copied</title>",
     "/copy": '<title>Copied</title><link rel="canonical" href="/original">',
     "/body-canonical": '<p>text</p><link rel="canonical" href="/original">',
@@ -38,6 +39,8 @@ PAGES = {
 }
 CUSTOM = {
     "heading": "h1",
+    # Names that the journal and the analysis use too.
+    **dict.fromkeys(("html", "reason", "sequence", "journal_id", "table"), ".absent"),
     "items": {"selector": "li", "type": "list"},
     "item_count": {"selector": "li, ul > *", "type": "count"},
     "dollars": {"selector": ".price", "type": "number"},
@@ -88,6 +91,11 @@ def test_content_fields(result):
     has(result.pages[URL], title="Lampes & abat-jour", meta_description="Des lampes", h1="Un grand", num_h1=2,
         language="fr-FR", word_count=6, word_count_range="xs", num_img=2, num_missing_alt=1)  # fmt: skip
     has(result.pages["/slow"], word_count=150, word_count_range="s", title=None, title_evaluation="not_set")
+
+
+def test_text_on_two_lines_is_two_words_and_punctuation_is_none(result):
+    assert result.page("/tight", "h1", "word_count") == ("Red Shoes", 6)
+    assert result.links("/tight", "anchor") == ["Title Text"]
 
 
 def test_duplicates_are_an_issue_only_among_indexable_pages(result):

@@ -102,7 +102,7 @@ def test_preview_shows_each_links_zone_and_rule():
     with Site({"/old": redirect("/"), "/": PAGE + script, "/gone": Reply(status=404)}) as site:
         links = preview_zones(["example.com/old"], site.options | {"zones": RULES})
         assert "/top" not in site.paths()
-        with pytest.raises(CrawlError, match="answered 404"):
+        with pytest.raises(CrawlError, match="404 Not Found"):
             preview_zones(["example.com/gone"], site.options)
     assert {link.anchor: link.position for link in links} == CLOSEST | {"late": "nav"}
     rules = {link.anchor: link.rule for link in links}
@@ -138,6 +138,12 @@ def test_rezone_gives_exactly_a_new_crawl_and_requests_nothing(crawl, render):
     assert after.comparable() == crawl(REZONED, render=render, **rules).comparable() != stale
     assert after.page("/", "price") == 1200.5
     assert sorted(path.name for path in after.path.glob("*-*")) == ["journal-2", "tables-2"]
+
+
+def test_rezoning_one_zone_keeps_the_others_and_the_mode(crawl):
+    path = crawl({"/": PAGE}, zones=RULES | {"resolve": "priority"}).path
+    zones = rezone(path, {"zones": {"aside": ".x"}}, keep_others=True).manifest.settings["zones"]
+    assert zones == {"selectors": RULES | {"aside": [".x"]}, "resolve": "priority"}
 
 
 def test_rezone_needs_stored_html(crawl):

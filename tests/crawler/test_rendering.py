@@ -41,6 +41,13 @@ SCRIPTED = {
     "/lazy-footer": '<body><div style="height: 4000px"></div><footer>x</footer>'
     + running("new IntersectionObserver(([e]) => e.isIntersecting && add()).observe(document.querySelector('footer'))"),
     "/resized": running("new ResizeObserver((_, o) => { o.disconnect(); add() }).observe(document.body)"),
+    "/database": running("indexedDB.open('d').onsuccess = () => setTimeout(add, 100)"),
+    "/cache": running("caches.open('c').then(cache => cache.keys()).then(add)"),
+    "/animation": "<style>@keyframes k { to { opacity: 0 } } body { animation: k .3s }</style>"
+    + running("onanimationend = add"),
+    "/busy-worker": running("const w = new Worker('/fetcher.js'); w.onmessage = add; w.postMessage(1)"),
+    "/opens-app": "<script>location.href = 'myapp://open'</script>" + running("add()"),
+    "/goes-back": running("history.length > 2 ? history.back() : add()"),
     "/worker": running("new Worker('/worker.js').onmessage = add"),
     "/cookie": Reply(running("fetch('/needs-cookie').then(r => r.ok && add())"), headers={"Set-Cookie": "s=1"}),
     "/tampered": running("add(); JSON.stringify = Array.prototype.push = Object.getOwnPropertyDescriptor = null"),
@@ -57,6 +64,8 @@ STATIC = {
     "/messy": "<p><table><a href=/plain>a<tr><td><a href=/data>b<div><a href=/n>c</table><b><p>x</b><a href=/n><li>d",
     "/latin": Reply('<title>Café</title><a href="/café?q=é€">é</a>'.encode("cp1252"), type="text/html"),
     "/japanese": Reply('<meta charset="shift_jis"><title>日本語</title>'.encode("shift_jis"), type="text/html"),
+    "/romanian": Reply("<title>șț</title>".encode("iso8859-16"), type="text/html; charset=iso-8859-16"),
+    "/soon": '<meta http-equiv="refresh" content=".5; url=/plain">',
     "/utf16": Reply("<title>Привет</title>".encode("utf-16"), type="text/html"),
     "/refresh": '<meta http-equiv="refresh" content="0; url=/plain"><title>Moved</title>' + links_to("/plain"),
     "/reloads": '<meta http-equiv="refresh" content="1"><title>Live</title>' + links_to("/plain"),
@@ -75,6 +84,10 @@ OTHER = {
         <script>host.attachShadow({mode: "open"}).innerHTML = '<a href="/inside">in</a>'</script>""",
     "/pushed": "<a href='x'>x</a><script>history.replaceState(null, '', '/app/view')</script>",
     "/navigates": "<script>setTimeout(() => location.href = '/plain#top', 1000)</script>",
+    "/deep": "<div>" * 600 + "<footer><a href=/plain>x</a></footer>",
+    "/thanks": "<script>setTimeout(() => location.href = '/file.zip', 1000)</script>",
+    "/challenge-404": lambda request: Reply(links_to("/made"), 404) if request.headers["Cookie"] else
+    "<script>document.cookie = 'ok=1'; location.reload()</script>",
     "/leaves": "<script>location.replace('https://elsewhere.example/')</script>",
     "/challenge": lambda request: links_to("/made") if "ok=1" in request.headers.get("Cookie", "") else
     "<script>document.cookie = 'ok=1'; location.reload()</script>",
@@ -90,6 +103,7 @@ ROUTES = {
     "/add.js": script(ADD),
     "/moved.js": redirect("/add.js"),
     "/worker.js": script("postMessage(1)"),
+    "/fetcher.js": script("onmessage = () => fetch('/echo').then(() => postMessage(1))"),
     "/framed": f'<script>parent.eval("{ADD}")</script>',
     "/slow.json": Reply("{}", type="application/json", delay=0.3),
     "/echo": lambda request: Reply(request.body),
@@ -117,7 +131,7 @@ def test_auto_gives_the_links_and_page_fields_of_always(auto, crawl):
 
 
 def test_auto_skips_the_browser_only_where_no_script_can_run(auto):
-    assert set(auto.values("pages", "rendered select url")) == {*SCRIPTED, *OTHER}
+    assert set(auto.values("pages", "rendered select url")) == {*SCRIPTED, *OTHER} - {"/challenge-404"}
 
 
 @pytest.mark.parametrize("page", SCRIPTED)
@@ -163,11 +177,29 @@ def test_links_resolve_against_the_url_that_a_script_set(auto):
 def test_a_script_that_navigates_is_a_redirect(auto):
     assert auto.page("/navigates", "status_code", "redirect_location", "indexable") == (200, "/plain", False)
     assert auto.page("/leaves", "redirect_location") == "https://elsewhere.example/"
+    assert auto.page("/thanks", "redirect_location", "indexable") == (None, True)
     assert not auto.site.paths("elsewhere.example")
 
 
 def test_a_page_that_sets_a_cookie_and_reloads_is_read_after_the_reload(auto):
     assert auto.links("/challenge") == ["/made"]
+    assert auto.page("/challenge-404", "status_code", "outlinks") == (404, None)
+
+
+def test_scripts_see_the_users_cookies(crawl):
+    result = crawl(
+        {"/": running("document.cookie == 'age=ok' && fetch('/api').then(add)")}, render="auto", cookies={"age": "ok"}
+    )
+    assert result.links("/") == ["/made"]
+    assert {seen.headers["Cookie"] for seen in result.site.requests} == {"age=ok"}
+
+
+def test_an_overloaded_third_party_holds_up_no_page(crawl):
+    page = '<script src="https://widget.example/w.js"></script>' + links_to("/a", "/b")
+    busy = Reply(status=429, headers={"Retry-After": "100"})
+    result = crawl({"/": page, "/a": page, "/b": page, "/w.js": busy}, render="auto")
+    assert result.site.count("/w.js") == 1
+    assert "w.js: 429" in result.told[0]
 
 
 def test_documents_and_scripts_are_downloaded_once_and_images_never(auto):

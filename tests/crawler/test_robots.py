@@ -14,6 +14,7 @@ RULES = """\ufeffUser-agent: other
 Disallow: /
 
 User-agent: Mozilla
+User-agent: Link Sleuth
 Disallow: /
 
 User-agent: *
@@ -44,7 +45,7 @@ def test_rules_follow_rfc_9309(crawl):
 
 def test_the_group_with_our_name_replaces_the_general_one(crawl):
     routes = {
-        "/robots.txt": "User-agent: *\nDisallow: /a\n\nUser-agent: LinkAtlas\nDisallow: /b",
+        "/robots.txt": "User-agent: *\nDisallow: /a\n\nUser-agent: LinkAtlas/0.1\nDisallow: /b",
         "/": links_to("/a", "/b"),
     }
     assert crawl(routes).values("pages", "robots_txt_denied select url") == ["/b"]
@@ -82,10 +83,10 @@ def test_a_4xx_allows_everything(crawl):
 @pytest.mark.parametrize(
     ("answer", "reason"),
     [
-        (Reply(status=429), "robots.txt answered 429"),
-        (Reply(status=503), "robots.txt answered 503"),
-        (Reply(status=500), "robots.txt answered 500"),
-        (lambda request: request.reset(), "closed the connection.*robots.txt"),
+        (Reply(status=429), "robots.txt can't be read .429"),
+        (Reply(status=503), "robots.txt can't be read .503"),
+        (Reply(status=500), "robots.txt can't be read .500"),
+        (lambda request: request.reset(), "robots.txt can't be read .The server closed"),
     ],
 )
 def test_an_unreadable_file_is_retried_and_then_stops_the_crawl(crawl, answer, reason):
@@ -136,7 +137,7 @@ def test_googles_cases():
     for name, case, allowed in googles_cases():
         url = case["testurl"].decode()
         address = UrlRules().try_resolve(url, url)
-        ours = parse_robots(case["robotstxt"]).can_fetch(
+        ours = parse_robots(case["robotstxt"], robot_name(case["useragent"].decode())).can_fetch(
             address.request if address else url, robot_name(case["useragent"].decode())
         )
         differing += [name] * (ours != allowed)

@@ -41,6 +41,9 @@ ROUTES = {
         "in" if request.headers.get("Cookie") == "s=1" else redirect("/cookie", 302, Set_Cookie="s=1; Path=/")
     ),
     "/tagged": redirect("/tagged?utm_source=self"),
+    "/gated": lambda request: (
+        links_to("/behind") if request.headers["Cookie"] == "g=1" else redirect("/gate?to=gated", 302)
+    ),
     "/self": redirect("/self"),
     "/a": redirect("/b"),
     "/b": redirect("/a"),
@@ -53,6 +56,7 @@ def result(crawl):
     starts = [path for path in ROUTES if path != "/two/next"]
     routes = ROUTES | {
         "/": links_to(*starts, "/endless/0"),
+        "/gate?to=gated": redirect("/gated", 302, Set_Cookie="g=1"),
         "/robots.txt": "User-agent: *\nDisallow: /denied",
     }
     with Site(routes, fallback=endless) as site:
@@ -104,6 +108,17 @@ def test_raw_bytes_in_a_location_are_escaped_as_they_are(result):
 def test_a_redirect_that_only_sets_a_cookie_or_adds_tracking_is_none(result):
     for page in ("/cookie", "/tagged"):
         assert result.page(page, "status_code", "redirect_count") == (200, 0)
+
+
+def test_a_detour_for_a_cookie_is_no_loop(result):
+    assert result.page("/gated", "status_code", "is_redirect_loop", "outlinks") == (200, False, 1)
+    assert result.page("/behind", "depth") == 2
+
+
+@pytest.mark.parametrize(("code", "cure"), [(401, "--basic-auth"), (403, "--user-agent"), (404, "opens in a browser")])
+def test_a_start_page_that_fails_stops_the_crawl(crawl, code, cure):
+    with pytest.raises(CrawlError, match=f"{code} .*{cure}"):
+        crawl({"/": Reply(status=code)})
 
 
 def test_loops(result):

@@ -13,6 +13,7 @@ import pytest
 from crawler.errors import CrawlError
 from crawler.fetch.network import is_private
 from crawler.jobs.check import check
+from crawler.jobs.rezone import rezone
 from tests.support.crawls import Result, linkatlas
 from tests.support.server import Reply, Site, links_to, redirect, script
 
@@ -276,12 +277,33 @@ def test_a_proxy_gets_every_request(crawl):
     assert "proxy-secret" not in (result.path / "crawl.json").read_text()
 
 
-def test_the_crawl_stops_when_the_site_goes_down_and_resumes_without_false_errors(crawl, tmp_path):
+def test_resuming_reads_a_page_again_that_came_only_in_part(crawl):
+    routes = {"/": links_to("/hub", "/app"), "/hub": ODD["/cut"], "/api": Reply(status=500)}
+    routes["/app"] = (
+        links_to("/") + "<script>fetch('/api').then(r => r.text()).then(t => document.body.innerHTML += t)</script>"
+    )
+    with Site(routes) as site:
+        first = crawl(site, render="auto", retries=0)
+        assert [first.page(path, "fetch_status", "outlinks") for path in ("/hub", "/app")] == [
+            ("truncated", 1),
+            ("render_incomplete", 1),
+        ]
+        assert "could not load https://example.com/api: 500" in first.told[0]
+        routes["/hub"] = routes["/api"] = links_to("/found", "/child")
+        assert crawl(site, out=first.path, resume=True).comparable() == (
+            whole := crawl(site, render="auto").comparable()
+        )
+    rezone(first.path, {})
+    assert Result(first.path).comparable() == whole
+
+
+@pytest.mark.parametrize("code", [502, 403])
+def test_the_crawl_stops_when_the_site_goes_down_and_resumes_without_false_errors(crawl, tmp_path, code):
     served, is_down = itertools.count(), [True]
 
     def page(request):
         if next(served) > 20 and is_down[0]:
-            return Reply(status=502)
+            return Reply(status=code)
         return links_to(*(f"/{number}" for number in range(400))) if request.path == "/" else "fine"
 
     with Site({"/robots.txt": ""}, fallback=page) as site:

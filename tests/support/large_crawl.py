@@ -45,9 +45,15 @@ def write_journal(path, pages):
         follow = chance.random(len(origins)) > 0.02
         categories = pa.array(["internal", "self_referencing"]).take((origins == targets).astype(np.int8))
         links = {"origin_id": origins, "target_id": targets, "anchor": names.take(targets), "href": paths.take(targets)}
+        links["sequence"] = origins.astype(np.int64)
         links |= {"position": zones, "block": zones, "heading": names.take(origins), "category": categories}
         links |= {"qualifying": True, "follow": follow, "nofollow": ~follow, "element": "a", "attribute": "href"}
-        visits = {"id": ids, "commit": 1, "fetch_status": "ok", "status_code": np.where(ids % 50 == 49, 404, 200)}
+        visits = {
+            "id": ids,
+            "sequence": ids.astype(np.int64),
+            "fetch_status": "ok",
+            "status_code": np.where(ids % 50 == 49, 404, 200),
+        }
         visits |= {"parsed_html": True, "title": names.take(ids), "h1": names.take(ids), "meta_robots_index": True}
         tables = {
             "urls": table("urls", size, id=ids, url=[url_of(number) for number in ids]),

@@ -1,0 +1,74 @@
+// Virtual time waits for the network, but not for storage, workers or animations: it would run out
+// before they answer, on some pages and not on others. So a request is kept open while they work.
+(() => {
+  const { fetch, setTimeout, requestAnimationFrame: nextRealFrame } = window;
+  const holds = new Map();
+
+  // The tab answers this request itself, after `limit` real milliseconds.
+  function holdClockUntil(done, limit) {
+    if (!holds.has(limit)) {
+      const opened = { waiting: 0, request: new AbortController() };
+      const forget = () => holds.get(limit) === opened && holds.delete(limit);
+      holds.set(limit, opened);
+      fetch(`/.linkatlas-hold?${limit}`, { signal: opened.request.signal }).then(forget, forget);
+    }
+    const hold = holds.get(limit);
+    hold.waiting++;
+    // A task later, so that the page's own callback has started whatever comes next.
+    const release = () => {
+      const { port1, port2 } = new MessageChannel();
+      port1.onmessage = () => {
+        if (--hold.waiting) return;
+        if (holds.get(limit) === hold) holds.delete(limit);
+        hold.request.abort();
+      };
+      port2.postMessage(null);
+    };
+    done.then(release, release);
+  }
+
+  const firstOf = (target, ...events) =>
+    new Promise((resolve) => events.forEach((event) => target.addEventListener(event, resolve, { once: true })));
+
+  function holdDuring(owner, names, ending = (promise) => promise, limit = 2000) {
+    for (const name of names.split(" ")) {
+      if (!owner?.[name]) continue;
+      owner[name] = new Proxy(owner[name], {
+        apply(method, self, values) {
+          const result = Reflect.apply(method, self, values);
+          holdClockUntil(ending(result, self), limit);
+          return result;
+        },
+      });
+    }
+  }
+
+  holdDuring(IDBFactory.prototype, "open deleteDatabase", (request) => firstOf(request, "success", "error"));
+  holdDuring(IDBDatabase.prototype, "transaction", (work) => firstOf(work, "complete", "abort"));
+  holdDuring(window.CacheStorage?.prototype, "open match has keys delete");
+  holdDuring(window.Cache?.prototype, "match matchAll put add addAll keys delete");
+  holdDuring(window.SubtleCrypto?.prototype, "digest importKey generateKey deriveKey deriveBits encrypt decrypt sign verify");
+  holdDuring(WebAssembly, "compile instantiate compileStreaming instantiateStreaming");
+  holdDuring(Blob.prototype, "text arrayBuffer");
+  // A worker may never answer, so it gets less time.
+  const answerOf = (worker) => firstOf(worker, "message", "error");
+  holdDuring(Worker.prototype, "postMessage", (_, worker) => answerOf(worker), 500);
+  window.Worker = new Proxy(Worker, {
+    construct(type, values, target) {
+      const worker = Reflect.construct(type, values, target);
+      holdClockUntil(answerOf(worker), 500);
+      return worker;
+    },
+  });
+
+  // An animation's end is announced only in a real frame. Most of those that wait for one start early.
+  function finishAnimations() {
+    const running = document
+      .getAnimations()
+      .filter((animation) => animation.playState === "running" && animation.playbackRate > 0)
+      .filter((animation) => animation.effect?.getComputedTiming().endTime < 5000);
+    running.forEach((animation) => animation.finish());
+    if (running.length) holdClockUntil(new Promise(nextRealFrame), 200);
+  }
+  for (const delay of [100, 500, 1200, 2500, 4000]) setTimeout(finishAnimations, delay);
+})();
