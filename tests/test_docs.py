@@ -1,10 +1,12 @@
 """The manual's examples run, and its tables match the code."""
 
 import re
+import shlex
 import shutil
 import subprocess
 import sys
 import tomllib
+from pathlib import Path
 
 import duckdb
 import pytest
@@ -12,9 +14,10 @@ import pytest
 from crawler.settings import Settings, validate
 from crawler.store.fields import FetchStatus
 from crawler.urls import TRACKING_PARAMETERS
-from oql.parser import parse
+from oql.errors import OqlError
+from oql.operators import AGGREGATES, OPERATORS
 from tests.support import field_reference
-from tests.support.crawls import ROOT, SAMPLE
+from tests.support.crawls import COMMAND, ROOT, SAMPLE
 
 PAGES = {path: path.read_text(encoding="utf-8") for path in (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")))}
 
@@ -38,7 +41,7 @@ def beside_shop(tmp_path, monkeypatch):
     ("dataset", "text"), [(dataset, line) for dataset, code in blocks("oql") for line in code.splitlines()]
 )
 def test_each_query_finds_something_in_the_sample(sample, dataset, text):
-    assert sample.session.rows(sample.session.plan(dataset, parse(text)), count=1)
+    assert sample.session.rows(sample.session.prepare(dataset, text)[1], count=1)
 
 
 @pytest.mark.parametrize("code", [code for _, code in blocks("toml")])
@@ -56,13 +59,39 @@ def test_each_python_example_prints_something(beside_shop, code):
     assert subprocess.run([sys.executable, "-c", code], check=True, capture_output=True).stdout
 
 
+def test_the_error_shown_is_the_real_one(sample):
+    [(_, shown)] = blocks("text")
+    with pytest.raises(OqlError) as error:
+        sample.session.prepare("links", shown.splitlines()[1].strip())
+    assert f"{error.value}\n" == shown
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        line
+        for _, code in blocks("sh")
+        for line in code.splitlines()
+        if re.match("linkatlas (query|fields|list) ", line)
+    ],
+)
+def test_each_command_that_reads_a_crawl_runs(beside_shop, command):
+    Path("long-query.txt").write_text("depth = 0")
+    subprocess.run(command.replace("linkatlas", shlex.join(COMMAND), 1), shell=True, check=True, capture_output=True)
+
+
 def test_the_field_reference_is_current():
     assert PAGES[field_reference.PATH] == field_reference.field_reference()
 
 
 @pytest.mark.parametrize(
     ("page", "names"),
-    [("settings", Settings.model_fields), ("crawling", FetchStatus), ("link-metrics", TRACKING_PARAMETERS)],
+    [
+        ("settings", Settings.model_fields),
+        ("crawling", FetchStatus),
+        ("link-metrics", TRACKING_PARAMETERS),
+        ("oql", [*OPERATORS, *(f"{name}(F)" for name in AGGREGATES if name != "count")]),
+    ],
 )
 def test_a_page_names_all_that_it_lists(page, names):
     assert [name for name in names if f"`{name}`" not in PAGES[ROOT / "docs" / f"{page}.md"]] == []

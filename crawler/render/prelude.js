@@ -2,7 +2,10 @@
 (() => {
   // Virtual time moves timers but draws no frames, so whatever waits for a frame is put on a timer.
   const { setTimeout, clearTimeout } = window;
-  const now = performance.now.bind(performance);
+  // The tab's clock has run ahead on earlier pages, and each page must start from 0.
+  const tabTime = performance.now.bind(performance);
+  const start = tabTime();
+  const now = (performance.now = () => tabTime() - start);
   const FRAME_MS = 16;
   window.requestAnimationFrame = (callback) => setTimeout(() => callback(now()), FRAME_MS);
   window.requestIdleCallback = (callback) =>

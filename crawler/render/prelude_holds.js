@@ -2,41 +2,43 @@
 // before they answer, on some pages and not on others. So a request is kept open while they work.
 (() => {
   const { fetch, setTimeout, requestAnimationFrame: nextRealFrame } = window;
-  const holds = new Map();
+  const SHORTEST_HOLD = 4;
+  // For each piece of work, the real milliseconds that it may still take.
+  const allowances = new Map();
+  let nextHold = null;
 
-  // The tab answers this request itself, after `limit` real milliseconds.
-  function holdClockUntil(done, limit) {
-    if (!holds.has(limit)) {
-      const opened = { waiting: 0, request: new AbortController() };
-      const forget = () => holds.get(limit) === opened && holds.delete(limit);
-      holds.set(limit, opened);
-      fetch(`/.linkatlas-hold?${limit}`, { signal: opened.request.signal }).then(forget, forget);
+  function holdClockUntil(done, allowance) {
+    const forget = () => allowances.delete(done);
+    allowances.set(done, allowance);
+    done.then(forget, forget);
+    if (nextHold === null) setTimeout(hold);
+    nextHold = SHORTEST_HOLD;
+  }
+
+  // The tab answers this request itself, after so many real milliseconds. A stopped clock also stops
+  // callbacks, so the holds are short at first, and have gaps between them.
+  function hold() {
+    if (!allowances.size) return (nextHold = null);
+    const length = nextHold;
+    nextHold = Math.min(2 * length, 250);
+    for (const [work, left] of allowances) {
+      if (left > length) allowances.set(work, left - length);
+      else allowances.delete(work);
     }
-    const hold = holds.get(limit);
-    hold.waiting++;
-    // A task later, so that the page's own callback has started whatever comes next.
-    const release = () => {
-      const { port1, port2 } = new MessageChannel();
-      port1.onmessage = () => {
-        if (--hold.waiting) return;
-        if (holds.get(limit) === hold) holds.delete(limit);
-        hold.request.abort();
-      };
-      port2.postMessage(null);
-    };
-    done.then(release, release);
+    const again = () => setTimeout(hold, 1);
+    fetch(`/.linkatlas-hold?${length}`).then(again, again);
   }
 
   const firstOf = (target, ...events) =>
     new Promise((resolve) => events.forEach((event) => target.addEventListener(event, resolve, { once: true })));
 
-  function holdDuring(owner, names, ending = (promise) => promise, limit = 2000) {
+  function holdDuring(owner, names, ending = (promise) => promise, allowance = 2000) {
     for (const name of names.split(" ")) {
       if (!owner?.[name]) continue;
       owner[name] = new Proxy(owner[name], {
         apply(method, self, values) {
           const result = Reflect.apply(method, self, values);
-          holdClockUntil(ending(result, self), limit);
+          holdClockUntil(ending(result, self), allowance);
           return result;
         },
       });

@@ -11,7 +11,7 @@ from crawler.fetch.response import Response
 from crawler.render.gateway import ANALYTICS, Gateway, Load, Reply, make_reply
 from crawler.urls import UrlRules, host_of
 
-# The request by which prelude_holds.js stops the clock, with its limit in milliseconds.
+# The request by which prelude_holds.js stops the clock, with its length in milliseconds.
 HOLD = re.compile(r"/\.linkatlas-hold\?(\d{1,4})$")
 _MAX_REQUESTS = 1000
 _MAX_SAME_REQUESTS = 10
@@ -92,7 +92,7 @@ class PageTraffic:
         if hold := HOLD.search(url):
             await asyncio.wait((self._cut_off,), timeout=int(hold[1]) / 1000)
             return None
-        if kind == "Image":
+        if kind == "Image" or (kind == "Other" and request["headers"].get("Accept", "").startswith("image/")):
             return _PIXEL
         if kind not in _FETCHED or self.is_cut_off or not url.startswith("http") or ANALYTICS.match(url):
             return None

@@ -211,7 +211,7 @@ def test_documents_and_scripts_are_downloaded_once_and_images_never(auto):
 
 def test_pages_share_no_state_through_a_reused_tab(crawl):
     page = running(
-        "if (document.cookie || localStorage.seen || sessionStorage.seen || window.name) add();"
+        "if (document.cookie || localStorage.seen || sessionStorage.seen || window.name || performance.now() > 1000) add();"
         "document.cookie = 'seen=1; path=/'; localStorage.seen = sessionStorage.seen = window.name = 1;"
         "addEventListener('pagehide', () => { localStorage.seen = sessionStorage.seen = 1; document.cookie = 'b=1' })"
     )
