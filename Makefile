@@ -4,7 +4,7 @@ BIN := .venv/bin
 override URL := $(value URL)
 export URL
 
-.PHONY: run test check samples docs benchmark
+.PHONY: run test check samples docs editor benchmark
 
 # Open the explorer. With URL=..., crawl that site first.
 run: .venv/installed
@@ -29,6 +29,10 @@ samples: .venv/installed-dev
 
 docs: .venv/installed-dev
 	$(BIN)/python -m tests.support.field_reference
+
+# Rebuilds the bundled CodeMirror. Needs npm.
+editor:
+	cd explorer/ui/codemirror && npm install --no-package-lock && npm run build
 
 benchmark: .venv/installed-dev
 	$(BIN)/python -m tests.benchmarks.run

@@ -8,6 +8,11 @@ class CrawlError(Exception):
     """A problem that the user can fix. The message names the cause and the cure."""
 
 
+def is_ctrl_c(error: BaseException) -> bool:
+    """DuckDB wraps one that comes while it works."""
+    return isinstance(error.__cause__ or error, KeyboardInterrupt)
+
+
 def did_you_mean(word: str, known: Iterable[str]) -> str:
     """A sentence to append to a message, or nothing when no known word is close."""
     close = get_close_matches(word.lower(), list(known), n=1)

@@ -1,8 +1,7 @@
 """The settings of a crawl, validated before the first request."""
 
 import re
-import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from ipaddress import ip_address
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -20,11 +19,11 @@ from pydantic import (
 )
 from pydantic_core import ErrorDetails
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
-from w3lib.encoding import html_to_unicode
 
 from crawler.errors import CrawlError, did_you_mean
 from crawler.store.fields import PAGE_COLUMNS, POSITIONS
 from crawler.urls import TRACKING_PARAMETERS, UrlRules
+from crawler.user_files import parse_toml, read_text
 
 USER_AGENT = "Mozilla/5.0 (compatible; linkatlas/0.1)"
 # These can hold credentials, so a crawl stores only that they were given.
@@ -214,25 +213,23 @@ class Settings(_Strict):
         return [name for name in SECRETS if getattr(self, name)]
 
 
-def read_text(path: Path) -> str:
-    """The text of a file that a person saved, in whichever encoding their editor chose."""
-    try:
-        return html_to_unicode(None, path.read_bytes())[1]
-    except OSError as error:
-        raise CrawlError(f"Can't read {path}: {error.strerror}.") from None
-
-
 def read_config(path: Path) -> dict[str, Any]:
     """The settings in a TOML file, checked but without defaults."""
-    try:
-        values = tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
-        raise CrawlError(
-            f"{path} is not valid TOML: {error}. Put text in straight quotes, "
-            "and a pattern with backslashes in single ones."
-        ) from None
+    values = parse_toml(read_text(path), str(path))
     validate(values, where=f"{path}: ")
     return values
+
+
+def table_of(setting: str, pairs: Iterable[str], source: str) -> dict[str, Any]:
+    """A setting that is a table, from lines such as `name=value`."""
+    sign = ":" if setting == "headers" else "="
+    table: dict[str, Any] = {}
+    for pair in pairs:
+        name, found, value = (part.strip() for part in pair.partition(sign))
+        if not found:
+            raise CrawlError(f"{source} takes a name and a value with '{sign}' between them.")
+        table[name] = [*table.get(name, []), value] if setting == "zones" and name != "resolve" else value
+    return table
 
 
 def validate(values: Mapping[str, Any], where: str = "") -> Settings:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import pyarrow as pa
 
 from crawler.errors import CrawlError
-from crawler.jobs.own_process import crawl_in_own_process
+from crawler.jobs.own_process import OwnProcess
 from crawler.reader import StoredCrawl
 from explorer.cli.terminal import live_progress
 from explorer.export import write
@@ -123,7 +123,7 @@ class Result:
 
         def run(session: Session, _query: ast.Query, plan: Plan) -> None:
             with destination(Path(path)) as out:
-                write(output_format, session.batches(plan), out, warnings.warn)
+                write(output_format, session.batches(plan), out, tell=warnings.warn)
 
         self._run(run)
 
@@ -171,6 +171,6 @@ def crawl(
     options = (read_config(Path(config)) if config else {}) | settings
     start = start if isinstance(start, str) else list(start)
     folder = Workspace(workspace).folder_for(start, Path(out) if out else None, resume)
-    with live_progress("pages") as reporter:
-        crawl_in_own_process(start, folder, options, reporter, resume)
+    with live_progress() as reporter:
+        OwnProcess("crawl", folder, reporter, start=start, options=options, resume=resume).wait()
     return Crawl(folder)

@@ -8,9 +8,10 @@ from crawler.store.folder import Manifest
 from crawler.urls import UrlRules
 from explorer.oncrawl_names import json_names
 from oql import ast
-from oql.catalogue import KEY, Counter, Dataset, Field, Relation, Type
+from oql.catalogue import KEY, Counter, Dataset, Field, Forwarding, Relation, Type
 
 DATASET_LABELS = {"links": "Links", "pages": "Pages", "external": "External links", "resources": "Resources"}
+ROW_NOUNS = {"links": "link", "pages": "page", "external": "external URL", "resources": "resource use"}
 TABLES = ("urls", *DATASET_LABELS)
 
 _TYPES = {
@@ -31,7 +32,8 @@ _STATUS_CODES = ("status_code", "target_status_code", "final_redirect_status")
 QUALIFYING = ast.Flag(ast.Word("qualifying"))
 """The links that count in link metrics."""
 _IS_EXTERNAL = ast.Test(ast.Word("category"), "=", (ast.Word("external"),))
-_INTERNAL, _EXTERNAL = ast.And((QUALIFYING, ast.Not(_IS_EXTERNAL))), ast.And((QUALIFYING, _IS_EXTERNAL))
+_IS_INTERNAL = ast.Test(ast.Word("category"), "in", (ast.Word("internal"), ast.Word("self_referencing")))
+_INTERNAL, _EXTERNAL = ast.And((QUALIFYING, _IS_INTERNAL)), ast.And((QUALIFYING, _IS_EXTERNAL))
 _INLINKS = {
     "inlinks": Counter("links", "target_id", QUALIFYING),
     "unique_inlinks": Counter("links", "target_id", QUALIFYING, distinct="origin_id"),
@@ -42,7 +44,8 @@ _OUTLINKS = {
     "external_outlinks": Counter("links", "origin_id", _EXTERNAL, known_if="outlinks"),
     "unique_external_outlinks": Counter("links", "origin_id", _EXTERNAL, "target_id", "outlinks"),
 }
-_COUNTERS = {"pages": _INLINKS | _OUTLINKS, "external": _INLINKS}
+_ARRIVING = Counter("links", "target_id", QUALIFYING, forwarding=Forwarding("urls", "landing_id", "origin_id"))
+COUNTERS = {"pages": _INLINKS | _OUTLINKS | {"arriving_links": _ARRIVING}, "external": _INLINKS}
 _SCHEMES = ("https://", "http://")
 _ANY_ROOT = "https://host.invalid/"
 
@@ -73,11 +76,17 @@ def datasets(manifest: Manifest | None = None) -> dict[str, Dataset]:
             name,
             {field.name: field for field in fields},
             tuple(_DEFAULT_SELECT[name].split()),
-            _COUNTERS.get(name, {}),
+            COUNTERS.get(name, {}),
             json_names(name, (field.name for field in fields)),
         )
         for name, fields in by_dataset.items()
     }
+
+
+def url_dataset(manifest: Manifest) -> Dataset:
+    """Every URL of a crawl. The explorer looks things up in it, and typed queries can't name it."""
+    fields = _sorted_by_key(_fields(stored.URL_COLUMNS, _TypedUrls(manifest)))
+    return Dataset("urls", {field.name: field for field in fields}, ("url",), {}, {})
 
 
 class _TypedUrls:
@@ -95,8 +104,7 @@ class _TypedUrls:
                 raise ValueError('No URL starts like this. Start it with "https://" or "/", or use contains.')
             return tuple(root + text for root in self._roots) if is_path else (text,)
         if is_path:
-            path = self._rules.parse_typed(_ANY_ROOT + text[1:]).identity.removeprefix(_ANY_ROOT[:-1])
-            return tuple(root + path for root in self._roots)
+            return tuple(root + self._normal_path(text) for root in self._roots)
         address = self._rules.try_resolve(text, _ANY_ROOT) if text.lower().startswith(_SCHEMES) else None
         if address is None:
             raise ValueError('This is not a whole URL. Start it with "https://" or "/", or use contains.')
@@ -107,7 +115,10 @@ class _TypedUrls:
             raise ValueError('A path starts with "/". Add that, or use contains.')
         if whole and "?" in text:
             raise ValueError("A path has no query. Test the url field for that.")
-        return (self.url(text, whole)[0].removeprefix(self._roots[0]),)
+        return (self._normal_path(text) if whole else text,)
+
+    def _normal_path(self, text: str) -> str:
+        return self._rules.parse_typed(_ANY_ROOT + text[1:]).identity.removeprefix(_ANY_ROOT[:-1])
 
     def first_path(self, text: str, whole: bool) -> tuple[str, ...]:
         """People write a directory as /blog/ too."""

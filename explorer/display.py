@@ -3,8 +3,13 @@
 from datetime import datetime
 from typing import Any
 
+from explorer.catalogue import ROW_NOUNS
+from oql.catalogue import Field
+from oql.plan import Plan
+
 # What other tools show for an external URL that has not been checked.
 _UNCHECKED = {"status_code": "000", "status": "<none>"}
+_VALUE_LABELS = {"self_referencing": "Self-referencing", "ok": "OK", "dns_error": "DNS error", "tls_error": "TLS error"}
 
 
 def show(value: Any, field: str = "", dataset: str = "") -> str:
@@ -30,3 +35,21 @@ def _small(value: float) -> str:
 
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def count_text(plan: Plan, count: int) -> str:
+    return plural(count, "group" if plan.grouping else ROW_NOUNS[plan.dataset.name])
+
+
+def column_label(name: str, field: Field) -> str:
+    """An alias is the user's own label."""
+    return field.label if name.lower() == field.name.lower() else name
+
+
+def value_label(value: Any, missing: str) -> str:
+    """For a value that stands alone, as in a filter or a chart."""
+    if value is None:
+        return missing
+    if isinstance(value, bool):
+        return "Yes" if value else "No"
+    return _VALUE_LABELS.get(value) or str(value).replace("_", " ").capitalize()

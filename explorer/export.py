@@ -27,14 +27,20 @@ _SHEET_ROWS = 1_048_576
 _CELL_CHARACTERS = 32_767
 
 
-def write(output_format: Format, batches: Batches, out: BinaryIO, tell: Callable[[str], None]) -> None:
-    """There must be at least one batch, even an empty one."""
+def write(
+    output_format: Format,
+    batches: Batches,
+    out: BinaryIO,
+    tell: Callable[[str], None] = lambda _: None,
+    is_file: bool = False,
+) -> None:
+    """There must be at least one batch, even an empty one. `is_file` says that a pipe ends in a file."""
     # Nothing is written before the query has given its first rows.
     first = next(batches)
     batches = itertools.chain([first], batches)
     match output_format:
         case Format.CSV:
-            _write_csv(first.schema.names, batches, out)
+            _write_csv(first.schema.names, batches, out, is_file or _is_new_file(out))
         case Format.JSONL:
             _write_jsonl(first.schema.names, batches, out)
         case Format.PARQUET:
@@ -47,11 +53,11 @@ def write(output_format: Format, batches: Batches, out: BinaryIO, tell: Callable
             raise ValueError("A table is shown, not exported.")
 
 
-def _write_csv(names: list[str], batches: Batches, out: BinaryIO) -> None:
+def _write_csv(names: list[str], batches: Batches, out: BinaryIO, is_file: bool) -> None:
     header = io.StringIO()
     csv.writer(header, lineterminator="\n").writerow(names)
     # Excel reads accents rightly only after a byte order mark, which would trip up a pipeline.
-    out.write(header.getvalue().encode("utf-8-sig" if _is_new_file(out) else "utf-8"))
+    out.write(header.getvalue().encode("utf-8-sig" if is_file else "utf-8"))
     for batch in batches:
         columns = [_as_text_cells(_flat(column)) for column in batch.columns]
         # Alone in its row, a missing value would be a blank line, which readers skip.
@@ -110,11 +116,13 @@ def _write_xlsx(names: list[str], batches: Batches, out: BinaryIO, tell: Callabl
                     sheet.write_datetime(number, column, value)
                 elif value is not None:
                     sheet.write_number(number, column, value)
-    book.close()
     if long_cells:
-        tell(
+        note = (
             f"{long_cells:,} cells were cut to Excel's {_CELL_CHARACTERS:,} characters. Other formats keep them whole."
         )
+        book.add_worksheet("Note").write_string(0, 0, note)
+        tell(note)
+    book.close()
 
 
 def _write_text(sheet: Any, row: int, column: int, text: str) -> None:

@@ -1,7 +1,9 @@
-"""Where exports go, and in which format."""
+"""Where files go, under which name and in which format."""
 
 import os
+import re
 import sys
+import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import StrEnum
@@ -20,10 +22,21 @@ class Format(StrEnum):
 
     @classmethod
     def of_file(cls, path: Path) -> "Format":
-        extensions = {f".{member}": member for member in cls if member is not cls.TABLE}
+        extensions = {f".{member}": member for member in EXPORT_FORMATS}
         if path.suffix.lower() not in extensions:
             raise CrawlError(f"Can't tell the format from the name {path.name}. End it in {', '.join(extensions)}.")
         return extensions[path.suffix.lower()]
+
+
+EXPORT_FORMATS = (Format.CSV, Format.XLSX, Format.JSONL, Format.PARQUET)
+
+
+def slug(name: str, fallback: str = "rows", keep: str = "") -> str:
+    """A name that is safe for a file on any system, and in an address."""
+    plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode().lower().replace("'", "")
+    stem = re.sub(f"[^a-z0-9{re.escape(keep)}]+", "-", plain)[:80].strip("-.")
+    is_device = re.match(r"(con|prn|aux|nul|com\d|lpt\d)($|\.)", stem)
+    return f"{fallback}-{stem}" if is_device else stem or fallback
 
 
 @contextmanager
@@ -43,6 +56,8 @@ def destination(path: Path | None) -> Iterator[BinaryIO]:
         try:
             with draft.open("wb") as file:
                 yield file
+                file.flush()
+                os.fsync(file.fileno())
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)

@@ -1,15 +1,16 @@
-"""The folder where a user's crawls are kept, and the samples that ship with linkatlas."""
+"""The folder where a user's crawls and views are kept, and the samples that ship with linkatlas."""
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from pathlib import Path
+from typing import NamedTuple
 
 from platformdirs import user_data_path
 
 from crawler.errors import CrawlError, did_you_mean
-from crawler.store.folder import MANIFEST, CrawlFolder
+from crawler.store.folder import MANIFEST, CrawlFolder, read_summary
 from crawler.urls import UrlRules
 
 _PACKAGE = Path(__file__).parent
@@ -21,6 +22,9 @@ class Workspace:
     def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
         path = path or os.environ.get("LINKATLAS_WORKSPACE")
         self.path = Path(path).expanduser() if path else user_data_path("linkatlas", appauthor=False)
+        self.views = self.path / "views"
+        self.short_links = self.path / "short-links"
+        self.token_file = self.path / "token"
 
     def own_crawls(self) -> dict[str, Path]:
         """The user's crawls by name, newest first."""
@@ -58,15 +62,16 @@ class Workspace:
         except ValueError as error:
             raise CrawlError(str(error)) from None
         if not resume:
-            return self._new_path(host or "list")
+            name = re.sub(r"[^a-z0-9.-]", "_", host or "list")[:100]
+            return self.free_path(f"{name}-{datetime.now():%Y-%m-%d-%H%M}")
         if latest := self._latest_of(host):
             return latest
         raise CrawlError(f"The workspace has no crawl of {host or 'any site'} to resume. Name its folder with --out.")
 
-    def _new_path(self, host: str) -> Path:
-        name = f"{re.sub(r'[^a-z0-9.-]', '_', host)[:100]}-{datetime.now():%Y-%m-%d-%H%M}"
+    def free_path(self, name: str) -> Path:
+        """Where a new crawl of this name goes, with a number if the name is taken."""
         path, copies = self.path / name, 1
-        while path.exists():
+        while path.exists() or path in (self.views, self.short_links, self.token_file) or path.name in self.crawls():
             copies += 1
             path = self.path / f"{name}-{copies}"
         return path
@@ -80,6 +85,29 @@ class Workspace:
             except CrawlError:
                 continue
         return None
+
+
+class CrawlFacts(NamedTuple):
+    start_url: str | None
+    started: str | None
+    state: str
+    pages: int | None
+    links: int | None
+
+
+def facts_of(path: Path, on_damage: Callable[[str], object] = lambda _: None) -> CrawlFacts:
+    """From what is on disk now. A list must not wait for tables to be built, or fail on one bad crawl."""
+    folder = CrawlFolder(path)
+    try:
+        manifest = folder.read_manifest()
+    except CrawlError as error:
+        on_damage(str(error))
+        return CrawlFacts(None, None, "unreadable", None, None)
+    state = "sample" if is_sample(path) else manifest.ending or ("running" if folder.is_running() else "interrupted")
+    tables = folder.latest_tables()
+    summary = read_summary(tables) if tables and manifest.ending else None
+    rows = summary.rows if summary else {}
+    return CrawlFacts(manifest.start_url, manifest.started_at, state, rows.get("pages"), rows.get("links"))
 
 
 def is_sample(path: Path) -> bool:

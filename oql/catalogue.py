@@ -53,6 +53,16 @@ class Field:
 
 
 @dataclass(frozen=True)
+class Forwarding:
+    """A counted row is credited to the row that `column` of `table` names, in place of the one that it refers to."""
+
+    table: str
+    column: str
+    except_from: str
+    """It does not count if this column of its own names that row too."""
+
+
+@dataclass(frozen=True)
 class Counter:
     """A function that counts the rows of another dataset that refer to this row and pass a filter."""
 
@@ -64,6 +74,7 @@ class Counter:
     """Count the distinct values of this column, not rows."""
     known_if: str | None = None
     """The count is missing where this column of our own is."""
+    forwarding: Forwarding | None = None
 
 
 @dataclass(frozen=True)
@@ -86,6 +97,15 @@ class Dataset:
     counters: Mapping[str, Counter]
     json_names: Mapping[str, JsonName]
     """By the name of our field."""
+
+    @property
+    def offered_fields(self) -> list[Field]:
+        """For lists to choose from: each field under its first name, and those of other tables last."""
+        first = {(field.relation, field.column): field for field in reversed(list(self.fields.values()))}
+        return sorted(
+            (field for field in self.fields.values() if field is first[field.relation, field.column]),
+            key=lambda field: "." in field.name,
+        )
 
 
 @dataclass(frozen=True)

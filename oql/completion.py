@@ -1,18 +1,19 @@
 """What can be typed at the cursor, by the grammar and the catalogue."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from lark import Token, UnexpectedInput
 
-from oql.ast import Span
+from oql.ast import Span, Text
 from oql.catalogue import Catalogue, Dataset, Field, Type
 from oql.errors import OqlError
 from oql.operators import AGGREGATES, OPERATORS
 from oql.parser import check_text, lalr_parser
 from oql.predicates import can_compare
+from oql.printer import term_text
 
 _CLAUSES = {"SELECT": "select", "GROUP": "group by", "HAVING": "having", "ORDER": "order by", "LIMIT": "limit"}
 _KEYWORDS = {
@@ -21,6 +22,10 @@ _KEYWORDS = {
 }  # fmt: skip
 _STARTS_TEST = ("COMPARISON", "TEXT_TEST", "_IN", "_BETWEEN")
 _A_NUMBER = Field("", Type.NUMBER, "", "")
+_ENDS_IN_A_QUOTE = re.compile(r"""(?:[^"']++|"[^"]*+"|'[^']*+')*+(["'])""")
+
+KnownValues = Callable[[Dataset, Field, str], Iterable[str]]
+"""Some values that a text or number field has, given what is typed of one."""
 
 
 class Suggestion(NamedTuple):
@@ -55,23 +60,39 @@ class _Context:
     previous: Token | None = None
 
 
-def complete(text: str, cursor: int, catalogue: Catalogue, dataset: str) -> Completion:
-    """Nothing is suggested inside a quote, or after a mistake."""
+def complete(
+    text: str, cursor: int, catalogue: Catalogue, dataset: str, known_values: KnownValues = lambda *_: ()
+) -> Completion:
+    """Nothing is suggested after a mistake, and only known values inside a quote."""
     cursor = max(min(cursor, len(text)), 0)
-    start = cursor - _word_length(text[:cursor][::-1])
-    span = Span(start, cursor + _word_length(text[cursor:]))
+    if quote := _ENDS_IN_A_QUOTE.match(text, 0, cursor):
+        # Only a quote that closes this very word is replaced with it, since any other may open the next value.
+        rest = re.compile(rf"(\S*?{quote[1]})?").match(text, cursor)
+        span, typed = Span(quote.start(1), rest.end() if rest else cursor), text[quote.end() : cursor]
+    else:
+        span = Span(cursor - _word_length(text[:cursor][::-1]), cursor + _word_length(text[cursor:]))
+        typed = text[span.start : cursor].lower()
     context = _Context([_Level(catalogue.dataset(dataset))])
     try:
         check_text(text)
-        parser = lalr_parser().parse_interactive(text[:start])
+        parser = lalr_parser().parse_interactive(text[: span.start])
         for token in parser.iter_parse():
             _see(context, token, catalogue)
         accepted = parser.accepts()
     except (UnexpectedInput, OqlError):
         return Completion(span, [])
-    typed = text[start:cursor].lower()
-    matching = [item for item in _suggestions(context, accepted) if typed in item.text]
-    return Completion(span, sorted(matching, key=lambda item: not item.text.startswith(typed)))
+    values = list(_known(context.levels[-1], typed, bool(quote), known_values)) if "STRING" in accepted else []
+    matching = [item for item in _suggestions(context, accepted) if not quote and typed in item.text]
+    return Completion(span, values + sorted(matching, key=lambda item: not item.text.startswith(typed)))
+
+
+def _known(level: _Level, typed: str, is_quoted: bool, known_values: KnownValues) -> Iterator[Suggestion]:
+    if (tested := level.tested) is None or tested.name not in level.dataset.fields:
+        return
+    if tested.type is Type.TEXT and (is_quoted or not typed):
+        yield from (Suggestion(term_text(Text(value)), "value") for value in known_values(level.dataset, tested, typed))
+    elif tested.type is Type.NUMBER and not is_quoted:
+        yield from (Suggestion(value, "value") for value in known_values(level.dataset, tested, typed))
 
 
 def _word_length(text: str) -> int:

@@ -72,10 +72,11 @@ class Names:
                 kind = "a list" if argument.is_list else f"of type {argument.type.value}"
                 raise OqlError(f"{name} does not work on {argument.name}, which is {kind}.", call.argument.field.span)
         text = f"{name}({argument.name if argument else ''})"
+        label = f"{function.label} {argument.label}" if argument else function.label
         if argument and function.gives == "same":
-            result = replace(_as_column(argument, ""), name=text, label=text, meaning="")
+            result = replace(_as_column(argument, ""), name=text, label=label, meaning="")
         else:
-            result = Field(text, Type.NUMBER, "", text, is_integer=function.gives == "count")
+            result = Field(text, Type.NUMBER, "", label, is_integer=function.gives == "count")
         return Aggregate(**vars(result), function=function, argument=argument)
 
 

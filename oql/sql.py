@@ -165,9 +165,13 @@ class _Writer:
 
     def _counts(self, count: RelatedCount) -> str:
         counter = count.counter
-        rows = _Writer(_name(counter.dataset), self._parameters).rows_passing(count.predicate)
+        writer = _Writer(_name(counter.dataset), self._parameters)
+        owner, tests = f"{_ROW}.{_name(counter.foreign_key)}", [writer.test(count.predicate)]
+        if forwarding := counter.forwarding:
+            owner = f"{writer._join(Relation(forwarding.table, counter.foreign_key))}.{_name(forwarding.column)}"
+            tests.append(f"{_ROW}.{_name(forwarding.except_from)} <> {owner}")
         counted = f"DISTINCT {_ROW}.{_name(counter.distinct)}" if counter.distinct else "*"
-        return f"(SELECT {_ROW}.{_name(counter.foreign_key)} AS {KEY}, count({counted}) AS total{rows}\nGROUP BY ALL)"
+        return f"(SELECT {owner} AS {KEY}, count({counted}) AS total{writer.rows(tests)}\nGROUP BY ALL)"
 
     def test(self, predicate: Predicate, within: Relation | None = None) -> str:
         """SQL that is true for the rows that pass. For the others it is false or NULL."""

@@ -9,6 +9,7 @@ from crawler.render.browsers import find_installed
 from tests.support.crawls import SAMPLE, Crawler, Result
 from tests.support.large_crawl import write_journal
 from tests.support.random_queries import joined_links
+from tests.support.screens import Screen
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -38,6 +39,20 @@ def chromium():
     with sync_playwright() as playwright:
         flags = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
         yield playwright.chromium.launch(executable_path=find_installed(), args=flags)
+
+
+@pytest.fixture
+def open_screen(chromium):
+    """Each call is another browser. None may ask anything of another host, or hit an error in a script."""
+    screens = []
+    yield lambda url: screens.append(Screen(chromium, url)) or screens[-1]
+    for screen in screens:
+        screen.page.context.close()
+    for screen in screens:
+        assert [
+            url for url in screen.requests if not url.startswith(("http://127.0.0.1:", "data:", "blob:", "file:"))
+        ] == []
+        assert screen.errors == []
 
 
 @pytest.fixture(scope="session")

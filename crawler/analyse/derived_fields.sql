@@ -7,7 +7,8 @@ WITH parts AS (
     FROM journal_urls
 ),
 final AS (
-    SELECT id, url, status_code FROM journal_urls LEFT JOIN answers USING (id)
+    SELECT id, new_id AS table_id, url, status_code
+    FROM journal_urls JOIN measures USING (id) LEFT JOIN answers USING (id)
     WHERE fetch_status IS DISTINCT FROM 'too_many_redirects'
 )
 SELECT
@@ -30,6 +31,8 @@ SELECT
     content_type,
     hop.url AS redirect_location,
     final.url AS final_redirect_location,
+    coalesce(final.url, parts.url) AS landing_url,
+    coalesce(final.table_id, new_id) AS landing_id,
     final.status_code AS final_redirect_status,
     if(fetched, redirect_hops, NULL) AS redirect_count,
     if(fetched, redirect_loops, NULL) AS is_redirect_loop

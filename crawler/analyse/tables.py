@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 from crawler.analyse.graph import LinkKinds
 from crawler.analyse.measures import Measures, measure
 from crawler.errors import CrawlError
-from crawler.store.database import connect, create_view, quoted
+from crawler.store.database import connect, create_view, identifier, quoted
 from crawler.store.fields import CUSTOM_PREFIX, EXTERNAL_COLUMNS, PAGE_COLUMNS, URL_COLUMNS, Column
 from crawler.store.folder import SUMMARY, CrawlFolder, Manifest, Summary, flush_to_disk, write_json
 from crawler.store.journal import Journal
@@ -64,9 +64,11 @@ def _write_tables(
     measures = measure(database, journal)
     database.register("measures", measures.table)
     database.execute(_script("derived_fields.sql"))
-    custom = "".join(f', {CUSTOM_PREFIX}{name} AS "{name}"' for name in manifest.settings["fields"])
+    custom = "".join(
+        f", {identifier(CUSTOM_PREFIX + name)} AS {identifier(name)}" for name in manifest.settings["fields"]
+    )
     return {
-        "urls": _copy(database, "url_fields", URL_COLUMNS, draft / "urls.parquet"),
+        "urls": _copy(database, "url_fields", URL_COLUMNS, draft / "urls.parquet", ", landing_id"),
         "pages": _copy(database, "page_fields", PAGE_COLUMNS, draft / "pages.parquet", custom),
         "external": _copy(database, "external_fields", EXTERNAL_COLUMNS, draft / "external.parquet"),
         "links": _stream(journal, "links", _finish_links, measures, draft),

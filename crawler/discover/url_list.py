@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from crawler.errors import CrawlError
-from crawler.settings import read_text
+from crawler.user_files import read_text
 
 MAX_BYTES = 1_000_000_000
 _URL = re.compile(r"https?://\S|([\w-]+\.)+[a-z]{2,}(:\d+)?([/?]|$)", re.IGNORECASE)
@@ -21,19 +21,22 @@ _Rows = list[tuple[int, list[str]]]
 def read_url_list(path: Path) -> list[str]:
     if path.is_file() and path.stat().st_size > MAX_BYTES:
         raise CrawlError(f"{path} is larger than 1 GB. Split the list.")
-    text = read_text(path)
+    return parse_url_list(read_text(path), str(path), is_csv=path.suffix.lower() == ".csv")
+
+
+def parse_url_list(text: str, source: str, is_csv: bool = False) -> list[str]:
     if "\0" in text:
-        raise CrawlError(f"{path} is not a text file. Save it as CSV, or as text with one URL on each line.")
+        raise CrawlError(f"{source} is not a text file. Save it as CSV, or as text with one URL on each line.")
     try:
         # In a plain text file, commas and semicolons belong to the URLs.
-        delimiters = "\t;," if path.suffix.lower() == ".csv" else "\t"
+        delimiters = "\t;," if is_csv else "\t"
         rows = _rows(text, max(delimiters, key=lambda sign: _columns(_rows(text, sign, _SAMPLE_ROWS))))
     except csv.Error as error:
-        raise CrawlError(f"{path} can't be read as CSV: {error}.") from None
+        raise CrawlError(f"{source} can't be read as CSV: {error}.") from None
     first = _first_with_url(rows)
     if first is None:
-        raise CrawlError(f"{path} holds no URL. Write each in full, like https://www.example.com/page.")
-    column = _url_column(path, rows[first - 1][1] if first else [], rows[first][1])
+        raise CrawlError(f"{source} holds no URL. Write each in full, like https://www.example.com/page.")
+    column = _url_column(source, rows[first - 1][1] if first else [], rows[first][1])
     urls = []
     for number, (line, row) in enumerate(rows):
         cell = row[column] if column < len(row) else ""
@@ -41,7 +44,7 @@ def read_url_list(path: Path) -> list[str]:
             urls.append(cell)
         # What stands above the first URL is a title or a header, unless it is a path.
         elif (number > first and (cell or any(map(_URL.match, row)))) or cell.startswith("/"):
-            raise CrawlError(f"{path}, line {line}: '{cell[:100]}' is not a full URL. Correct or remove the line.")
+            raise CrawlError(f"{source}, line {line}: '{cell[:100]}' is not a full URL. Correct or remove the line.")
     return urls
 
 
@@ -64,9 +67,9 @@ def _columns(rows: _Rows) -> int:
     return min(map(len, header + [row for _, row in rows if any(map(_URL.match, row))]))
 
 
-def _url_column(path: Path, header: list[str], row: list[str]) -> int:
+def _url_column(source: str, header: list[str], row: list[str]) -> int:
     columns = [number for number, cell in enumerate(row) if _URL.match(cell)]
     named = [number for number in columns if number < len(header) and header[number].lower() in _URL_HEADERS]
     if len(columns) > 1 and len(named) != 1:
-        raise CrawlError(f"{path} has URLs in {len(columns)} columns. Give the one to fetch the header 'url'.")
+        raise CrawlError(f"{source} has URLs in {len(columns)} columns. Give the one to fetch the header 'url'.")
     return (named or columns)[0]

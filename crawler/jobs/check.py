@@ -81,7 +81,7 @@ class _Checker:
         for url_id in url_ids:
             if url_id not in self._taken and url_id not in self._unlisted:
                 by_host[host_of(self.recorder.identity(url_id))].append(url_id)
-        self._progress.restart("Checking", waiting=sum(map(len, by_host.values())))
+        self._progress.restart("Checking", "URLs", waiting=sum(map(len, by_host.values())))
         # The longest queues start first, and a slow host holds up only its own lanes.
         lanes = deque(
             queue

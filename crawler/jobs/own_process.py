@@ -1,7 +1,7 @@
-"""Runs a crawl in a process of its own, for callers that have an event loop or no `__main__` guard.
+"""Runs a job in a process of its own, for callers that have an event loop or no `__main__` guard.
 
 The job goes in as one line of JSON, so that credentials are on no command line. Events come back as
-lines of JSON. When its input closes, the process stops the crawl as Ctrl-C would.
+lines of JSON. When its input closes, the process stops the job as Ctrl-C would.
 """
 
 import json
@@ -11,44 +11,59 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
-from crawler.errors import CrawlError
+from crawler.errors import CrawlError, is_ctrl_c
 from crawler.jobs.progress import Progress, Reporter
 
+JobName = Literal["crawl", "check", "rezone", "try_zones"]
 _PROGRESS_SECONDS = 0.5
 
 
-def crawl_in_own_process(
-    start: str | Sequence[str] | None, out: Path, options: Mapping[str, Any], reporter: Reporter, resume: bool
-) -> None:
-    job = json.dumps({"start": start, "out": str(out), "options": options, "resume": resume}, default=os.fspath)
-    # -P keeps a folder of the caller's that is named `crawler` from being imported in our place.
-    command = [sys.executable, "-P", "-m", __name__]
-    process = subprocess.Popen(
-        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, start_new_session=True
-    )
-    assert process.stdin is not None
-    assert process.stdout is not None
-    problem = None
-    try:
-        print(job, file=process.stdin, flush=True)
-        for line in process.stdout:
-            match json.loads(line):
-                case {"tell": message}:
-                    reporter.tell(message)
-                case {"progress": counts}:
-                    reporter.progress = Progress(**counts)
-                case {"error": message}:
-                    problem = message
-    finally:
-        # Closes its input, and waits while it saves.
-        process.communicate()
-    if problem or process.returncode:
-        raise CrawlError(problem or f"The crawl's process ended with status {process.returncode}. Resume it to go on.")
+class OwnProcess:
+    """Starts at once. `arguments` are those of the job's function."""
+
+    def __init__(self, name: JobName, folder: Path, reporter: Reporter, **arguments: Any) -> None:
+        self._reporter = reporter
+        job = json.dumps([name, folder, arguments], default=os.fspath)
+        # -P keeps a folder of the caller's that is named `crawler` from being imported in our place.
+        command = [sys.executable, "-P", "-m", __name__]
+        self._process = process = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, start_new_session=True
+        )
+        assert process.stdin is not None
+        assert process.stdout is not None
+        self._input, self._events = process.stdin, process.stdout
+        print(job, file=self._input, flush=True)
+
+    def stop(self) -> None:
+        """From any thread. The job saves its work and ends."""
+        self._input.close()
+
+    def wait(self) -> Any:
+        """Pass the job's events to the reporter until it ends. Gives its rows, if it has any."""
+        problem = rows = None
+        try:
+            for line in self._events:
+                match json.loads(line):
+                    case {"tell": message}:
+                        self._reporter.tell(message)
+                    case {"progress": counts}:
+                        self._reporter.progress = Progress(**counts)
+                    case {"error": message}:
+                        problem = message
+                    case {"rows": given}:
+                        rows = given
+        finally:
+            self.stop()
+            with self._events:
+                self._events.read()
+            status = self._process.wait()
+        if problem or status:
+            raise CrawlError(problem or f"The process ended with status {status}. What it saved is safe.")
+        return rows
 
 
 class _Relay(Reporter):
@@ -80,19 +95,37 @@ def _stop_when_input_closes() -> None:
         os.kill(os.getpid(), signal.SIGINT)
 
 
-def _main() -> None:
+def _run(name: JobName, folder: Path, arguments: dict[str, Any], relay: _Relay) -> None:
+    from crawler.jobs.check import check
     from crawler.jobs.crawl import crawl
+    from crawler.jobs.preview import try_zones
+    from crawler.jobs.rezone import rezone
 
-    signal.signal(signal.SIGINT, signal.default_int_handler)
-    job, relay = json.loads(sys.stdin.readline()), _Relay()
     for watch in (_stop_when_input_closes, relay.keep_reporting):
         threading.Thread(target=watch, daemon=True).start()
+    match name:
+        case "crawl":
+            crawl(out=folder, reporter=relay, **arguments)
+        case "check":
+            check(folder, reporter=relay, **arguments)
+        case "rezone":
+            rezone(folder, reporter=relay, **arguments)
+        case "try_zones":
+            relay.send(rows=try_zones(folder, reporter=relay, **arguments))
+
+
+def _main() -> None:
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    (name, folder, arguments), relay = json.loads(sys.stdin.readline()), _Relay()
     try:
-        crawl(job["start"], Path(job["out"]), job["options"], relay, job["resume"])
+        _run(name, Path(folder), arguments, relay)
     except (CrawlError, OSError) as error:
         relay.send(error=str(error))
-    except KeyboardInterrupt:
-        relay.send(error="The crawl was stopped.")
+    except (KeyboardInterrupt, RuntimeError) as error:
+        if not is_ctrl_c(error):
+            raise
+        relay.send(error="It was stopped before its end.")
+    relay.send(progress=asdict(relay.progress))
 
 
 if __name__ == "__main__":

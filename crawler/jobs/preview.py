@@ -1,18 +1,24 @@
-"""Tries zone rules on a few live URLs, and stores nothing."""
+"""Tries zone rules on a few URLs, and stores nothing."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from crawler.errors import CrawlError
+from crawler.extract.document import Document
 from crawler.extract.extractor import Extraction, Extractor
 from crawler.extract.links import LINK_ROW
 from crawler.fetch.client import Client
 from crawler.fetch.robots import Robots
 from crawler.fetch.start import find_start, parse_addresses, with_login
 from crawler.jobs.progress import Reporter
+from crawler.jobs.reopening import reopened_settings
 from crawler.jobs.running import run
+from crawler.jobs.stored_html import find_documents
 from crawler.jobs.visitor import Visitor
 from crawler.settings import Settings, validate
+from crawler.store.folder import CrawlFolder
+from crawler.store.journal import Journal
 from crawler.urls import Address, UrlRules
 
 
@@ -27,13 +33,44 @@ class ZonedLink(NamedTuple):
 
 
 def preview_zones(urls: Sequence[str], options: Mapping[str, Any], reporter: Reporter | None = None) -> list[ZonedLink]:
+    """The links of live pages."""
     settings, reporter = validate(with_login(urls[0], options)), reporter or Reporter()
     if announcement := settings.zones.announcement():
         reporter.tell(announcement)
-    return run(_preview(parse_addresses(urls, settings), settings, reporter))
+    return _zoned(*run(_fetch(parse_addresses(urls, settings), settings, reporter)), settings)
 
 
-async def _preview(addresses: list[Address], settings: Settings, reporter: Reporter) -> list[ZonedLink]:
+def try_zones(
+    path: Path, urls: Sequence[str], zones: Mapping[str, Any], options: Mapping[str, Any], reporter: Reporter
+) -> list[tuple[str, ZonedLink]]:
+    """The links of some of a crawl's pages under other rules, each after its position under the crawl's own.
+
+    A crawl that kept no HTML has them fetched again, with the credentials in `options`.
+    """
+    folder = CrawlFolder(path)
+    manifest = folder.read_manifest()
+    own = validate(manifest.settings)
+    tried, addresses = validate(manifest.settings | {"zones": zones}), parse_addresses(urls, own)
+    hosts = frozenset(manifest.hosts)
+    if others := [address.identity for address in addresses if address.host not in hosts]:
+        raise CrawlError(f"{others[0]} is not on the site of this crawl.")
+    if own.keep_html:
+        identities = dict.fromkeys(address.identity for address in addresses)
+        with folder.building_tables(wait=True):
+            found = find_documents(Journal(folder, manifest), identities)
+        if missing := [identity for identity in identities if identity not in found]:
+            raise CrawlError(f"This crawl has no HTML of {missing[0]}. Choose a page that it parsed.")
+        documents = [found[identity] for identity in identities]
+    else:
+        _, documents = run(_fetch(addresses, reopened_settings(manifest, options), reporter))
+    before = (link.position for link in _zoned(hosts, documents, own))
+    return list(zip(before, _zoned(hosts, documents, tried), strict=True))
+
+
+async def _fetch(
+    addresses: list[Address], settings: Settings, reporter: Reporter
+) -> tuple[frozenset[str], list[Document]]:
+    """The hosts that a crawl from these pages would cover, and the pages."""
     async with Client(settings) as client:
         robots = Robots(client, settings, reporter.tell)
         given = UrlRules(settings.hosts, settings.tracking_parameters)
@@ -42,8 +79,7 @@ async def _preview(addresses: list[Address], settings: Settings, reporter: Repor
             await client.trust(address.identity)
             starts.append(await find_start(address, given, client, robots))
         rules = UrlRules([*settings.hosts, *(start.address.host for start in starts)], settings.tracking_parameters)
-        extractor = Extractor(settings, rules.hosts)
-        links = []
+        documents = []
         async with Visitor(settings, rules, client, robots, reporter.tell, lambda _: None) as visitor:
             for start in starts:
                 identity, response = list(start.answers.items())[-1]
@@ -53,22 +89,17 @@ async def _preview(addresses: list[Address], settings: Settings, reporter: Repor
                     raise CrawlError(f"{identity} has no links to show: it answered {answer}.")
                 if visit.response.outcome.startswith("render"):
                     reporter.tell(f"{identity} did not finish rendering, so links may be missing.")
-                extraction = extractor.extract(visit.document, may_render=False)
-                assert isinstance(extraction, Extraction)
-                links += _zoned(identity, extraction)
-        return links
+                documents.append(visit.document)
+        return rules.hosts, documents
 
 
-def _zoned(origin: str, extraction: Extraction) -> list[ZonedLink]:
-    rows = (dict(zip(LINK_ROW, row, strict=True)) for row in extraction.links.rows)
-    return [
-        ZonedLink(
-            origin,
-            row["position"],
-            rule,
-            row["anchor"],
-            extraction.findings.urls[row["url_index"]],
-            row["block"],
-        )
-        for row, rule in zip(rows, extraction.links.rules, strict=True)
-    ]
+def _zoned(hosts: frozenset[str], documents: list[Document], settings: Settings) -> list[ZonedLink]:
+    extractor, links = Extractor(settings, hosts), []
+    for document in documents:
+        extraction = extractor.extract(document, may_render=False)
+        assert isinstance(extraction, Extraction)
+        for values, rule in zip(extraction.links.rows, extraction.links.rules, strict=True):
+            row = dict(zip(LINK_ROW, values, strict=True))
+            target = extraction.findings.urls[row["url_index"]]
+            links.append(ZonedLink(document.identity, row["position"], rule, row["anchor"], target, row["block"]))
+    return links

@@ -8,19 +8,25 @@ class Progress:
     """Counters that a job keeps current. A display reads them whenever it likes."""
 
     stage: str = "Starting"
+    noun: str = "pages"
     done: int = 0
     waiting: int = 0
     links: int = 0
     rendered: int = 0
     failed: int = 0
 
-    def restart(self, stage: str, waiting: int) -> None:
-        self.stage, self.waiting = stage, waiting
+    def restart(self, stage: str, noun: str, waiting: int) -> None:
+        self.stage, self.noun, self.waiting = stage, noun, waiting
         self.done = self.links = self.rendered = self.failed = 0
+
+    def describe(self, seconds: float) -> str:
+        counts = {"waiting": self.waiting, "links": self.links, "rendered": self.rendered, "failed": self.failed}
+        parts = [f"{self.done:,} {self.noun}", *(f"{count:,} {name}" for name, count in counts.items() if count)]
+        return f"{self.stage}: {', '.join(parts)} ({int(seconds) // 60}:{int(seconds) % 60:02d})"
 
 
 class Reporter:
-    """Silent as it is. The command line overrides `tell`."""
+    """Silent as it is. Each interface overrides `tell`."""
 
     def __init__(self) -> None:
         self.progress = Progress()

@@ -32,10 +32,7 @@ def reopened_settings(manifest: Manifest, options: Mapping[str, Any]) -> Setting
     if settings.max_depth is not None and manifest.settings["max_depth"] is None:
         raise CrawlError("A depth limit can be raised on resuming, but not added. Start a new crawl for that.")
     if missing := [name for name in manifest.secrets if name not in settings.secrets_given()]:
-        raise CrawlError(
-            f"This crawl was made with {' and '.join(missing)}, which it does not store. "
-            "Give them again, by flag or with --config."
-        )
+        raise CrawlError(f"This crawl was made with {' and '.join(missing)}, which it does not store. Give them again.")
     return settings
 
 

@@ -62,7 +62,7 @@ def rezone(
 
 async def _rewrite(old: Journal, new: Journal, manifest: Manifest, settings: Settings, reporter: Reporter) -> None:
     old.require_commits()
-    reporter.progress.restart("Re-zoning", waiting=len(old.read("html", ["id"])))
+    reporter.progress.restart("Re-zoning", "pages", waiting=len(old.read("html", ["id"])))
     with Workers(settings, frozenset(manifest.hosts)) as workers:
         for segment in old.segments:
             files = {path.stem: path for path in segment.glob("*.parquet")}

@@ -34,6 +34,10 @@ def quoted(text: object) -> str:
     return "'" + str(text).replace("'", "''") + "'"
 
 
+def identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
 def confine(database: duckdb.DuckDBPyConnection, folder: Path) -> None:
     """From now on the database can read no file outside the folder."""
     spellings = ", ".join(map(quoted, (folder, glob.escape(str(folder)))))

@@ -91,6 +91,7 @@ URL_COLUMNS = (
     Column("content_type", "text", "Content type", "The media type, without its parameters."),
     Column("redirect_location", "url", "Redirects to", "The next hop, by HTTP, meta refresh or script."),
     Column("final_redirect_location", "url", "Final URL", "Where the chain ends. Missing for a loop or an endless chain."),
+    Column("landing_url", "url", "Landing URL", "Where a link to it arrives: the final URL if there is one, else the URL itself."),
     Column("final_redirect_status", "integer", "Final status code", "The status code at the end of the chain."),
     Column("redirect_count", "integer", "Redirects", "The hops from this URL to the end of its chain."),
     Column("is_redirect_loop", "boolean", "Redirect loop", "Whether the chain comes back to one of its URLs."),

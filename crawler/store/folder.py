@@ -18,6 +18,8 @@ from crawler.urls import site_of
 FORMAT_VERSION = 1
 MANIFEST = "crawl.json"
 SUMMARY = "summary.json"
+VIEWS = "bundled-views"
+"""The folder of the views that came with a crawl."""
 _OWN_ENTRY = re.compile(r"journal-\d+|(crawl|tables)\.lock|crawl\.json\.tmp")
 
 Ending = Literal["complete", "max_pages", "max_depth", "interrupted", "failed"]
@@ -114,9 +116,6 @@ class CrawlFolder:
     @contextmanager
     def keeping(self, tables: Path) -> Iterator[None]:
         """Keep these tables through a long read, even if newer ones replace them."""
-        if not os.access(self.path, os.W_OK):
-            yield
-            return
         name = f"{tables.name}.reader-{uuid4().hex}"
         try:
             with self._lock(name, timeout=-1):
@@ -129,7 +128,7 @@ class CrawlFolder:
         """Delete the crawl. Other files in its folder stay, and then so does the folder."""
         with self.exclusive():
             for entry in self.path.iterdir():
-                if entry.is_dir() and re.fullmatch(r"(journal|tables)-\d+|draft-tables", entry.name):
+                if entry.is_dir() and re.fullmatch(rf"(journal|tables)-\d+|draft-tables|{VIEWS}", entry.name):
                     shutil.rmtree(entry)
             (self.path / MANIFEST).unlink()
         for entry in self.path.iterdir():
@@ -170,6 +169,10 @@ class CrawlFolder:
     def _lock(self, name: str, timeout: float) -> Iterator[bool]:
         from filelock import FileLock, Timeout  # A query of a finished crawl starts faster without it.
 
+        # Nothing changes in a folder that can't be written, such as an installed sample's.
+        if not os.access(self.path, os.W_OK):
+            yield True
+            return
         lock = FileLock(self.path / f"{name}.lock")
         try:
             lock.acquire(timeout)

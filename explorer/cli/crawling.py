@@ -25,10 +25,7 @@ _HOW_TO_GO_ON = {
 def crawl(
     context: typer.Context,
     url: Annotated[str | None, typer.Argument(help="Where to start. https:// is assumed.", show_default=False)] = None,
-    out: Annotated[
-        Path | None,
-        typer.Option(metavar="DIR", help="The crawl's folder. Default: a new one in the workspace."),
-    ] = None,
+    out: options.OutFolder = None,
     url_list: Annotated[
         Path | None, typer.Option("--list", metavar="FILE", help="Fetch only the URLs in a text or CSV file.")
     ] = None,
@@ -109,18 +106,18 @@ def crawl(
     settings = given_settings(context, config)
     start = read_url_list(url_list) if url_list else url
     folder = Workspace(workspace).folder_for(start, out, resume)
-    with live_progress("pages") as reporter:
+    with live_progress() as reporter:
         result = crawl_site(start, folder, settings, reporter, resume)
     interrupted = result.manifest.ending == "interrupted"
     if then_check and not interrupted:
-        with live_progress("URLs") as reporter:
+        with live_progress() as reporter:
             result = check_crawl(folder, settings, reporter)
     _summarise(result)
     print(result.path)
     if interrupted:
         raise typer.Exit(INTERRUPTED)
     if then_open:
-        from explorer.server import serve
+        from explorer.server.run import serve
 
         serve(Workspace(workspace), result.path)
     else:
@@ -147,7 +144,7 @@ def check(
 
     path, settings = Workspace(workspace).find_own(name), given_settings(context, config)
     try:
-        with live_progress("URLs") as reporter:
+        with live_progress() as reporter:
             check_crawl(path, settings, reporter)
     except KeyboardInterrupt:
         say("Stopped. The answers so far are saved, and the same command goes on from there.")
@@ -169,7 +166,7 @@ def rezone(
     if not (config or zones or fields):
         raise CrawlError("Give the new rules with --config, --zone or --field.")
     path, settings = Workspace(workspace).find_own(name), given_settings(context, config)
-    with live_progress("pages") as reporter:
+    with live_progress() as reporter:
         result = rezone_crawl(path, settings, reporter, keep_others=config is None)
     say(f"Re-zoned {plural(result.summary.rows['links'], 'link')} on {plural(reporter.progress.done, 'page')}.")
 
@@ -196,7 +193,7 @@ def zones(
     from crawler.jobs.preview import ZonedLink, preview_zones
 
     settings = given_settings(context, config)
-    with live_progress("pages") as reporter:
+    with live_progress() as reporter:
         links = preview_zones(urls, settings, reporter)
     write_rows(ZonedLink._fields, links, output_format)
 

@@ -7,8 +7,8 @@ from typing import Annotated
 
 import typer
 
-from crawler.errors import CrawlError
-from explorer.cli import crawling, managing, reading
+from crawler.errors import CrawlError, is_ctrl_c
+from explorer.cli import crawling, managing, reading, sharing, views
 from explorer.cli.terminal import say
 from oql.errors import OqlError
 
@@ -27,10 +27,14 @@ for command in (
     crawling.check,
     crawling.zones,
     crawling.rezone,
+    sharing.snapshot,
+    sharing.bundle,
+    sharing.unbundle,
 ):
     app.command()(command)
 app.command("list")(managing.list_crawls)
 app.command()(managing.delete)
+app.add_typer(views.app, name="view")
 
 
 def _print_version(asked: bool) -> None:
@@ -58,8 +62,7 @@ def main() -> None:
         say(str(error))
         sys.exit(1)
     except RuntimeError as error:
-        # DuckDB's way to say that Ctrl-C came while the tables were being built.
-        if not isinstance(error.__cause__, KeyboardInterrupt):
+        if not is_ctrl_c(error):
             raise
         sys.exit(crawling.INTERRUPTED)
     except OSError as error:

@@ -6,7 +6,6 @@ from typing import Annotated, Any
 
 import typer
 
-from crawler.errors import CrawlError
 from explorer.files import Format
 
 
@@ -26,9 +25,22 @@ WorkspacePath = Annotated[
     typer.Option(
         "--workspace",
         metavar="DIR",
-        help="Where crawls are kept. Default: your data folder.",
+        help="Where crawls and views are kept. Default: your data folder.",
     ),
 ]
+DatasetName = Annotated[str, typer.Argument(metavar="DATASET", help="links, pages, external or resources.")]
+QueryText = Annotated[
+    str,
+    typer.Argument(
+        metavar="[OQL]", help="OQL or Oncrawl's JSON. Empty means all rows, and - reads stdin.", show_default=False
+    ),
+]
+OutFolder = Annotated[
+    Path | None, typer.Option("--out", metavar="DIR", help="The crawl's folder. Default: a new one in the workspace.")
+]
+OutputFile = Annotated[Path | None, typer.Option("--output", metavar="FILE", help="Write here, not to stdout.")]
+CountOnly = Annotated[bool, typer.Option("--count", help="Print only the number of rows.")]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
 Config = Annotated[
     Path | None, typer.Option("--config", metavar="FILE.toml", help="A file of settings. Flags override it.")
 ]
@@ -76,36 +88,25 @@ CustomFields = Annotated[
     flag("Extraction", "A custom page field. Repeatable.", "--field", metavar="NAME=SELECTOR"),
 ]
 
-# The settings that are tables, with the flag that fills each and the sign between its name and value.
+# The settings that are tables, with the flag that fills each.
 _TABLES = {
-    "headers": ("--header", ":"),
-    "cookies": ("--cookie", "="),
-    "connect_to": ("--connect-to", "="),
-    "zones": ("--zone", "="),
-    "fields": ("--field", "="),
+    "headers": "--header",
+    "cookies": "--cookie",
+    "connect_to": "--connect-to",
+    "zones": "--zone",
+    "fields": "--field",
 }
 
 
 def given_settings(context: typer.Context, config: Path | None) -> dict[str, Any]:
     """The config file's settings, under those of the command's parameters that are named like one."""
-    from crawler.settings import Settings, read_config
+    from crawler.settings import Settings, read_config, table_of
 
     values = read_config(config) if config else {}
     for name, value in context.params.items():
         if name not in Settings.model_fields or value is None or value == () or value == []:
             continue
         if name in _TABLES:
-            value = values.get(name, {}) | _table(name, value)
+            value = values.get(name, {}) | table_of(name, value, _TABLES[name])
         values[name] = list(value) if isinstance(value, tuple) else value
     return values
-
-
-def _table(setting: str, pairs: list[str]) -> dict[str, Any]:
-    name_of_flag, sign = _TABLES[setting]
-    table: dict[str, Any] = {}
-    for pair in pairs:
-        name, found, value = (part.strip() for part in pair.partition(sign))
-        if not found:
-            raise CrawlError(f"{name_of_flag} takes a name and a value with '{sign}' between them.")
-        table[name] = [*table.get(name, []), value] if setting == "zones" and name != "resolve" else value
-    return table

@@ -25,16 +25,11 @@ _TABLE_ROWS = 100
 
 def query(
     name: options.CrawlName,
-    dataset: Annotated[str, typer.Argument(metavar="DATASET", help="links, pages, external or resources.")],
-    text: Annotated[
-        str,
-        typer.Argument(
-            metavar="[OQL]", help="OQL or Oncrawl's JSON. Empty means all rows, and - reads stdin.", show_default=False
-        ),
-    ] = "",
+    dataset: options.DatasetName,
+    text: options.QueryText = "",
     output_format: options.OutputFormat = None,
-    output: Annotated[Path | None, typer.Option(metavar="FILE", help="Write here, not to stdout.")] = None,
-    count: Annotated[bool, typer.Option("--count", help="Print only the number of rows.")] = False,
+    output: options.OutputFile = None,
+    count: options.CountOnly = False,
     sql: Annotated[bool, typer.Option("--sql", help="Print SQL that runs as it is in DuckDB.")] = False,
     oncrawl: Annotated[bool, typer.Option("--oncrawl", help="Print the filter as Oncrawl's JSON.")] = False,
     oql: Annotated[bool, typer.Option("--oql", help="Print the query as canonical OQL.")] = False,
@@ -47,7 +42,7 @@ def query(
 
     if sql + oncrawl + oql > 1:
         raise CrawlError("Give only one of --sql, --oncrawl and --oql.")
-    path, text = Workspace(workspace).find(name), _read_stdin() if text == "-" else text
+    path, text = Workspace(workspace).find(name), read_query(text)
 
     def run(session: "Session") -> None:
         tree, plan = session.prepare(dataset, text)
@@ -62,12 +57,8 @@ def query(
                     else session.count(plan)
                 )  # fmt: skip
                 out.write(f"{answer}\n".encode())
-            elif (chosen := output_format or (Format.of_file(output) if output else Format.TABLE)) is Format.TABLE:
-                _print_table(session, plan, out, is_whole=output is not None or plan.limit is not None)
             else:
-                from explorer.export import write
-
-                write(fit_for(out, chosen), session.batches(plan), out, say)
+                print_rows(session, plan, out, output_format, output)
 
     with_session(path, run)
 
@@ -100,24 +91,43 @@ def explore(
         int | None, typer.Option(min=1, max=65535, metavar="N", help="Default: the first free one from 8501.")
     ] = None,
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Only print the address.")] = False,
+    host: Annotated[
+        str, typer.Option(metavar="ADDRESS", help="Where to listen. Beyond this machine, a token is required.")
+    ] = "127.0.0.1",
+    allow_host: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="A name, or a proxy's address, under which people reach it. Repeatable."),
+    ] = None,
+    new_token: Annotated[bool, typer.Option("--new-token", help="Withdraw every link that was given out.")] = False,
     workspace: options.WorkspacePath = None,
 ) -> None:
     """Open the explorer in your browser."""
     crawls = Workspace(workspace)
     path = crawls.find(name) if name else None
 
-    from explorer.server import serve
+    from explorer.server.run import serve
 
-    serve(crawls, path, port, open_browser=not no_browser)
+    serve(crawls, path, port, not no_browser, host, allow_host or (), new_token)
 
 
-def _read_stdin() -> str:
-    from w3lib.encoding import html_to_unicode
-
+def read_query(argument: str) -> str:
+    if argument != "-":
+        return argument
+    from crawler.user_files import decode
     from oql.parser import MAX_BYTES
 
     # Enough to be refused as too long, in whichever encoding it was saved.
-    return html_to_unicode(None, sys.stdin.buffer.read(2 * MAX_BYTES + 4))[1]
+    return decode(sys.stdin.buffer.read(2 * MAX_BYTES + 4))
+
+
+def print_rows(session: "Session", plan: Plan, out: BinaryIO, output_format: Format | None, file: Path | None) -> None:
+    chosen = output_format or (Format.of_file(file) if file else Format.TABLE)
+    if chosen is Format.TABLE:
+        _print_table(session, plan, out, is_whole=file is not None or plan.limit is not None)
+    else:
+        from explorer.export import write
+
+        write(fit_for(out, chosen), session.batches(plan), out, tell=say)
 
 
 def _print_table(session: "Session", plan: Plan, out: BinaryIO, is_whole: bool) -> None:

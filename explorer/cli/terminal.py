@@ -9,10 +9,11 @@ from contextlib import contextmanager
 from time import monotonic
 from typing import Any, BinaryIO
 
+import typer
 from rich.cells import cell_len, set_cell_size
 
 from crawler.errors import CrawlError
-from crawler.jobs.progress import Progress, Reporter
+from crawler.jobs.progress import Reporter
 from explorer.display import show
 from explorer.files import Format, destination
 
@@ -30,18 +31,25 @@ def say(message: str) -> None:
     print(inert(message), file=sys.stderr, flush=True)
 
 
+def confirm(question: str, is_confirmed: bool) -> None:
+    if not (is_confirmed or sys.stdin.isatty()):
+        raise CrawlError(f"{question} Add --yes to confirm.")
+    if not is_confirmed:
+        typer.confirm(inert(question), abort=True, err=True)
+
+
 class _TerminalReporter(Reporter):
     def tell(self, message: str) -> None:
         say(message)
 
 
 @contextmanager
-def live_progress(noun: str) -> Iterator[Reporter]:
+def live_progress() -> Iterator[Reporter]:
     """A live line on a terminal, and a line every ten seconds in a log."""
     reporter, started = _TerminalReporter(), monotonic()
 
     def line() -> str:
-        return _describe(reporter.progress, noun, monotonic() - started)
+        return reporter.progress.describe(monotonic() - started)
 
     if sys.stderr.isatty():
         from rich.console import Console
@@ -71,17 +79,6 @@ def live_progress(noun: str) -> Iterator[Reporter]:
         finished.set()
 
 
-def _describe(progress: Progress, noun: str, seconds: float) -> str:
-    counts = {
-        "waiting": progress.waiting,
-        "links": progress.links,
-        "rendered": progress.rendered,
-        "failed": progress.failed,
-    }
-    parts = [f"{progress.done:,} {noun}", *(f"{count:,} {name}" for name, count in counts.items() if count)]
-    return f"{progress.stage}: {', '.join(parts)} ({int(seconds) // 60}:{int(seconds) % 60:02d})"
-
-
 def write_rows(names: Sequence[str], rows: Sequence[Sequence[Any]], output_format: Format | None) -> None:
     """Print a few rows that came from no query."""
     with destination(None) as out:
@@ -93,7 +90,7 @@ def write_rows(names: Sequence[str], rows: Sequence[Sequence[Any]], output_forma
         from explorer.export import write
 
         batch = pa.RecordBatch.from_pydict({name: [row[number] for row in rows] for number, name in enumerate(names)})
-        write(fit_for(out, output_format), iter([batch]), out, say)
+        write(fit_for(out, output_format), iter([batch]), out, tell=say)
 
 
 def fit_for(out: BinaryIO, output_format: Format) -> Format:

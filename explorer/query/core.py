@@ -1,28 +1,29 @@
 """Runs OQL on a crawl. The explorer, the command line, Python and exports all come through here."""
 
-from collections.abc import Callable, Iterator, Sequence
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
-from functools import lru_cache
+from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
 import duckdb
+from cachetools import LRUCache
 
 from crawler.errors import CrawlError
 from crawler.reader import StoredCrawl, open_crawl
 from crawler.store.database import confine, connect, create_view, reading
 from crawler.store.folder import CrawlFolder
-from explorer.catalogue import TABLES, datasets
+from explorer.catalogue import TABLES, datasets, url_dataset
 from explorer.query.cancellation import QueryCancelledError, current_cancellation
 from oql import ast
 from oql.catalogue import Catalogue, Field
 from oql.check import check
 from oql.errors import OqlError
-from oql.json_reader import is_json, read_json
-from oql.parser import parse
 from oql.plan import Plan, Predicate
+from oql.reading import read_and_check
 from oql.sql import Statement, count_by, count_rows, select_rows, standalone
 
 if TYPE_CHECKING:
@@ -34,6 +35,7 @@ Row = tuple[Any, ...]
 _BATCH_ROWS = 50_000
 _SLICE_ROWS = 2_000_000
 _ATTEMPTS = 5
+_KEPT_ROWS = 10_000
 
 
 class TablesReplacedError(CrawlError):
@@ -45,7 +47,9 @@ class Session:
 
     def __init__(self, crawl: StoredCrawl) -> None:
         self.crawl = crawl
-        self.catalogue = Catalogue(datasets(crawl.manifest), self._regex_problem)
+        self.catalogue = Catalogue(datasets(crawl.manifest), regex_problem)
+        with_urls = {**self.catalogue.datasets, "urls": url_dataset(crawl.manifest)}
+        self._own_catalogue = Catalogue(with_urls, regex_problem)
         self._spill = TemporaryDirectory(prefix="linkatlas-", ignore_cleanup_errors=True)
         self._database = connect(Path(self._spill.name))
         with self._cursor() as cursor:
@@ -57,20 +61,20 @@ class Session:
             for table in TABLES:
                 create_view(cursor, table, [crawl.file(table)])
             confine(cursor, crawl.tables)
-        # The tables never change, so counts can be kept.
-        self.counts = lru_cache(maxsize=64)(self._counts)
+        # The tables never change, so small answers can be kept.
+        self._kept: LRUCache[bytes, list[Row]] = LRUCache(_KEPT_ROWS, getsizeof=lambda rows: len(rows) + 1)
+        self._lock = threading.Lock()
 
     def prepare(self, dataset: str, text: str) -> tuple[ast.Query, Plan]:
         """Read and check OQL, or Oncrawl's JSON."""
-        try:
-            query = read_json(text, self.catalogue.dataset(dataset)) if is_json(text) else parse(text)
-            return query, self.plan(dataset, query)
-        except OqlError as error:
-            error.text = text
-            raise
+        return read_and_check(text, self.catalogue, dataset)
 
     def plan(self, dataset: str, query: ast.Query) -> Plan:
-        return check(query, self.catalogue, dataset)
+        """For a query that the explorer built."""
+        return check(query, self._own_catalogue, dataset)
+
+    def fields(self, dataset: str) -> Mapping[str, Field]:
+        return self._own_catalogue.dataset(dataset).fields
 
     def rows(self, plan: Plan, offset: int = 0, count: int | None = None) -> list[Row]:
         return self._fetch(select_rows(plan, offset, count))
@@ -78,11 +82,17 @@ class Session:
     def count(self, plan: Plan) -> int:
         return int(self._fetch(count_rows(plan))[0][0])
 
-    def sql(self, plan: Plan, only_count: bool = False) -> str:
-        """A statement that gives the same rows in any DuckDB on this machine."""
+    def counts(self, dataset: str, predicate: Predicate | None, by: Sequence[Field]) -> list[Row]:
+        """Each combination of the fields' values, followed by its number of rows."""
+        return self._fetch(count_by(dataset, predicate, by))
+
+    def sql(self, plan: Plan, only_count: bool = False, is_relative: bool = False) -> str:
+        """A statement that gives the same rows in any DuckDB on this machine, or one started in the crawl's folder."""
         sql = standalone(plan, only_count)
-        used = (table for table in TABLES if f'"{table}"' in sql)
-        tables = ",\n".join(f'"{table}" AS NOT MATERIALIZED ({reading([self.crawl.file(table)])})' for table in used)
+        files = {table: self.crawl.file(table) for table in TABLES if f'"{table}"' in sql}
+        if is_relative:
+            files = {table: file.relative_to(self.crawl.path) for table, file in files.items()}
+        tables = ",\n".join(f'"{table}" AS NOT MATERIALIZED ({reading([file])})' for table, file in files.items())
         return f"WITH {tables}\n{sql};"
 
     def batches(self, plan: Plan) -> "Iterator[pa.RecordBatch]":
@@ -110,20 +120,17 @@ class Session:
             return [range(first, first + _SLICE_ROWS) for first in range(0, total, _SLICE_ROWS)]
         return [None]
 
-    def _counts(self, dataset: str, predicate: Predicate | None, by: Sequence[Field]) -> list[Row]:
-        return self._fetch(count_by(dataset, predicate, by))
-
     def _fetch(self, statement: Statement) -> list[Row]:
+        key = sha256(repr(statement).encode()).digest()
+        with self._lock:
+            if (rows := self._kept.get(key)) is not None:
+                return rows
         with self._cursor() as cursor:
-            return _interruptible(cursor, lambda: cursor.execute(*statement).fetchall())
-
-    def _regex_problem(self, pattern: str) -> str | None:
-        with self._cursor() as cursor:
-            try:
-                cursor.execute("SELECT regexp_matches('', ?)", [pattern]).fetchall()
-            except duckdb.InvalidInputException as error:
-                return _first_line(error)
-        return None
+            rows = _interruptible(cursor, lambda: cursor.execute(*statement).fetchall())
+        if len(rows) < _KEPT_ROWS // 4:
+            with self._lock:
+                self._kept[key] = rows
+        return rows
 
     @contextmanager
     def _cursor(self, may_retry: bool = True) -> Iterator[duckdb.DuckDBPyConnection]:
@@ -155,6 +162,15 @@ def with_session(
         except TablesReplacedError:
             continue
     return use(open_session(open_crawl(path)))
+
+
+def regex_problem(pattern: str) -> str | None:
+    with duckdb.cursor() as cursor:
+        try:
+            cursor.execute("SELECT regexp_matches('', ?)", [pattern]).fetchall()
+        except duckdb.InvalidInputException as error:
+            return _first_line(error)
+    return None
 
 
 def _interruptible(cursor: duckdb.DuckDBPyConnection, call: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:

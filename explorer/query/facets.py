@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from explorer.query.core import Session
+from explorer.query.editing import operand
 from oql import ast
 from oql.catalogue import Field, Type
 from oql.errors import OqlError
@@ -71,7 +72,7 @@ def count_facets(session: Session, query: ast.Query, plan: Plan) -> tuple[list[F
         counts = Counter(dict.fromkeys((*selected, *(cell[number] for cell in cells)), 0))
         for cell in cells:
             counts[cell[number]] += cell[-1] if passes(cell, ignoring=field) else 0
-        ordered = {value: _limited(counts[value], limit) for value in _in_order(field, counts)}
+        ordered = {value: _limited(counts[value], limit) for value in in_order(field, counts)}
         facets.append(Facet(field, title, missing, ordered, selected))
     total = session.count(plan) if plan.grouping else sum(cell[-1] for cell in cells if passes(cell))
     return facets, _limited(total, limit)
@@ -92,7 +93,7 @@ def _limited(count: int, limit: int | None) -> int:
     return count if limit is None else min(count, limit)
 
 
-def _in_order(field: Field, values: Collection[Any]) -> list[Any]:
+def in_order(field: Field, values: Collection[Any]) -> list[Any]:
     order = (True, False) if field.type is Type.BOOLEAN else field.values or sorted(set(values) - {None})
     return [value for value in (*order, None) if value in values]
 
@@ -121,7 +122,7 @@ def _selection(field: Field, condition: ast.Condition) -> Selection | None:
             return frozenset((None,))
         case ast.Test(ast.Word(name), "=" | "in", operands) if name.lower() == field.name:
             try:
-                return frozenset(read_value(field, operand) for operand in operands)
+                return frozenset(read_value(field, item) for item in operands)
             except OqlError:
                 return None
         case ast.Or(conditions):
@@ -132,17 +133,12 @@ def _selection(field: Field, condition: ast.Condition) -> Selection | None:
 
 def _condition(field: Field, values: Collection[Any]) -> ast.Condition:
     name = ast.Word(field.name)
-    present = [value for value in _in_order(field, values) if value is not None]
+    present = [value for value in in_order(field, values) if value is not None]
     missing = ast.Test(name, "is missing")
     if not present:
         return missing
-    test: ast.Condition = ast.Test(name, "=" if len(present) == 1 else "in", tuple(map(_operand, present)))
+    operands = tuple(operand(field, value) for value in present)
+    test: ast.Condition = ast.Test(name, "=" if len(present) == 1 else "in", operands)
     if field.type is Type.BOOLEAN and present == [True]:
         test = ast.Flag(name)
     return ast.Or((test, missing)) if None in values else test
-
-
-def _operand(value: Any) -> ast.Operand:
-    if isinstance(value, bool):
-        return ast.Word("yes" if value else "no")
-    return ast.Word(value) if isinstance(value, str) else ast.Number(str(value))

@@ -9,22 +9,19 @@ from explorer.query.cancellation import Cancellation
 
 
 @contextmanager
-def cancellable() -> Iterator[bool]:
-    """Gives False if the user has just asked to cancel."""
+def cancellable() -> Iterator[None]:
+    """If the user has just asked to cancel, the block ends at its first query."""
     # Any action starts a new run in a new thread, while the old run's query is still going.
     if previous := st.session_state.get("cancellation"):
         previous.cancel()
     cancellation = st.session_state.cancellation = Cancellation()
-    slot = st.empty()
-    if st.session_state.get("cancel"):
-        with slot.container(horizontal=True, vertical_alignment="center"):
-            st.text("The query was cancelled.")
-            st.button("Run it again")
-        yield False
-        return
-    slot.container(key="running").button("Cancel the query", key="cancel")
-    try:
-        with cancellation.active():
-            yield True
-    finally:
-        slot.empty()
+    slot = st.container(key="running").empty()
+    if is_cancelled := st.session_state.get("cancel"):
+        cancellation.cancel()
+    else:
+        slot.button("Cancel the query", key="cancel", icon="spinner", size="small")
+    with cancellation.active():
+        yield
+    slot.empty()
+    if is_cancelled:
+        st.button("Run it again")

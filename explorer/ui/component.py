@@ -1,4 +1,4 @@
-"""Mounts the small HTML components in assets/. They set crawled text as text, never as markup."""
+"""Mounts the scripts in assets/. They set crawled and typed text as text, where Streamlit's labels read Markdown."""
 
 from collections.abc import Callable
 from functools import cache
@@ -7,26 +7,53 @@ from typing import Any
 
 import streamlit as st
 
+from crawler.errors import CrawlError
+from oql.errors import OqlError
 
+USER_ERRORS = (CrawlError, OqlError, OSError)
+_STYLES = ("page", "parts", "table", "filters")
+
+
+@cache
 def asset(name: str) -> str:
     return files(__package__).joinpath("assets", name).read_text(encoding="utf-8")
 
 
+def add_styles() -> None:
+    st.html(f"<style>{''.join(asset(f'{name}.css') for name in _STYLES)}</style>")
+
+
 @cache
-def _registered(name: str) -> Callable[..., Any]:
+def _registered() -> Callable[..., Any]:
     return st.components.v2.component(
-        f"linkatlas_{name}",
-        html="<div id='root'></div>",
-        css=asset(f"{name}.css"),
-        js=asset("element.js") + asset(f"{name}.js"),
+        "linkatlas", html="<div class='la'></div>", js=asset("mount.js"), isolate_styles=False
     )
 
 
-def mount(name: str, data: Any, on_action: Callable[[dict[str, Any]], None]) -> None:
-    """Show a component. `on_action` runs before the next run, with what the component reported."""
+def mount(script: str, key: str, data: dict[str, Any], on_action: Callable[[Any], object] = lambda _: None) -> None:
+    """`on_action` runs before the next run, with what the script reported."""
 
     def report() -> None:
-        if action := st.session_state[name].get("action"):
-            on_action(action)
+        if (action := st.session_state[key].get("action")) is not None:
+            attempt(lambda: on_action(action))
 
-    _registered(name)(key=name, data=data, on_action_change=report)
+    _registered()(key=key, data={"script": script, **data}, on_action_change=report)
+
+
+def attempt(action: Callable[[], object]) -> None:
+    """For callbacks, which run before there is a screen to show a problem on."""
+    try:
+        action()
+    except USER_ERRORS as error:
+        st.session_state.failed_action = str(error)
+
+
+def failed_action() -> str | None:
+    """Why the click that started this run came to nothing."""
+    return st.session_state.pop("failed_action", None)  # type: ignore[no-any-return]
+
+
+def keep_at(key: str, value: Any) -> None:
+    """Make a widget follow the address, so that it is right after Back too."""
+    if key not in st.session_state or st.session_state[key] != value:
+        st.session_state[key] = value

@@ -1,82 +1,98 @@
-"""One page of rows, with headers that sort all rows and a shortcut menu beside each URL."""
+"""One page of a result. Its headers sort all rows, and its numbers open the rows that they count."""
 
-from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from functools import partial
 
-from crawler.urls import UrlRules, root_of
-from explorer.display import show
-from explorer.query.core import Row, Session
-from explorer.query.shortcuts import UrlKind, shortcuts_for
-from explorer.ui.component import mount
-from explorer.ui.navigation import Navigator
-from explorer.view import View
-from oql import ast
-from oql.catalogue import Field, Type
-from oql.plan import Plan
-from oql.printer import to_text
+import streamlit as st
 
-_LONGEST_CELL = 2000
+from explorer.display import column_label, count_text, show
+from explorer.hosting.place import Place
+from explorer.query.core import Row
+from explorer.query.editing import sorted_by
+from explorer.query.paging import Opener, ResultPage
+from explorer.ui.cells import Cells, style_of
+from explorer.ui.charts import Bar, bars
+from explorer.ui.component import keep_at
+from explorer.ui.html import Action, Node, card, h
+from explorer.ui.visit import Visit
+from oql.catalogue import Type
 
-
-def show_table(session: Session, navigator: Navigator, plan: Plan, rows: Sequence[Row]) -> None:
-    view, fields = navigator.view, [field for _, field in plan.columns]
-    rules = UrlRules(session.crawl.manifest.hosts, ())
-    own_root = root_of(session.crawl.manifest.start_url)
-    directions = {field.name: "descending" if descends else "ascending" for field, descends in plan.order[:1]}
-
-    def cell(value: Any, field: Field) -> Any:
-        if _style(field) != "url" or value is None:
-            return show(value, field.name, plan.dataset.name)[:_LONGEST_CELL]
-        is_resource = plan.dataset.name == "resources" and field.name in ("url", "url.url")
-        shortcuts = shortcuts_for("file" if is_resource else _kind(rules, value))
-        return {
-            "url": value,
-            "own": value.startswith(own_root),
-            "menu": [
-                (item.label, View(view.crawl, item.dataset, to_text(item.query(value))).link()) for item in shortcuts
-            ],
-        }
-
-    def on_action(action: dict[str, Any]) -> None:
-        if "link" in action:
-            navigator.follow(action["link"])
-        elif action["view"] == navigator.view.link():
-            navigator.edit_query(session, lambda query: _sorted_by(query, plan, action["sort"]))
-
-    columns = [
-        {
-            "name": name,
-            # An alias is the user's own label.
-            "label": field.label if name.lower() == field.name.lower() else name,
-            "help": f"{field.name}: {field.meaning}" if field.meaning else field.name,
-            "style": _style(field),
-            "sorted": directions.get(field.name),
-        }
-        for name, field in plan.columns
-    ]
-    cells = [[cell(value, field) for value, field in zip(row, fields, strict=True)] for row in rows]
-    mount("table", {"columns": columns, "rows": cells, "view": view.link()}, on_action)
+_CHART_BARS = 20
 
 
-def _style(field: Field) -> str:
-    if field.role and not field.is_list:
-        return field.role
-    return {Type.NUMBER: "number", Type.TEXT: "text"}.get(field.type, "word")
+class ResultTable:
+    def __init__(self, visit: Visit, page: ResultPage, start_url: str) -> None:
+        self._visit, self._page, self._cells = visit, page, Cells(visit, start_url)
+        self._action = visit.actions()
+        self._fields = [field for _, field in page.plan.columns]
+        self._styles = [style_of(field, (row[n] for row in page.rows)) for n, field in enumerate(self._fields)]
 
+    def show_total(self) -> None:
+        page = self._page
+        shown = f" · {page.offset + 1:,} to {page.offset + len(page.rows):,}" if page.pages > 1 else ""
+        self._visit.show("total", h("p.total", h("strong", count_text(page.plan, page.total)), shown))
 
-def _kind(rules: UrlRules, url: str) -> UrlKind:
-    address = rules.try_resolve(url, url)
-    if address is None or address.static:
-        return "file"
-    return "page" if address.internal else "external"
+    def show_pager(self) -> None:
+        keep_at("page", self._page.number)
+        place = self._visit.place
+        st.pagination(
+            self._page.pages,
+            max_visible_pages=5,
+            # Left to itself, it shrinks for a short result and never grows again.
+            width=270,
+            key="page",
+            on_change=lambda: self._visit.go(replace(place, page=st.session_state.page)),
+        )
 
+    def show_rows(self, if_empty: str) -> None:
+        page, columns = self._page, range(len(self._fields))
+        rows = (
+            h("tr", (self._cell(row, number, column) for column in columns)) for number, row in enumerate(page.rows)
+        )
+        table = h("table", h("thead", h("tr", map(self._header, columns))), h("tbody", rows))
+        nothing = None if page.rows else h("p.nothing", if_empty)
+        grid = h("div.grid", table, nothing, id="rows", data_place=self._visit.stamp())
+        self._visit.show("table", h("div.result", grid, self._chart()))
 
-def _sorted_by(query: ast.Query, plan: Plan, column: int) -> ast.Query:
-    """A click sorts, a second reverses, and a third goes back to the usual order. Numbers start high."""
-    field = plan.columns[column][1]
-    first = ast.SortKey(plan.terms[column], descending=field.type is Type.NUMBER)
-    if not plan.order or plan.order[0][0] != field:
-        return replace(query, order_by=(first,))
-    reverse = replace(first, descending=not first.descending)
-    return replace(query, order_by=(reverse,) if plan.order[0][1] == first.descending else ())
+    def _header(self, column: int) -> Node:
+        (name, field), plan = self._page.plan.columns[column], self._page.plan
+        order = ["descending" if descends else "ascending" for key, descends in plan.order[:1] if key == field]
+        sort = self._action(f"sort-{column}", lambda: self._visit.run_query(sorted_by(self._page.query, plan, column)))
+        about = f"{field.name}: {field.meaning}" if field.meaning else field.name
+        button = h("button", column_label(name, field), action=sort, title=about, id=f"sort-{column}")
+        return h(f"th.{self._styles[column]}", button, scope="col", aria_sort=next(iter(order), None))
+
+    def _cell(self, row: Row, number: int, column: int) -> Node:
+        field, value, opener = self._fields[column], row[column], self._page.openers[column]
+        content, style = self._cells.value(value, field, self._page.plan.dataset.name), self._styles[column]
+        if opener and value is not None and style != "url":
+            if self._page.open_group:
+                # A link would repeat the whole filter in every row.
+                content = h("button.link", content, action=self._opening(opener, number, column))
+            else:
+                content = h("a.link", content, href=self._visit.link(opener(row)))
+        return h(f"td.{style}", content, title=content if style == "text" and isinstance(content, str) else None)
+
+    def _opening(self, opener: Opener, number: int, column: int) -> Action:
+        return self._action(f"open-{number}-{column}", partial(self._open, opener, self._page.rows[number]))
+
+    def _open(self, opener: Opener, row: Row) -> None:
+        self._visit.go(Place.of_rows(self._visit.place.crawl, opener(row)))
+
+    def _chart(self) -> Node | None:
+        """Of the number that the groups are sorted by, else of the first."""
+        page, fields = self._page, self._fields
+        keys = [column for column, opener in enumerate(page.openers) if opener is None]
+        numbers = {n: opener for n, opener in enumerate(page.openers) if opener and fields[n].type is Type.NUMBER}
+        if not (page.open_group and page.rows and keys and numbers):
+            return None
+        column = min(numbers, key=lambda column: [fields[column]] != [key for key, _ in page.plan.order[:1]])
+
+        def bar(number: int, row: Row) -> Bar:
+            label = " · ".join(self._cells.short(show(row[key])) or "(none)" for key in keys)
+            return Bar(label, row[column], self._opening(numbers[column], number, column))
+
+        title = column_label(*page.plan.columns[column])
+        shown = page.rows[:_CHART_BARS]
+        more = f", groups {page.offset + 1:,} to {page.offset + len(shown):,}" if len(shown) < page.total else ""
+        return card(title + more, bars(map(bar, range(len(shown)), shown)))

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from tests.support.processes import free_port, serving
 
 _NGINX = """daemon off; pid {folder}/nginx.pid; error_log stderr; events {{}}
-http {{ access_log off; keepalive_requests 1000000; default_type text/html;
+http {{ access_log off; log_not_found off; keepalive_requests 1000000; default_type text/html;
   types {{ text/html html; text/css css; text/javascript js; application/json json; image/png png; image/svg+xml svg; }}
   server {{ listen 127.0.0.1:{port}; root {root}; }} }}"""
 _WORDS = ["lamp", "brass", "shade", "warm", "light", "room", "oak", "glass", "floor", "desk", "soft", "bright"]

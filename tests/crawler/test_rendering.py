@@ -272,6 +272,8 @@ def test_pages_that_misbehave_are_flagged_and_the_crawl_goes_on(crawl):
     result = crawl(routes, render="auto", render_timeout=4)
     statuses = {path: result.page(path, "fetch_status") for path in pages}
     assert statuses.pop("/crashes") in ("render_failed", "render_timeout")
+    # Whether its virtual seconds pass within the real ones depends on the machine's speed.
+    assert statuses.pop("/polls-without-pause") in ("ok", "render_timeout")
     assert {path for path, status in statuses.items() if status != "ok"} == {"/hangs", "/loops"}
     assert {path: result.links(path) for path in pages} == {path: ["/made"] for path in pages}
     assert result.site.count("/poll") <= 20

@@ -1,0 +1,208 @@
+"""The commands under `linkatlas view`. They import what they need when they run, so that others start fast."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from crawler.errors import CrawlError
+from crawler.store.folder import CrawlFolder
+from crawler.urls import host_of
+from explorer.cli import options
+from explorer.cli.reading import print_rows, read_query
+from explorer.cli.terminal import confirm, say, write_rows
+from explorer.display import count_text
+from explorer.files import destination
+from explorer.workspace import Workspace
+
+if TYPE_CHECKING:
+    from explorer.query.core import Session
+    from explorer.views.store import StoredView, ViewStore
+
+ROWS_MATCHED = 3
+ViewName = Annotated[str, typer.Argument(metavar="VIEW", help="Its name, or its key in the list.")]
+Note = Annotated[str | None, typer.Option(help="What the view is for.")]
+
+app = typer.Typer(help="List, run and keep saved views.")
+
+
+@app.callback(invoke_without_command=True)
+def _by_default(context: typer.Context) -> None:
+    if context.invoked_subcommand is None:
+        list_views()
+
+
+@app.command("list")
+def list_views(
+    name: Annotated[str | None, typer.Argument(metavar="[CRAWL]", help="Count each view's rows in this crawl.")] = None,
+    output_format: options.OutputFormat = None,
+    workspace: options.WorkspacePath = None,
+) -> None:
+    """List your views and the built-in ones."""
+    from explorer.query.core import with_session
+    from explorer.views.offered import count_rows, offered_views, unmeasured_notice
+
+    crawl = Workspace(workspace).find(name) if name else None
+    views = offered_views(Workspace(workspace), crawl, say)
+    columns = {
+        "key": [stored.key for stored in views],
+        "name": [stored.view.name for stored in views],
+        "dataset": [stored.view.dataset for stored in views],
+    }
+
+    def counts(session: "Session") -> list[int | None]:
+        if notice := session.crawl.partial_notice():
+            say(notice)
+        for stored in views:
+            if notice := unmeasured_notice(session, stored):
+                say(f"{stored.view.name}. {notice}")
+        return [count_rows(session, stored.view, say) for stored in views]
+
+    table = {**columns, "rows": with_session(crawl, counts)} if crawl else columns
+    write_rows(list(table), list(zip(*table.values(), strict=True)), output_format)
+
+
+@app.command()
+def run(
+    name: options.CrawlName,
+    view_name: ViewName,
+    output_format: options.OutputFormat = None,
+    output: options.OutputFile = None,
+    count: options.CountOnly = False,
+    fail_on_rows: Annotated[
+        bool, typer.Option("--fail-on-rows", help=f"Exit with {ROWS_MATCHED} if any row matches, for CI.")
+    ] = False,
+    workspace: options.WorkspacePath = None,
+) -> None:
+    """Run a view on a crawl."""
+    from explorer.query.core import with_session
+    from explorer.views.offered import find_view, offered_views, unmeasured_notice
+    from explorer.views.store import StoredView, read_view_file
+
+    crawl, file = Workspace(workspace).find(name), Path(view_name)
+    if file.suffix == ".toml":
+        stored = StoredView(view_name, read_view_file(file, view_name), "saved")
+    else:
+        stored = find_view(offered_views(Workspace(workspace), crawl, say), view_name)
+    view = stored.view
+
+    def print_view(session: "Session") -> None:
+        _, plan = session.prepare(view.dataset, view.query)
+        for notice in filter(None, (session.crawl.partial_notice(), unmeasured_notice(session, stored))):
+            say(notice)
+        total = session.count(plan) if count or fail_on_rows else 0
+        try:
+            with destination(output) as out:
+                if count:
+                    out.write(f"{total}\n".encode())
+                else:
+                    print_rows(session, plan, out, output_format, output)
+        except BrokenPipeError:
+            # A reader such as `head` must not turn a failed check into a pass.
+            if not (fail_on_rows and total):
+                raise
+        if fail_on_rows and total:
+            say(f"{view.name}: {count_text(plan, total)}.")
+            raise typer.Exit(ROWS_MATCHED)
+
+    with_session(crawl, print_view)
+
+
+@app.command()
+def save(
+    name: Annotated[str, typer.Argument(metavar="NAME")],
+    dataset: options.DatasetName,
+    text: options.QueryText = "",
+    note: Note = None,
+    crawl: Annotated[
+        str | None, typer.Option("--crawl", metavar="CRAWL", help="The site that it is for, and its custom fields.")
+    ] = None,
+    update: Annotated[bool, typer.Option("--update", help="Replace the query of the view of this name.")] = False,
+    workspace: options.WorkspacePath = None,
+) -> None:
+    """Save a query as a view."""
+    from explorer.catalogue import datasets
+    from explorer.query.core import regex_problem
+    from explorer.views.file import make_view
+    from oql.catalogue import Catalogue
+    from oql.reading import read_and_check
+
+    manifest = CrawlFolder(Workspace(workspace).find(crawl)).read_manifest() if crawl else None
+    text = read_query(text)
+    read_and_check(text, Catalogue(datasets(manifest), regex_problem), dataset)
+    store = _store(workspace)
+    if update:
+        old = _own(store, name)
+        stored = store.update(old.key, old.revision, dataset, text)
+        if note is not None:
+            stored = store.describe(stored.key, stored.view, stored.view.name, note)
+    else:
+        site = host_of(manifest.start_url) if manifest else ""
+        stored = store.add(make_view(name=name, note=note or "", site=site, dataset=dataset, query=text))
+    _tell_saved(stored)
+
+
+@app.command()
+def rename(
+    view_name: ViewName,
+    new_name: Annotated[str, typer.Argument(metavar="NAME")],
+    note: Note = None,
+    workspace: options.WorkspacePath = None,
+) -> None:
+    """Give a view another name. Its key stays, so links and scripts go on working."""
+    store = _store(workspace)
+    old = _own(store, view_name)
+    _tell_saved(store.describe(old.key, old.view, new_name, old.view.note if note is None else note))
+
+
+@app.command()
+def delete(view_name: ViewName, yes: options.Yes = False, workspace: options.WorkspacePath = None) -> None:
+    """Delete a view for good."""
+    store = _store(workspace)
+    stored = _own(store, view_name)
+    confirm(f"Delete the view '{stored.view.name}'?", yes)
+    store.delete(stored)
+    say(f"Deleted the view '{stored.view.name}'.")
+
+
+@app.command("import")
+def import_views(
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...")], workspace: options.WorkspacePath = None
+) -> None:
+    """Add view files to the workspace."""
+    from explorer.views.store import read_view_file
+
+    views = [read_view_file(file, str(file)) for file in files]
+    for view in views:
+        view.check_syntax()
+    for view in views:
+        _tell_saved(_store(workspace).add(view))
+
+
+@app.command()
+def export(view_name: ViewName, output: options.OutputFile = None, workspace: options.WorkspacePath = None) -> None:
+    """Print a view's file."""
+    from explorer.views.offered import find_view, offered_views
+
+    view = find_view(offered_views(Workspace(workspace), None, say), view_name).view
+    with destination(output) as out:
+        out.write(view.to_bytes())
+
+
+def _store(workspace: Path | None) -> "ViewStore":
+    from explorer.views.offered import saved_views
+
+    return saved_views(Workspace(workspace))
+
+
+def _own(store: "ViewStore", name: str) -> "StoredView":
+    from explorer.views.offered import built_in_views, find_view
+
+    stored = find_view([*store.read(say), *built_in_views()], name)
+    if stored.kind != "saved":
+        raise CrawlError(f"'{stored.view.name}' is built in, and stays as it is. Save a view of your own.")
+    return stored
+
+
+def _tell_saved(stored: "StoredView") -> None:
+    say(f"Saved '{stored.view.name}', with the key {stored.key}.")

@@ -1,0 +1,105 @@
+"""Everything that the explorer's owner can change."""
+
+import re
+import shutil
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+from crawler.errors import CrawlError
+from crawler.fetch.start import parse_addresses
+from crawler.jobs.own_process import OwnProcess
+from crawler.jobs.preview import ZonedLink
+from crawler.jobs.progress import Reporter
+from crawler.jobs.reopening import reopened_settings
+from crawler.settings import validate
+from crawler.store.folder import CrawlFolder
+from explorer.hosting.jobs import Jobs, Steps
+from explorer.hosting.library import Library
+from explorer.sharing.bundle import open_bundle
+from explorer.views.offered import saved_views
+from explorer.views.store import StoredView, read_view_file
+from explorer.workspace import is_sample
+
+Options = Mapping[str, Any]
+_naming = threading.Lock()
+
+
+class Workshop:
+    def __init__(self, library: Library, jobs: Jobs, uploads: Path) -> None:
+        self._library, self._workspace, self._uploads = library, library.workspace, uploads
+        self.jobs = jobs
+        self.views = saved_views(library.workspace)
+
+    def crawl(self, start: str | Sequence[str], options: Options, then_check: bool) -> str:
+        """Gives the new crawl's name. Wrong settings are refused here, before anything runs."""
+        if "browser" in options:
+            raise CrawlError(
+                "The setting 'browser' runs a program, so a web page can't give it. Set LINKATLAS_BROWSER."
+            )
+        if not parse_addresses([start] if isinstance(start, str) else start, validate(options)):
+            raise CrawlError("Give a URL to start from.")
+        with _naming:
+            path = self._workspace.folder_for(start, None, resume=False)
+            path.mkdir(parents=True)
+        steps: Steps = {"crawl": {"start": start, "options": options}}
+        self.jobs.start(path, {**steps, "check": {"options": options}} if then_check else steps)
+        return path.name
+
+    def resume(self, path: Path, options: Options) -> None:
+        self._check_options(path, options)
+        self.jobs.start(path, {"crawl": {"start": None, "options": options, "resume": True}})
+
+    def check_headers(self, path: Path, options: Options) -> None:
+        self._check_options(path, options)
+        self.jobs.start(path, {"check": {"options": options}})
+
+    def try_zones(
+        self, path: Path, urls: Sequence[str], zones: Options, options: Options
+    ) -> list[tuple[str, ZonedLink]]:
+        rows = OwnProcess("try_zones", path, Reporter(), urls=urls, zones=zones, options=options).wait()
+        return [(before, ZonedLink(*link)) for before, link in rows]
+
+    def rezone(self, path: Path, zones: Options) -> str:
+        """Gives the name of the crawl that gets the rules, which for a sample is a copy."""
+        validate({"zones": zones})
+        if is_sample(path):
+            path = shutil.copytree(path, self._workspace.free_path(f"{path.name}-copy"), copy_function=shutil.copyfile)
+        fields = CrawlFolder(path).read_manifest().settings["fields"]
+        self.jobs.start(path, {"rezone": {"options": {"zones": zones, "fields": fields}}})
+        return path.name
+
+    def delete(self, path: Path) -> None:
+        CrawlFolder(_own(path)).delete()
+
+    def new_upload(self) -> Path:
+        return self._uploads / uuid4().hex
+
+    def open_bundle(self, upload: str, file_name: str) -> str:
+        with self._uploaded(upload) as file:
+            return open_bundle(file, self._workspace, source=file_name).name
+
+    def import_view(self, upload: str, file_name: str) -> StoredView:
+        with self._uploaded(upload) as file:
+            return self.views.add(read_view_file(file, file_name))
+
+    @contextmanager
+    def _uploaded(self, name: str) -> Iterator[Path]:
+        if not (re.fullmatch("[0-9a-f]{32}", name) and (self._uploads / name).is_file()):
+            raise CrawlError("The file did not arrive. Choose it again.")
+        try:
+            yield self._uploads / name
+        finally:
+            (self._uploads / name).unlink()
+
+    def _check_options(self, path: Path, options: Options) -> None:
+        reopened_settings(CrawlFolder(_own(path)).read_manifest(), options)
+
+
+def _own(path: Path) -> Path:
+    if is_sample(path):
+        raise CrawlError("This is a sample of a made-up site, and stays as it is. Crawl a site of your own.")
+    return path

@@ -1,0 +1,107 @@
+// The OQL editor. The server does the completing and the checking, with the real grammar.
+import { ask, element } from "./element.js";
+import * as cm from "./vendor/codemirror.js";
+
+const KEYWORD = /^(and|or|not|select|as|group|by|having|order|asc|desc|limit)$/;
+// The server counts characters, where JavaScript counts halves of some.
+const toServer = (text, offset) => [...text.slice(0, offset)].length;
+const fromServer = (text, span) => span.map((count) => [...text].slice(0, count).join("").length);
+
+export default function (root) {
+  const { text, scope } = root.data;
+  const last = root.shown ?? {};
+  root.shown = { text, scope: JSON.stringify(scope) };
+  root.editor ??= create(root);
+  const { editor } = root;
+  if (last.scope !== root.shown.scope) editor.setState(state(root, text));
+  // What is typed while a query is on its way stays.
+  else if (last.text !== text && text !== root.sent) {
+    editor.dispatch({ changes: { from: 0, to: editor.state.doc.length, insert: text }, selection: { anchor: text.length } });
+  }
+  if (last.text !== text) root.sent = null;
+  markDraft(root);
+}
+
+function create(root) {
+  const editor = new cm.EditorView();
+  const button = element("button", { class: "run", title: "Enter", onclick: () => run(root) }, "Run");
+  root.replaceChildren(element("div", { class: "editor" }, editor.dom, button));
+  return editor;
+}
+
+function run(root) {
+  cm.closeCompletion(root.editor);
+  root.sent = root.editor.state.doc.toString();
+  root.report({ text: root.sent });
+  return true;
+}
+
+function markDraft(root) {
+  root.firstChild.classList.toggle("draft", root.editor.state.doc.toString() !== root.data.text);
+}
+
+function state(root, doc) {
+  const keys = [
+    { key: "Enter", run: () => run(root), shift: cm.insertNewline },
+    { key: "Tab", run: cm.acceptCompletion },
+    { key: "Tab", run: takeFirstCompletion },
+  ];
+  const extensions = [
+    cm.autocompletion({ override: [(context) => complete(root, context)], selectOnOpen: false, icons: false, interactionDelay: 0 }),
+    cm.keymap.of([...keys, ...cm.standardKeymap, ...cm.historyKeymap]),
+    cm.history(),
+    cm.linter((editor) => check(root, editor.state.doc.toString()), { delay: 500 }),
+    language(root.data.operators),
+    cm.syntaxHighlighting(cm.classHighlighter),
+    cm.placeholder(root.data.placeholder),
+    cm.EditorView.lineWrapping,
+    cm.EditorView.contentAttributes.of({ "aria-label": "OQL query" }),
+    cm.EditorView.updateListener.of((update) => afterChange(root, update)),
+  ];
+  return cm.EditorState.create({ doc, selection: { anchor: doc.length }, extensions });
+}
+
+function takeFirstCompletion(editor) {
+  return cm.moveCompletionSelection(true)(editor) && cm.acceptCompletion(editor);
+}
+
+function afterChange(root, update) {
+  if (update.docChanged) markDraft(root);
+  if (update.transactions.some((change) => change.isUserEvent("input.complete"))) cm.startCompletion(update.view);
+}
+
+function language(operators) {
+  const words = new Set(operators.flatMap((name) => name.split(" ")));
+  const token = (stream) => {
+    if (stream.match(/"[^"]*"?|'[^']*'?/)) return "string";
+    if (stream.match(/-?\.?\d[\d.]*/)) return "number";
+    if (stream.match(/[!=<>]+/)) return "operator";
+    const word = stream.match(/[\p{L}_][\p{L}\d_.-]*/u)?.[0].toLowerCase();
+    if (!word) stream.next();
+    return KEYWORD.test(word) ? "keyword" : words.has(word) ? "operator" : word && stream.peek() === "(" ? "macroName" : null;
+  };
+  return cm.StreamLanguage.define({ token });
+}
+
+async function complete(root, context) {
+  const text = context.state.doc.toString();
+  const stop = new AbortController();
+  context.addEventListener("abort", () => stop.abort(), { onDocChange: true });
+  const cursor = toServer(text, context.pos);
+  const found = await ask("complete", { ...root.data.scope, cursor }, { method: "POST", body: text, signal: stop.signal });
+  if (!found?.suggestions.length) return null;
+  const [from, to] = fromServer(text, found.span);
+  const options = found.suggestions.map(({ text: label, detail }) => ({
+    label,
+    detail: detail.replaceAll("`", ""),
+    apply: label.endsWith("(") || text[to] === " " ? label : `${label} `,
+  }));
+  return { from, to, options, filter: false };
+}
+
+async function check(root, text) {
+  const problem = await ask("lint", root.data.scope, { method: "POST", body: text });
+  if (!problem) return [];
+  const [from, to] = fromServer(text, problem.span);
+  return [{ from, to, severity: "error", message: problem.message }];
+}

@@ -1,0 +1,47 @@
+// Draws a tree that html.py made, and reports the clicks in it.
+import { copy, element, redraw } from "./element.js";
+import { openMenu } from "./menu.js";
+
+const build = (node) => (typeof node === "string" ? node : element(node[0], node[1], ...node.slice(2).map(build)));
+
+export default function (root) {
+  const drawn = JSON.stringify(root.data.tree);
+  if (drawn === root.drawn) return;
+  root.drawn = drawn;
+  const left = root.querySelector(".grid")?.scrollLeft;
+  redraw(root, ...root.data.tree.map(build));
+  root.onclick = (event) => click(root, event);
+  const grid = root.querySelector(".grid");
+  if (grid) {
+    fitToWindow(grid);
+    grid.scrollLeft = left ?? 0;
+  }
+}
+
+function click(root, event) {
+  const target = event.target.closest("a, button");
+  if (!target) return;
+  const link = target.getAttribute("href");
+  if (target.dataset.action) root.report({ key: target.dataset.action });
+  else if (target.dataset.url) openMenu(root, target);
+  else if (target.dataset.copy) {
+    copy(target.dataset.copy);
+    target.textContent = "Copied";
+    // With a modifier key the browser opens the link in a new tab.
+  } else if (link?.startsWith("?") && !(event.ctrlKey || event.metaKey || event.shiftKey)) {
+    event.preventDefault();
+    root.report({ link });
+    if (!target.closest(".st-key-tools")) target.closest("[data-testid=stMain]")?.scrollTo(0, 0);
+  }
+}
+
+// The table ends where the window does, whatever stands above it.
+function fitToWindow(grid) {
+  const page = grid.closest("[data-testid=stMainBlockContainer]");
+  const observer = new ResizeObserver(() => {
+    if (!grid.isConnected) return observer.disconnect();
+    const top = grid.getBoundingClientRect().top - page.getBoundingClientRect().top;
+    grid.parentElement.style.setProperty("--top", `${top}px`);
+  });
+  observer.observe(page);
+}

@@ -1,0 +1,53 @@
+"""How a value looks in the browser."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from crawler.urls import root_of
+from explorer.display import show
+from explorer.ui.html import Child, Node, h
+from explorer.ui.visit import Visit
+from oql.catalogue import Field, Type
+
+_LONGEST_CELL = 2000
+_SHORT_TEXT = 12
+
+
+class Cells:
+    def __init__(self, visit: Visit, start_url: str) -> None:
+        self._visit, self._site = visit, root_of(start_url).rstrip("/")
+
+    def value(self, value: Any, field: Field, dataset: str = "") -> Child:
+        if value is not None and field.role == "url":
+            return [self.url(url, field.name) for url in (value if field.is_list else [value])]
+        text = show(value, field.name, dataset)[:_LONGEST_CELL]
+        if text and field.role == "status":
+            return status_badge(text)
+        return zone_badge(text) if text and field.role == "zone" else text
+
+    def url(self, url: str, name: str = "URL") -> Node:
+        """The crawl's own host is the same on every row, so it gives way to the path."""
+        text = url if (path := self.short(url)) == url else (h("span.site", self._site), path)
+        return h("div.url", menu_button(url, name), h("a", text, href=self._visit.details_link(url), title=url))
+
+    def short(self, text: str) -> str:
+        return text.removeprefix(self._site) if text.startswith(self._site + "/") else text
+
+
+def menu_button(url: str, name: str) -> Node:
+    return h("button.menu", data_url=url, aria_label=f"Shortcuts for {name}", aria_haspopup="menu")
+
+
+def status_badge(code: str) -> Node:
+    return h(f"span.badge.s{code[0]}", code)
+
+
+def zone_badge(zone: str) -> Node:
+    return h("span.badge", zone, data_zone=zone)
+
+
+def style_of(field: Field, values: Iterable[Any]) -> str:
+    """Text that is short in every row gives up its share of the width."""
+    if field.role or field.type is Type.NUMBER:
+        return field.role or "number"
+    return "text" if field.type is Type.TEXT and any(len(show(value)) > _SHORT_TEXT for value in values) else "word"

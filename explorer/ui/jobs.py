@@ -1,0 +1,83 @@
+"""The progress of crawls, header checks and re-zonings, and the buttons that start and stop them."""
+
+from functools import partial
+
+import streamlit as st
+
+from crawler.store.folder import CrawlFolder
+from explorer.hosting.jobs import Job
+from explorer.hosting.place import Place
+from explorer.ui.component import attempt
+from explorer.ui.dialog import close_dialog, open_dialog
+from explorer.ui.html import Action, Node, h
+from explorer.ui.settings_form import ask_credentials
+from explorer.ui.visit import Visit
+
+_POLL_SECONDS = 1
+_LAST_MESSAGES = 3
+_ENDINGS = {"crawl": "The crawl", "check": "The header check", "rezone": "Re-zoning"}
+
+
+def show_jobs(visit: Visit) -> None:
+    if not visit.desk.is_owner:
+        return
+    jobs = visit.desk.workshop().jobs
+
+    def state() -> list[tuple[Job, bool, bool]]:
+        return [(job, job.is_running, CrawlFolder(job.path).holds_crawl) for job in jobs.all()]
+
+    if not (first := state()):
+        return
+    address = st.query_params.to_dict()
+
+    @st.fragment(run_every=_POLL_SECONDS if any(is_running for _, is_running, _ in first) else None)
+    def progress() -> None:
+        # The rest of the screen is out of date once a crawl appears, a job ends or a link here is followed.
+        if state() != first or st.query_params.to_dict() != address:
+            st.rerun()
+        visit.show("jobs", (_strip(job, partial(jobs.dismiss, job)) for job, _, _ in first))
+
+    progress()
+
+
+def _strip(job: Job, dismiss: partial[None]) -> Node:
+    name, progress = job.path.name, job.progress
+    if job.is_running:
+        text = "Stopping and saving…" if job.is_stopping else job.describe()
+        button = h("button.button", "Stop", action=Action(f"stop-{name}", job.stop), id=f"stop-{name}")
+    else:
+        ending = "failed" if job.error and not job.is_stopping else "was stopped" if job.is_stopping else "is done"
+        text = f"{_ENDINGS[job.name]} {ending}."
+        button = h("button.button", "Dismiss", action=Action(f"dismiss-{name}", dismiss))
+    link = h("a.link", "Results so far" if job.is_running else "Results", href=Place(name, "overview").link())
+    share = 100 * progress.done / (progress.done + progress.waiting or 1) if job.is_running else 0
+    messages = [*job.messages[-_LAST_MESSAGES:], *([job.error] if job.error and not job.is_stopping else [])]
+    return h(
+        "div.job.failed" if job.error and not job.is_stopping else "div.job",
+        h("div", h("b", name), h("span", text), link if CrawlFolder(job.path).holds_crawl else None, button),
+        (h("p", message) for message in messages),
+        role="status",
+        style=f"--share: {share:.0f}%",
+    )
+
+
+def check_headers_button(visit: Visit) -> None:
+    path, workshop = visit.desk.path_of(visit.place.crawl), visit.desk.workshop()
+
+    def form() -> None:
+        with st.form("check", border=False):
+            credentials = ask_credentials(CrawlFolder(path).read_manifest().secrets)
+            if st.form_submit_button("Start the check", type="primary"):
+                workshop.check_headers(path, credentials())
+                close_dialog()
+
+    def start() -> None:
+        if CrawlFolder(path).read_manifest().secrets:
+            open_dialog("Check headers", form)
+        else:
+            workshop.check_headers(path, {})
+
+    about = "Asks each external link, linked file and resource for its status, two requests a second to a host."
+    st.button(
+        "Check headers", icon=":material/network_check:", size="small", help=about, on_click=attempt, args=(start,)
+    )

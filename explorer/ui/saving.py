@@ -1,0 +1,60 @@
+"""The forms that save, rename and delete a view."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from crawler.store.folder import CrawlFolder
+from crawler.urls import host_of
+from explorer.hosting.place import Place
+from explorer.ui.dialog import close_dialog
+from explorer.ui.html import h
+from explorer.ui.visit import Visit
+from explorer.views.file import MAX_NAME, make_view
+from explorer.views.store import StoredView
+
+
+def save_form(visit: Visit, opened: StoredView | None) -> None:
+    place, store = visit.place, visit.desk.workshop().views
+
+    def done(stored: StoredView, message: str) -> None:
+        visit.go(replace(Place.of_view(place.crawl, stored), page=place.page))
+        close_dialog(message)
+
+    if opened and opened.kind == "saved":
+        visit.show("opened", h("p", "You opened ", h("b", opened.view.name), "."))
+        if st.button("Update it with this query", type="primary"):
+            stored = store.update(opened.key, place.revision, place.dataset, place.query)
+            clash = "Someone else changed that view meanwhile, so yours was saved beside it."
+            done(stored, "The view is updated." if stored.key == opened.key else clash)
+        st.divider()
+    with st.form("save", border=False):
+        name, note = _name_and_note("", "")
+        if st.form_submit_button(
+            "Save as a new view", type="secondary" if opened and opened.kind == "saved" else "primary"
+        ):
+            site = host_of(CrawlFolder(visit.desk.path_of(place.crawl)).read_manifest().start_url)
+            view = make_view(name=name, note=note, site=site, dataset=place.dataset, query=place.query)
+            done(store.add(view), "The view is saved. Find it under Views.")
+
+
+def rename_form(visit: Visit, stored: StoredView) -> None:
+    with st.form("rename", border=False):
+        name, note = _name_and_note(stored.view.name, stored.view.note)
+        if st.form_submit_button("Rename", type="primary"):
+            visit.desk.workshop().views.describe(stored.key, stored.view, name, note)
+            close_dialog("The view is renamed. Links to it still work.")
+
+
+def delete_form(visit: Visit, stored: StoredView) -> None:
+    visit.show("deleted", h("p", h("b", stored.view.name), " goes for good. No crawl is touched."))
+    if st.button("Delete the view", type="primary"):
+        visit.desk.workshop().views.delete(stored)
+        close_dialog("The view is deleted.")
+
+
+def _name_and_note(name: str, note: str) -> tuple[str, str]:
+    return (
+        st.text_input("Name", name, max_chars=MAX_NAME, autocomplete="off"),
+        st.text_area("Note", note, placeholder="What it shows, and what to do about it"),
+    )

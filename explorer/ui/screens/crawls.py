@@ -1,0 +1,105 @@
+"""Starting a crawl, and looking after the ones in the workspace."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import streamlit as st
+
+from crawler.discover.url_list import parse_url_list
+from crawler.errors import CrawlError
+from crawler.store.folder import CrawlFolder
+from explorer.display import show as show_value
+from explorer.hosting.place import Place
+from explorer.ui.dialog import close_dialog, open_dialog
+from explorer.ui.html import Action, Node, explained, h
+from explorer.ui.settings_form import ask_credentials, ask_limits, ask_settings
+from explorer.ui.sharing import bundle_form
+from explorer.ui.upload import upload_button
+from explorer.ui.visit import Visit
+from explorer.workspace import facts_of
+
+_STATES = {"max_pages": "page limit", "max_depth": "depth limit", "interrupted": "stopped"}
+_HEADERS = ("Crawl", "Start URL", "Started (UTC)", "State")
+
+
+def show(visit: Visit) -> None:
+    workshop = visit.desk.workshop()
+    with st.container(width=900):
+        _new_crawl(visit)
+    with st.container(horizontal=True, vertical_alignment="bottom", key="heading"):
+        st.subheader("In this workspace", anchor=False)
+        upload_button(
+            "bundle-upload",
+            "Open a bundle",
+            ".zip",
+            lambda upload, name: visit.go(Place(workshop.open_bundle(upload, name), "overview")),
+        )
+    head = h("tr", (h("th", label) for label in _HEADERS), h("th.number", "Pages"), h("th.number", "Links"), h("th"))
+    rows = (_row(visit, name, path) for name, path in visit.desk.crawls().items())
+    visit.show("crawls", h("table.list", h("thead", head), h("tbody", rows)))
+
+
+def _new_crawl(visit: Visit) -> None:
+    st.subheader("New crawl", anchor=False)
+    with st.form("new-crawl", border=False):
+        url = st.text_input("Start URL", placeholder="example.com", autocomplete="url").strip()
+        settings = ask_settings()
+        with st.expander("A list of URLs, in place of a site"):
+            listed = st.text_area("URLs to fetch", placeholder="One on each line, or paste a column from a spreadsheet")
+        then_check = st.checkbox("Then check external links, files and resources")
+        is_submitted = st.form_submit_button("Start the crawl", type="primary")
+    with explained("new-crawl"):
+        if is_submitted:
+            if bool(url) == bool(listed.strip()):
+                raise CrawlError("Give either a start URL or a list of URLs.")
+            visit.desk.workshop().crawl(url or parse_url_list(listed, "The list"), settings(), then_check)
+            st.rerun()
+
+
+def _row(visit: Visit, name: str, path: Path) -> Node:
+    damage: list[str] = []
+    facts = facts_of(path, damage.append)
+
+    def button(label: str, title: str, form: Callable[[], None]) -> Node:
+        action = Action(f"{label}-{name}", partial(open_dialog, title, form))
+        return h("button.link", label, action=action, aria_label=f"{label} {name}")
+
+    can_resume = facts.state in ("interrupted", "failed", "max_pages", "max_depth")
+    buttons = (
+        button("Resume", "Resume the crawl", partial(_resume_form, visit, path)) if can_resume else None,
+        None if damage else button("Bundle", "Bundle the crawl", partial(bundle_form, visit, name)),
+        None
+        if facts.state in ("sample", "running")
+        else button("Delete", "Delete the crawl?", partial(_delete_form, visit, path)),
+    )
+    return h(
+        "tr",
+        h("td", h("a.link", name, href=Place(name, "overview").link())),
+        h("td", facts.start_url or damage),
+        h("td.word", (facts.started or "")[:16].replace("T", " ")),
+        h(
+            "td.word",
+            h("span.badge.s2" if facts.state == "complete" else "span.badge", _STATES.get(facts.state, facts.state)),
+        ),
+        (h("td.number", show_value(count)) for count in (facts.pages, facts.links)),
+        h("td.actions", buttons),
+    )
+
+
+def _resume_form(visit: Visit, path: Path) -> None:
+    manifest = CrawlFolder(path).read_manifest()
+    with st.form("resume", border=False):
+        limits, credentials = ask_limits(manifest), ask_credentials(manifest.secrets)
+        if st.form_submit_button("Resume", type="primary"):
+            visit.desk.workshop().resume(path, limits | credentials())
+            close_dialog()
+
+
+def _delete_form(visit: Visit, path: Path) -> None:
+    visit.show("deleted", h("p", h("b", path.name), " goes for good. Your saved views stay."))
+    if st.button("Delete the crawl", type="primary"):
+        visit.desk.workshop().delete(path)
+        if visit.place.crawl == path.name:
+            visit.go(Place(visit.desk.crawl_in({}), "crawls"))
+        close_dialog("The crawl is deleted.")

@@ -1,0 +1,91 @@
+"""A crawl's settings as form fields. Each function draws some, and gives a function that reads them."""
+
+from collections.abc import Callable, Collection
+from typing import Any
+
+import streamlit as st
+
+from crawler.settings import SECRETS, Settings, table_of
+from crawler.store.folder import Manifest
+from crawler.user_files import parse_toml
+
+Options = dict[str, Any]
+_DEFAULTS = Settings()
+_RENDERING = {"auto": "When a page has scripts", "always": "Always", "never": "Never: read the served HTML"}
+_LISTS = {
+    "include": ("Crawl only URLs that match", "One regular expression on each line"),
+    "exclude": ("Skip URLs that match", "One regular expression on each line"),
+    "hosts": ("More hosts of the site", "blog.example.com"),
+    "sitemaps": ("More sitemaps", "/sitemap-news.xml"),
+}
+_SWITCHES = {
+    "find_sitemaps": "Read the site's sitemaps",
+    "crawl_nofollow": "Crawl nofollow links",
+    "keep_html": "Keep the HTML, for re-zoning",
+    "ignore_robots": "Ignore robots.txt",
+}
+
+
+def lines(text: str) -> list[str]:
+    return [line.strip() for line in text.splitlines() if line.strip()]
+
+
+def ask_limits(resumed: Manifest | None = None) -> Options:
+    """A crawl that goes on keeps its limits, but for the one that stopped it."""
+    values: Options = resumed.settings | {resumed.ending or "": None} if resumed else _DEFAULTS.stored()
+    has_no_depth = resumed is not None and resumed.settings["max_depth"] is None
+    pages, depth, rate = st.columns(3)
+    return {
+        "max_pages": pages.number_input("Most pages", 1, value=values["max_pages"], step=1000, placeholder="No limit"),
+        "max_depth": depth.number_input(
+            "Most clicks deep", 0, value=values["max_depth"], placeholder="No limit", disabled=has_no_depth
+        ),
+        "rate": rate.number_input(
+            "Requests a second", 0.0, value=float(values["rate"]), step=1.0, format="%g", help="0 lifts the cap."
+        ),
+    }
+
+
+def ask_settings() -> Callable[[], Options]:
+    values = ask_limits()
+    values["render"] = st.radio(
+        "Render pages in a browser", _RENDERING, format_func=_RENDERING.__getitem__, horizontal=True
+    )
+    with st.expander("Scope"):
+        columns = st.columns(2)
+        for number, (name, (label, example)) in enumerate(_LISTS.items()):
+            values[name] = lines(columns[number % 2].text_area(label, placeholder=example, height=68))
+        for number, (name, label) in enumerate(_SWITCHES.items()):
+            values[name] = columns[number % 2].checkbox(label, getattr(_DEFAULTS, name))
+    with st.expander("Access"):
+        values["user_agent"] = st.text_input("User agent", _DEFAULTS.user_agent).strip()
+        credentials = ask_credentials(SECRETS)
+    with st.expander("Zones, custom fields and all other settings"):
+        example = 'timeout = 60\n\n[zones]\nnav = ["#menu"]\n\n[fields]\nprice = ".price"'
+        text = st.text_area("Settings as TOML", placeholder=example, height=180, help="What you change above wins.")
+
+    def read() -> Options:
+        changed = {name: value for name, value in values.items() if value != getattr(_DEFAULTS, name)}
+        return parse_toml(text, "The text of the settings") | changed | credentials()
+
+    return read
+
+
+def ask_credentials(names: Collection[str]) -> Callable[[], Options]:
+    if not names:
+        return dict
+    st.caption("Credentials are never stored, so each job that needs them asks again.")
+    inputs: dict[str, Callable[[], str]] = {
+        "basic_auth": lambda: st.text_input("Login", type="password", placeholder="user:password", autocomplete="off"),
+        "proxy": lambda: st.text_input(
+            "Proxy", type="password", placeholder="http://proxy.example:3128", autocomplete="off"
+        ),
+        "cookies": lambda: st.text_area("Cookies", placeholder="name=value, one on each line", height=68),
+        "headers": lambda: st.text_area("Headers", placeholder="Name: value, one on each line", height=68),
+    }
+    typed = {name: ask() for name, ask in inputs.items() if name in names}
+
+    def value(name: str, text: str) -> Any:
+        return table_of(name, lines(text), f"Each line of the {name}") if name in ("cookies", "headers") else text
+
+    return lambda: {name: value(name, text) for name, text in typed.items() if text.strip()}

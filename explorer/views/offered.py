@@ -1,0 +1,81 @@
+"""All the views that can be run on a crawl: the user's, the crawl's own and the built-in ones."""
+
+import tomllib
+from collections.abc import Callable, Sequence
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+
+from crawler.errors import CrawlError, did_you_mean
+from crawler.store.folder import VIEWS, CrawlFolder
+from explorer.display import count_text
+from explorer.files import slug
+from explorer.query.core import Session
+from explorer.views.file import View
+from explorer.views.store import BlindSpot, Kind, StoredView, ViewStore
+from explorer.workspace import Workspace
+from oql.errors import OqlError
+
+
+def saved_views(workspace: Workspace) -> ViewStore:
+    return ViewStore(workspace.views)
+
+
+@cache
+def built_in_views() -> tuple[StoredView, ...]:
+    tables = tomllib.loads(files(__package__).joinpath("built_in.toml").read_text(encoding="utf-8"))
+    kinds: tuple[Kind, ...] = ("problem", "report")
+    return tuple(_built_in(kind, **values) for kind in kinds for values in tables[kind])
+
+
+def _built_in(kind: Kind, blind_spot: dict[str, str] | None = None, **values: str) -> StoredView:
+    key = f"built-in/{slug(values['name'])}"
+    return StoredView(key, View(**values), kind, BlindSpot(**blind_spot) if blind_spot else None)
+
+
+def offered_views(
+    workspace: Workspace, crawl: Path | None, on_damage: Callable[[str], object] = lambda _: None
+) -> list[StoredView]:
+    bundled = ViewStore(crawl / VIEWS, "bundled").read(on_damage) if crawl else []
+    return [*saved_views(workspace).read(on_damage), *bundled, *built_in_views()]
+
+
+def views_of_site(views: Sequence[StoredView], crawl: Path) -> list[StoredView]:
+    """Without those saved on other sites, which may be other clients'."""
+    manifest = CrawlFolder(crawl).read_manifest()
+    return [stored for stored in views if stored.kind != "saved" or stored.view.belongs_with(manifest)]
+
+
+def views_to_bundle(views: Sequence[StoredView], crawl: Path) -> list[StoredView]:
+    return [stored for stored in views_of_site(views, crawl) if stored.kind in ("saved", "bundled")]
+
+
+def count_rows(session: Session, view: View, on_error: Callable[[str], object] = lambda _: None) -> int | None:
+    """None for a view that does not fit the crawl, as when it names a custom field that this one lacks."""
+    try:
+        _, plan = session.prepare(view.dataset, view.query)
+    except OqlError as error:
+        on_error(f"The view '{view.name}' does not run on this crawl. {error.message}")
+        return None
+    return session.count(plan)
+
+
+def unmeasured_notice(session: Session, stored: StoredView) -> str | None:
+    """So that a view with no rows is not taken for a check that passed."""
+    if stored.blind_spot is None:
+        return None
+    _, plan = session.prepare(stored.view.dataset, stored.blind_spot.query)
+    count = session.count(plan)
+    return f"Not measured for {count_text(plan, count)}: {stored.blind_spot.reason}." if count else None
+
+
+def find_view(views: Sequence[StoredView], name: str) -> StoredView:
+    """By its key, else by its name or the end of its key."""
+    for stored in views:
+        if stored.key == name:
+            return stored
+    for stored in views:
+        if name.casefold() in (stored.view.name.casefold(), stored.key.rpartition("/")[2]):
+            return stored
+    hint = did_you_mean(name, [stored.key.rpartition("/")[2] for stored in views])
+    raise CrawlError(f"There is no view named '{name[:200]}'.{hint}")

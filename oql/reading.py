@@ -1,0 +1,23 @@
+"""From what someone typed or pasted to a checked plan."""
+
+from oql import ast
+from oql.catalogue import Catalogue
+from oql.check import check
+from oql.errors import OqlError
+from oql.json_reader import is_json, read_json
+from oql.parser import parse
+from oql.plan import Plan
+
+
+def read(text: str, catalogue: Catalogue, dataset: str) -> ast.Query:
+    """OQL or Oncrawl's JSON."""
+    return read_json(text, catalogue.dataset(dataset)) if is_json(text) else parse(text)
+
+
+def read_and_check(text: str, catalogue: Catalogue, dataset: str) -> tuple[ast.Query, Plan]:
+    try:
+        query = read(text, catalogue, dataset)
+        return query, check(query, catalogue, dataset)
+    except OqlError as error:
+        error.text = text
+        raise

@@ -1,0 +1,131 @@
+"""Crawling, checking and re-zoning from the browser."""
+
+import re
+import threading
+
+import pytest
+import tomli_w
+from playwright.sync_api import expect
+
+from crawler.store.folder import CrawlFolder
+from explorer.workspace import Workspace
+from tests.support.crawls import Result, wait_until
+from tests.support.screens import explorer
+from tests.support.server import Reply, Site, links_to
+
+
+@pytest.fixture(scope="module")
+def workspace(tmp_path_factory):
+    return Workspace(tmp_path_factory.mktemp("workspace"))
+
+
+@pytest.fixture(scope="module")
+def server(workspace):
+    with explorer("--workspace", workspace.path) as process:
+        yield process
+
+
+def start(screen, url, site):
+    screen.fill("Start URL", url)
+    screen.page.get_by_text("all other settings").click()
+    screen.fill("Settings as TOML", tomli_w.dumps({"connect_to": site.options["connect_to"], "rate": 0}))
+    screen.button("Start the crawl").click()
+
+
+def test_a_crawl_outlives_its_tab_and_can_be_read_stopped_and_resumed(server, workspace, open_screen):
+    released = threading.Event()
+
+    def guarded(request):
+        if request.headers["Authorization"] != "Basic dXNlcjpzZWNyZXQ=":
+            return Reply(status=401)
+        if request.path == "/slow":
+            released.wait(60)
+        return {"/": links_to("/a", "/slow"), "/a": "A", "/slow": links_to("/last"), "/last": "B"}.get(
+            request.path
+        ) or Reply(status=404)
+
+    with Site(fallback=guarded) as site:
+        first = open_screen(server.url + "?screen=crawls")
+        first.page.get_by_text("Access", exact=True).click()
+        first.page.get_by_label("Login", exact=True).fill("user:secret")
+        start(first, "http://staging.example", site)
+        first.says("Results so far")
+        first.page.close()
+        [(name, path)] = workspace.own_crawls().items()
+        wait_until(lambda: any(path.glob("journal-*/*/links.parquet")))
+
+        screen = open_screen(f"{server.url}?crawl={name}")
+        screen.says("This crawl is still running")
+        screen.shows(2, "links")
+        screen.button("Stop").click()
+        screen.says("The crawl was stopped")
+        screen.says("stopped before its end")
+        released.set()
+
+        screen.tab("Crawls").click()
+        screen.button(f"Resume {name}").click()
+        screen.dialog.get_by_role("button", name="Resume").click()
+        expect(screen.problem).to_contain_text("made with basic_auth")
+        screen.dialog.get_by_label("Login", exact=True).fill("user:secret")
+        screen.dialog.get_by_role("button", name="Resume").click()
+        screen.says("The crawl is done")
+    assert Result(path, home="http://staging.example").values("pages", "status_code = 200 select url") == [
+        "/",
+        "/a",
+        "/last",
+        "/slow",
+    ]
+    assert not any(b'secret"' in file.read_bytes() for file in workspace.path.rglob("*.json"))
+
+    screen.button("Dismiss").click()
+    screen.button(f"Delete {name}").click()
+    screen.button("Delete the crawl").click()
+    expect(screen.link(name)).to_have_count(0)
+    assert not path.exists()
+
+
+def test_checking_headers_and_changing_the_zones(server, workspace, open_screen):
+    home = f'<div class="menu">{links_to("/a", "/b")}</div>{links_to("http://other.example/gone")}'
+    with Site({"shop.example/": home, "/a": "A", "/b": "B"}) as site:
+        screen = open_screen(server.url + "?screen=crawls")
+        start(screen, "http://shop.example", site)
+        screen.link("Results").click()
+        expect(screen.page.get_by_role("link", name="Broken external links")).to_contain_text("Not measured")
+        screen.tab("External links").click()
+        expect(screen.rows).to_have_text([re.compile("000<none>")])
+        assert site.paths("other.example") == []
+        screen.button("Check headers").click()
+        expect(screen.rows).to_have_text([re.compile("404Not Found")])
+
+        requests = len(site.requests)
+        screen.tab("Zones").click()
+        screen.fill("Nav", ".menu[")
+        screen.button("Try the rules").click()
+        expect(screen.problem).to_contain_text("'.menu[' is not a valid CSS selector")
+        screen.fill("Nav", ".menu")
+        screen.button("Try the rules").click()
+        screen.says("2 of 3 links on these pages would move")
+        expect(screen.page.locator("table.list tbody tr").first).to_contain_text("main → nav.menu")
+        screen.button("Save and re-zone").click()
+        screen.says("Re-zoning is done")
+        screen.tab("Links").click()
+        expect(screen.page.locator("td.zone")).to_have_text(["nav", "nav", "main"])
+        screen.says("closest matching ancestor")
+        assert len(site.requests) == requests
+    [path] = (path for name, path in workspace.own_crawls().items() if name.startswith("shop.example"))
+    assert CrawlFolder(path).read_manifest().settings["zones"]["selectors"] == {"nav": [".menu"]}
+
+
+def test_wrong_settings_and_a_dead_site_are_explained_and_leave_nothing(server, workspace, open_screen):
+    screen = open_screen(server.url + "?screen=crawls")
+    screen.fill("Start URL", "http://dead.example")
+    screen.page.get_by_text("all other settings").click()
+    for text, message in (("max_page = 5", "Did you mean 'max_pages'?"), ('browser = "sh"', "runs a program")):
+        screen.fill("Settings as TOML", f'{text}\nconnect_to = {{"*" = "127.0.0.1:{server.port}"}}')
+        screen.button("Start the crawl").click()
+        expect(screen.problem).to_contain_text(message)
+    screen.page.reload()
+    with Site() as site:
+        start(screen, "http://dead.example", site)
+        expect(screen.page.locator(".job.failed")).to_contain_text("404")
+    assert not list(workspace.path.glob("dead.example*"))

@@ -1,0 +1,88 @@
+"""Starts the real explorer, and drives it in Chromium."""
+
+import os
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import mkdtemp
+
+from playwright.sync_api import expect
+
+from tests.support.crawls import COMMAND
+from tests.support.processes import free_port, serving
+
+expect.set_options(timeout=20_000)
+
+
+@contextmanager
+def explorer(*arguments, **environment):
+    port = free_port()
+    # Streamlit's own settings must not be able to open the server to the network.
+    environment |= {"STREAMLIT_SERVER_ADDRESS": "0.0.0.0", "STREAMLIT_BROWSER_GATHER_USAGE_STATS": "true"}
+    command = [*COMMAND, "explore", "--no-browser", "--port", port, *arguments]
+    with serving(command, port, env=os.environ | environment) as process:
+        process.port, process.url = port, f"http://127.0.0.1:{port}/"
+        yield process
+
+
+class Screen:
+    def __init__(self, browser, url):
+        self.page = browser.new_context(viewport={"width": 1440, "height": 900}).new_page()
+        self.requests, self.errors = [], []
+        self.page.on("request", lambda request: self.requests.append(request.url))
+        self.page.on("pageerror", lambda error: self.errors.append(str(error)))
+        self.page.goto(url)
+        self.query = self.page.get_by_role("textbox", name="OQL query")
+        self.rows = self.page.locator(".grid tbody tr")
+        self.headers = self.page.locator(".grid th")
+        self.problem = self.page.get_by_role("alert").and_(self.page.locator(".problem"))
+        self.dialog = self.page.get_by_role("dialog")
+
+    def facet(self, group, label):
+        return self.page.get_by_role("group", name=group, exact=True).get_by_role("checkbox", name=label)
+
+    def card(self, title):
+        return self.page.get_by_role("region", name=title)
+
+    def tab(self, name):
+        return self.page.get_by_role("navigation", name="Screens").get_by_role("link", name=name, exact=True)
+
+    def button(self, name):
+        return self.page.get_by_role("button", name=name)
+
+    def link(self, name):
+        return self.page.get_by_role("link", name=name, exact=True)
+
+    def fill(self, label, text):
+        self.page.get_by_role("textbox", name=label, exact=True).fill(text)
+
+    def type(self, text):
+        self.query.fill(text)
+        self.query.press("Enter")
+
+    def shortcut(self, column, label):
+        self.rows.first.get_by_role("button", name=f"Shortcuts for {column}", exact=True).click()
+        self.page.get_by_role("menuitem", name=label).click()
+
+    def pick(self, label, option):
+        """From one of Streamlit's lists."""
+        self.page.get_by_role("combobox", name=label).click()
+        self.page.keyboard.type(option)
+        self.page.get_by_role("option", name=option, exact=True).click()
+
+    def shows(self, count, noun):
+        expect(self.page.locator(".total strong")).to_have_text(f"{count:,} {noun}")
+
+    def says(self, text):
+        expect(self.page.get_by_text(text).first).to_be_visible()
+
+    def download(self, link, folder):
+        with self.page.expect_download() as download:
+            link.click()
+        path = Path(mkdtemp(dir=folder)) / download.value.suggested_filename
+        download.value.save_as(path)
+        return path
+
+    def upload(self, label, path):
+        with self.page.expect_file_chooser() as chooser:
+            self.button(label).click()
+        chooser.value.set_files(path)
