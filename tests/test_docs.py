@@ -14,12 +14,15 @@ import pytest
 from crawler.settings import Settings, validate
 from crawler.store.fields import FetchStatus
 from crawler.urls import TRACKING_PARAMETERS
+from explorer.views.file import read_view
+from explorer.views.offered import count_rows
 from oql.errors import OqlError
 from oql.operators import AGGREGATES, OPERATORS
 from tests.support import field_reference
 from tests.support.crawls import COMMAND, ROOT, SAMPLE
 
 PAGES = {path: path.read_text(encoding="utf-8") for path in (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")))}
+OFFLINE = re.compile(r"^linkatlas (?:query|fields|list|view|snapshot|bundle|unbundle) .*", re.MULTILINE)
 
 
 def blocks(language):
@@ -44,9 +47,14 @@ def test_each_query_finds_something_in_the_sample(sample, dataset, text):
     assert sample.session.rows(sample.session.prepare(dataset, text)[1], count=1)
 
 
-@pytest.mark.parametrize("code", [code for _, code in blocks("toml")])
+@pytest.mark.parametrize("code", [code for kind, code in blocks("toml") if not kind])
 def test_each_config_is_valid(code):
     assert validate(tomllib.loads(code)) != Settings()
+
+
+@pytest.mark.parametrize("code", [code for kind, code in blocks("toml") if kind == "view"])
+def test_each_view_file_finds_something_in_the_sample(sample, code):
+    assert count_rows(sample.session, read_view(code.encode(), "The example"))
 
 
 @pytest.mark.parametrize("code", [code for _, code in blocks("sql")])
@@ -66,18 +74,15 @@ def test_the_error_shown_is_the_real_one(sample):
     assert f"{error.value}\n" == shown
 
 
-@pytest.mark.parametrize(
-    "command",
-    [
-        line
-        for _, code in blocks("sh")
-        for line in code.splitlines()
-        if re.match("linkatlas (query|fields|list) ", line)
-    ],
-)
-def test_each_command_that_reads_a_crawl_runs(beside_shop, command):
+@pytest.mark.parametrize("code", [code for _, code in blocks("sh") if OFFLINE.search(code)])
+def test_each_command_that_needs_no_site_runs(beside_shop, tmp_path, monkeypatch, code):
+    """Those of one block run in turn. A comment such as `# exits with 3` gives a status other than 0."""
+    monkeypatch.setenv("LINKATLAS_WORKSPACE", str(tmp_path / "workspace"))
     Path("long-query.txt").write_text("depth = 0")
-    subprocess.run(command.replace("linkatlas", shlex.join(COMMAND), 1), shell=True, check=True, capture_output=True)
+    for command in OFFLINE.findall(code):
+        result = subprocess.run(command.replace("linkatlas", shlex.join(COMMAND), 1), shell=True, capture_output=True)
+        status = re.search(r"# exits with (\d)", command)
+        assert result.returncode == (int(status[1]) if status else 0), result.stderr
 
 
 def test_the_field_reference_is_current():

@@ -3,7 +3,7 @@
 import pytest
 
 from explorer.query.facets import count_facets, toggled
-from explorer.query.shortcuts import SHORTCUTS
+from explorer.query.shortcuts import shortcuts_for
 from oql.parser import parse
 from oql.printer import to_text
 
@@ -54,8 +54,7 @@ def test_shortcuts_open_the_links_that_the_metrics_count(sample):
     shortcuts = {shortcut.label: shortcut for shortcut in SHORTCUTS if "page" in shortcut.applies_to}
 
     def count(label, url):
-        shortcut = shortcuts[label]
-        return sample.session.count(sample.session.plan(shortcut.dataset, shortcut.query(sample.home + url)))
+        return sample.session.count(sample.session.plan(*shortcuts_for(sample.home + url, "page")[label]))
 
     for url, page in list(sample.pages.items())[::15]:
         assert count("This page in Pages", url) == 1
