@@ -51,8 +51,6 @@ def test_clicks_edit_the_query_in_place(sample):
 
 
 def test_shortcuts_open_the_links_that_the_metrics_count(sample):
-    shortcuts = {shortcut.label: shortcut for shortcut in SHORTCUTS if "page" in shortcut.applies_to}
-
     def count(label, url):
         return sample.session.count(sample.session.plan(*shortcuts_for(sample.home + url, "page")[label]))
 
