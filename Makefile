@@ -16,7 +16,7 @@ endif
 
 test: .venv/installed-dev
 	sh tests/support/install-tools.sh
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 check: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -33,6 +33,7 @@ _LOCAL = ("browser", "remote_browsers", "tabs", "ca_file")
 _TAKEN_NAMES = {column.name for column in PAGE_COLUMNS} | {
     "id", "not", "and", "or", "select", "order", "limit", "group", "having", "as", "in", "is",
     "yes", "no", "true", "false",
+    "segment", "change", "pagerank_change", "inrank_change", "depth_change", "discovered",
 }  # fmt: skip
 
 

@@ -3,7 +3,8 @@
 import os
 import threading
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -11,12 +12,13 @@ import pyarrow as pa
 
 from crawler.errors import CrawlError
 from crawler.jobs.own_process import OwnProcess
-from crawler.reader import StoredCrawl
+from explorer.analysis.what_if import WhatIf
 from explorer.cli.terminal import live_progress
 from explorer.export import write
 from explorer.files import Format, destination
+from explorer.library import Against, Library
 from explorer.query.cancellation import Cancellation, QueryCancelledError
-from explorer.query.core import Session, with_session
+from explorer.query.core import Session
 from explorer.workspace import Workspace
 from oql import ast
 from oql.catalogue import Field
@@ -51,9 +53,8 @@ class PartialCrawlWarning(UserWarning):
 class Crawl:
     """A stored crawl. If it is still running, each query sees what it has by then."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path.resolve()
-        self._session: Session | None = None
+    def __init__(self, path: Path, workspace: Workspace) -> None:
+        self.path, self._library = path.resolve(), Library(workspace)
         if notice := self.partial_notice:
             warnings.warn(notice, PartialCrawlWarning, stacklevel=3)
 
@@ -79,22 +80,37 @@ class Crawl:
 
     def query(self, dataset: str, oql: str = "") -> "Result":
         """Check OQL or Oncrawl's JSON now. It runs when the result is asked for."""
-        return Result(self, dataset, oql)
+        return Result(self._use, dataset, oql)
 
-    def _use(self, use: Callable[[Session], T]) -> T:
-        return with_session(self.path, use, self._current_session)
+    def what_if(
+        self, oql: str = "", *, remove: str = "", add: Iterable[tuple[str, str]] = (), fix_redirects: bool = False
+    ) -> "Result":
+        """What it does to each page to remove the links that match a filter, add some, or skip their redirects."""
+        lines = "".join(f"{origin}\t{target}\n" for origin, target in add)
+        return Result(partial(self._use, what_if=WhatIf(remove, lines, fix_redirects)), "what_if", oql)
 
-    def _current_session(self, stored: StoredCrawl) -> Session:
-        if self._session is None or self._session.crawl != stored:
-            self._session = Session(stored)
-        return self._session
+    def page_changes(self, before: "Crawl", oql: str = "", *, hosts: Mapping[str, str] | None = None) -> "Result":
+        """Since an earlier crawl. `hosts` maps its hosts to this one's."""
+        return self._changes("page_changes", before, oql, hosts or {})
+
+    def link_changes(self, before: "Crawl", oql: str = "", *, hosts: Mapping[str, str] | None = None) -> "Result":
+        return self._changes("link_changes", before, oql, hosts or {})
+
+    def _changes(self, dataset: str, before: "Crawl", oql: str, hosts: Mapping[str, str]) -> "Result":
+        use = partial(self._use, against=Against(before.path, ["=".join(pair) for pair in hosts.items()]))
+        for notice in use(lambda session: session.notices(dataset)):
+            warnings.warn(notice, stacklevel=3)
+        return Result(use, dataset, oql)
+
+    def _use(self, use: Callable[[Session], T], what_if: WhatIf | None = None, against: Against | None = None) -> T:
+        return self._library.use(self.path, use, what_if, against)
 
 
 class Result:
     """A checked query. Interrupting Python stops it, and so does `cancel` from another thread."""
 
-    def __init__(self, crawl: Crawl, dataset: str, oql: str) -> None:
-        self._crawl, self._dataset, self._text = crawl, dataset, oql
+    def __init__(self, use: Callable[[Callable[[Session], Any]], Any], dataset: str, oql: str) -> None:
+        self._use, self._dataset, self._text = use, dataset, oql
         self._running: set[Cancellation] = set()
         self._lock = threading.Lock()
         self.oql: str = self._run(lambda _session, query, _plan: to_text(query))
@@ -145,7 +161,8 @@ class Result:
             self._running.add(cancellation)
         try:
             with cancellation.active():
-                return self._crawl._use(lambda session: run(session, *session.prepare(self._dataset, self._text)))
+                result: T = self._use(lambda session: run(session, *session.prepare(self._dataset, self._text)))
+                return result
         finally:
             with self._lock:
                 self._running.remove(cancellation)
@@ -153,7 +170,7 @@ class Result:
 
 def open_crawl(name: _Path, workspace: _Path | None = None) -> Crawl:
     """Open a crawl by its folder, or by its name in the workspace."""
-    return Crawl(Workspace(workspace).find(os.fspath(name)))
+    return Crawl(Workspace(workspace).find(os.fspath(name)), Workspace(workspace))
 
 
 def crawl(
@@ -173,4 +190,4 @@ def crawl(
     folder = Workspace(workspace).folder_for(start, Path(out) if out else None, resume)
     with live_progress() as reporter:
         OwnProcess("crawl", folder, reporter, start=start, options=options, resume=resume).wait()
-    return Crawl(folder)
+    return Crawl(folder, Workspace(workspace))

@@ -1,18 +1,42 @@
 """Describes a crawl's stored fields to OQL."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from crawler.store import fields as stored
 from crawler.store.folder import Manifest
-from crawler.urls import UrlRules
+from explorer.analysis import columns as derived
 from explorer.oncrawl_names import json_names
+from explorer.typed_urls import TypedUrls
 from oql import ast
 from oql.catalogue import KEY, Counter, Dataset, Field, Forwarding, Relation, Type
+from oql.errors import either, quoted
 
-DATASET_LABELS = {"links": "Links", "pages": "Pages", "external": "External links", "resources": "Resources"}
-ROW_NOUNS = {"links": "link", "pages": "page", "external": "external URL", "resources": "resource use"}
-TABLES = ("urls", *DATASET_LABELS)
+
+class About(NamedTuple):
+    label: str
+    noun: str
+    """What one row is."""
+    columns: str
+    opening: str = ""
+    """The query that the explorer starts with."""
+
+
+DATASETS = {
+    "links": About("Links", "link", "origin target anchor position category follow target_status_code juice", "qualifying"),
+    "pages": About("Pages", "page", "url status_code title depth inrank inlinks unique_inlinks outlinks external_outlinks indexable"),
+    "external": About("External links", "external URL", "url url_host inlinks unique_inlinks depth status_code status content_type"),
+    "resources": About("Resources", "resource use", "origin url kind element attribute position status_code transfer_size"),
+    "what_if": About("What-if", "page", "url change pagerank_change inrank after.inrank depth after.depth inlinks after.inlinks status_code", "order by pagerank_change desc"),
+    "page_changes": About("Page changes", "page", "url change changed_fields before.status_code after.status_code before.title after.title", "change != unchanged"),
+    "link_changes": About("Link changes", "link change", "origin target change anchor before.position after.position block"),
+    "redirect_map": About("Redirect map", "old URL", "old_url verdict expected_url final_url status_code final_status_code hops"),
+}  # fmt: skip
+COMPARISONS = ("page_changes", "link_changes")
+STORED_TABLES = ("urls", "links", "pages", "external", "resources", "redirect_map")
+OTHER = "other"
+"""The segment of the pages that match no rule."""
 
 _TYPES = {
     "integer": Type.NUMBER,
@@ -21,13 +45,7 @@ _TYPES = {
     "enum": Type.ENUM,
     "time": Type.TIME,
 }
-_DEFAULT_SELECT = {
-    "links": "origin target anchor position category follow target_status_code juice",
-    "pages": "url status_code title depth inrank inlinks unique_inlinks outlinks external_outlinks indexable",
-    "external": "url url_host inlinks unique_inlinks depth status_code status content_type",
-    "resources": "origin url kind element attribute position status_code transfer_size",
-}
-_STATUS_CODES = ("status_code", "target_status_code", "final_redirect_status")
+_STATUS_CODES = ("status_code", "target_status_code", "final_redirect_status", "final_status_code")
 
 QUALIFYING = ast.Flag(ast.Word("qualifying"))
 """The links that count in link metrics."""
@@ -46,36 +64,65 @@ _OUTLINKS = {
 }
 _ARRIVING = Counter("links", "target_id", QUALIFYING, forwarding=Forwarding("urls", "landing_id", "origin_id"))
 COUNTERS = {"pages": _INLINKS | _OUTLINKS | {"arriving_links": _ARRIVING}, "external": _INLINKS}
-_SCHEMES = ("https://", "http://")
-_ANY_ROOT = "https://host.invalid/"
 
 
-def datasets(manifest: Manifest | None = None) -> dict[str, Dataset]:
-    """Without a crawl's manifest, the fields that every crawl has."""
+def datasets(
+    manifest: Manifest | None = None, segments: Sequence[str] | None = (), before: Manifest | None = None
+) -> dict[str, Dataset]:
+    """Without a crawl's manifest, the fields that every crawl has. With None for `segments`, there is no such field."""
     manifest = manifest or Manifest("", [], {"tracking_parameters": (), "fields": {}})
-    typed = _TypedUrls(manifest)
-    urls = _fields(stored.URL_COLUMNS, typed)
-    pages = _fields(stored.PAGE_COLUMNS + stored.custom_columns(manifest.settings["fields"]), typed)
-    origin = list(_end("origin", "Origin", "The page that it is on.", urls, pages))
+    typed = TypedUrls(manifest)
+    urls, pages = _fields(stored.URL_COLUMNS, typed), _page_fields(manifest)
+    segment = [] if segments is None else [_segment(segments, typed)]
+    known_for_all = {field.name for field in urls}
+
+    def end(name: str, label: str, meaning: str, fields: list[Field]) -> Iterator[Field]:
+        """One end of a link: its URL as `name`, and its other fields as `name.F`."""
+        key = f"{name}_id"
+        for field in fields:
+            table = "urls" if field.name in known_for_all else "segments" if field in segment else "pages"
+            related = _prefixed(field, name, label, Relation(table, key))
+            if field.name == "url":
+                # Ids are in the order of their URLs.
+                related = replace(related, sorts_as=key)
+                yield replace(related, name=name, meaning=meaning)
+            yield related
+
+    origin = list(end("origin", "Origin", "The page that it is on.", pages + segment))
+    ends = [*origin, *end("target", "Target", "The URL that it leads to.", pages + segment)]
+    own = [*_sorted_by_key(pages), *(replace(field, relation=Relation("segments", KEY)) for field in segment)]
+    links = _fields(stored.LINK_COLUMNS, typed)
     by_dataset = {
-        "links": [
-            *origin,
-            *_end("target", "Target", "The URL that it leads to.", urls, pages),
-            *_fields(stored.LINK_COLUMNS, typed),
-        ],
-        "pages": _sorted_by_key(pages),
+        "links": [*ends, *links],
+        "pages": own,
         "external": _sorted_by_key(_fields(stored.EXTERNAL_COLUMNS, typed)),
         "resources": [
             *origin,
-            *_end("url", "Resource", "The file's URL.", urls, urls),
+            *end("url", "Resource", "The file's URL.", urls),
             *_fields(stored.RESOURCE_COLUMNS, typed),
         ],
+        "what_if": [
+            *_fields(derived.WHAT_IF_COLUMNS, typed),
+            *own,
+            *(_prefixed(field, "after", "After") for field in pages if field.name in derived.RECOMPUTED),
+        ],
+        "page_changes": [
+            *_sorted_by_key(_fields(derived.PAGE_CHANGE_COLUMNS, typed)),
+            *(
+                _prefixed(field, "before", "Before", Relation("before_pages", "before_id"))
+                for field in _page_fields(before or manifest)
+            ),
+            *(_prefixed(field, "after", "After", Relation("pages", "after_id")) for field in pages),
+            *(_prefixed(field, "after", "After", Relation("segments", "after_id")) for field in segment),
+        ],
+        "link_changes": _link_changes(ends, links, typed),
+        "redirect_map": _fields(stored.REDIRECT_MAP_COLUMNS, typed),
     }
     return {
         name: Dataset(
             name,
             {field.name: field for field in fields},
-            tuple(_DEFAULT_SELECT[name].split()),
+            tuple(DATASETS[name].columns.split()),
             COUNTERS.get(name, {}),
             json_names(name, (field.name for field in fields)),
         )
@@ -83,53 +130,20 @@ def datasets(manifest: Manifest | None = None) -> dict[str, Dataset]:
     }
 
 
+def is_own_field(dataset: Dataset, field: Field) -> bool:
+    """For lists of fields, which give each page field once."""
+    if dataset.name == "what_if":
+        return field.name.startswith("after.") or field.name in (column.name for column in derived.WHAT_IF_COLUMNS)
+    return "." not in field.name or field.relation is None
+
+
 def url_dataset(manifest: Manifest) -> Dataset:
     """Every URL of a crawl. The explorer looks things up in it, and typed queries can't name it."""
-    fields = _sorted_by_key(_fields(stored.URL_COLUMNS, _TypedUrls(manifest)))
+    fields = _sorted_by_key(_fields(stored.URL_COLUMNS, TypedUrls(manifest)))
     return Dataset("urls", {field.name: field for field in fields}, ("url",), {}, {})
 
 
-class _TypedUrls:
-    """The stored forms of what people type for a URL or a part of one."""
-
-    def __init__(self, manifest: Manifest) -> None:
-        self._rules = UrlRules(manifest.hosts, manifest.settings["tracking_parameters"])
-        self._roots = [scheme + host for host in manifest.hosts for scheme in _SCHEMES]
-
-    def url(self, text: str, whole: bool) -> tuple[str, ...]:
-        text = text.strip()
-        is_path = text.startswith("/") and not text.startswith("//")
-        if not whole:
-            if not (is_path or any(scheme.startswith(text.lower()[: len(scheme)]) for scheme in _SCHEMES)):
-                raise ValueError('No URL starts like this. Start it with "https://" or "/", or use contains.')
-            return tuple(root + text for root in self._roots) if is_path else (text,)
-        if is_path:
-            return tuple(root + self._normal_path(text) for root in self._roots)
-        address = self._rules.try_resolve(text, _ANY_ROOT) if text.lower().startswith(_SCHEMES) else None
-        if address is None:
-            raise ValueError('This is not a whole URL. Start it with "https://" or "/", or use contains.')
-        return (address.identity,)
-
-    def path(self, text: str, whole: bool) -> tuple[str, ...]:
-        if not text.startswith("/"):
-            raise ValueError('A path starts with "/". Add that, or use contains.')
-        if whole and "?" in text:
-            raise ValueError("A path has no query. Test the url field for that.")
-        return (self._normal_path(text) if whole else text,)
-
-    def _normal_path(self, text: str) -> str:
-        return self._rules.parse_typed(_ANY_ROOT + text[1:]).identity.removeprefix(_ANY_ROOT[:-1])
-
-    def first_path(self, text: str, whole: bool) -> tuple[str, ...]:
-        """People write a directory as /blog/ too."""
-        return self.path(text.rstrip("/") or "/" if whole else text, whole)
-
-    def parameter(self, text: str, whole: bool) -> tuple[str, ...]:
-        address = UrlRules(tracking=()).parse_typed(f"{_ANY_ROOT}?{text}")
-        return (address.identity.partition("?")[2] if whole else text,)
-
-
-def _fields(columns: Iterable[stored.Column], typed: _TypedUrls) -> list[Field]:
+def _fields(columns: Iterable[stored.Column], typed: TypedUrls) -> list[Field]:
     parts = {"urlpath": typed.path, "url_first_path": typed.first_path, "querystring_key": typed.parameter}
     return [
         Field(
@@ -153,21 +167,47 @@ def _role(column: stored.Column) -> str:
     """How the explorer shows the values."""
     if column.name in _STATUS_CODES:
         return "status"
+    if column.name in ("change", "verdict"):
+        return "outcome"
     return "zone" if column.name == "position" else "url" if column.kind == "url" else ""
 
 
-def _end(name: str, label: str, meaning: str, urls: list[Field], pages: list[Field]) -> Iterator[Field]:
-    """One end of a link: its URL as `name`, and its other fields as `name.F`."""
-    key = f"{name}_id"
-    known_for_all = {field.name for field in urls}
-    for field in pages:
-        relation = Relation("urls" if field.name in known_for_all else "pages", key)
-        related = replace(field, name=f"{name}.{field.name}", label=f"{label}: {field.label}", relation=relation)
-        if field.name == "url":
-            # Ids are in the order of their URLs.
-            related = replace(related, sorts_as=key)
-            yield replace(related, name=name, meaning=meaning)
-        yield related
+def _page_fields(manifest: Manifest) -> list[Field]:
+    return _fields(stored.PAGE_COLUMNS + stored.custom_columns(manifest.settings["fields"]), TypedUrls(manifest))
+
+
+def _prefixed(field: Field, prefix: str, label: str, relation: Relation | None = None) -> Field:
+    """The field of another table's row, or with no relation, one of our own columns that has the prefix too."""
+    name = f"{prefix}.{field.name}"
+    column = field.column if relation else name
+    return replace(field, name=name, column=column, label=f"{label}: {field.label}", relation=relation)
+
+
+def _segment(names: Sequence[str], typed: TypedUrls) -> Field:
+    known = {name.casefold(): name for name in (OTHER, *names)}
+
+    def spellings(text: str, whole: bool) -> tuple[str, ...]:
+        if whole and text.strip().casefold() not in known:
+            raise ValueError(f"There is no segment named {quoted(text)}. Choose {either([*names[:20], OTHER])}.")
+        return (known[text.strip().casefold()] if whole else text,)
+
+    return replace(_fields([derived.SEGMENT], typed)[0], spellings=spellings if names else typed.first_path)
+
+
+def _link_changes(ends: list[Field], links: list[Field], typed: TypedUrls) -> list[Field]:
+    """An end's URL may be one that only the earlier crawl knows. Its other fields are the later crawl's."""
+
+    def in_either(end: Field) -> Field:
+        key = f"{end.name}_key"
+        return replace(end, relation=Relation("compared_urls", key), sorts_as=key)
+
+    compared = [field for field in links if field.name in derived.COMPARED_ON_LINKS]
+    return [
+        *(field if "." in field.name else in_either(field) for field in ends if not field.name.endswith(".url")),
+        *_fields([derived.LINK_CHANGE], typed),
+        *compared,
+        *(_prefixed(field, side.lower(), side) for side in ("Before", "After") for field in compared),
+    ]
 
 
 def _sorted_by_key(fields: list[Field]) -> list[Field]:

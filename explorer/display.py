@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from explorer.catalogue import ROW_NOUNS
+from explorer.catalogue import DATASETS
 from oql.catalogue import Field
 from oql.plan import Plan
 
@@ -38,7 +38,7 @@ def plural(count: int, noun: str) -> str:
 
 
 def count_text(plan: Plan, count: int) -> str:
-    return plural(count, "group" if plan.grouping else ROW_NOUNS[plan.dataset.name])
+    return plural(count, "group" if plan.grouping else DATASETS[plan.dataset.name].noun)
 
 
 def column_label(name: str, field: Field) -> str:

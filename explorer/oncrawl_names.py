@@ -27,7 +27,7 @@ _LINKS = {
 }
 _OURS_ALONE = (
     "unique_inlinks", "unique_outlinks", "unique_external_outlinks", "a_tags", "malformed_hrefs", "orphan",
-    "pagerank", "rendered", "status", "fetch_status",
+    "pagerank", "rendered", "status", "fetch_status", "landing_url", "replacement_url",
 )  # fmt: skip
 _PAGES = {column.name: column.name for column in PAGE_COLUMNS if column.name not in _OURS_ALONE} | {
     "inlinks": "nb_inlinks",

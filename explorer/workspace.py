@@ -23,6 +23,7 @@ class Workspace:
         path = path or os.environ.get("LINKATLAS_WORKSPACE")
         self.path = Path(path).expanduser() if path else user_data_path("linkatlas", appauthor=False)
         self.views = self.path / "views"
+        self.segments = self.path / "segments"
         self.short_links = self.path / "short-links"
         self.token_file = self.path / "token"
 
@@ -33,7 +34,7 @@ class Workspace:
     def crawls(self) -> dict[str, Path]:
         """The user's crawls, then the samples."""
         own = self.own_crawls()
-        return own | {name: path for name, path in _crawls_in(_SAMPLES).items() if name not in own}
+        return own | {name: path for name, path in sorted(_crawls_in(_SAMPLES).items()) if name not in own}
 
     def find(self, name: str) -> Path:
         """A crawl by its folder, or by its name in the workspace."""
@@ -53,7 +54,7 @@ class Workspace:
             raise CrawlError(f"{name} is a sample, which stays as it is. Copy {path} and work on the copy.")
         return path
 
-    def folder_for(self, start: str | Sequence[str] | None, out: Path | None, resume: bool) -> Path:
+    def folder_for(self, start: str | Sequence[str] | None, out: Path | None, resume: bool, kind: str = "") -> Path:
         """Where a crawl goes: the folder given, else a new one here, or on resuming the site's latest."""
         if out:
             return out.expanduser()
@@ -63,7 +64,7 @@ class Workspace:
             raise CrawlError(str(error)) from None
         if not resume:
             name = re.sub(r"[^a-z0-9.-]", "_", host or "list")[:100]
-            return self.free_path(f"{name}-{datetime.now():%Y-%m-%d-%H%M}")
+            return self.free_path(f"{name}{kind and '-'}{kind}-{datetime.now():%Y-%m-%d-%H%M}")
         if latest := self._latest_of(host):
             return latest
         raise CrawlError(f"The workspace has no crawl of {host or 'any site'} to resume. Name its folder with --out.")
@@ -71,7 +72,11 @@ class Workspace:
     def free_path(self, name: str) -> Path:
         """Where a new crawl of this name goes, with a number if the name is taken."""
         path, copies = self.path / name, 1
-        while path.exists() or path in (self.views, self.short_links, self.token_file) or path.name in self.crawls():
+        while (
+            path.exists()
+            or path in (self.views, self.segments, self.short_links, self.token_file)
+            or path.name in self.crawls()
+        ):
             copies += 1
             path = self.path / f"{name}-{copies}"
         return path
@@ -104,10 +109,15 @@ def facts_of(path: Path, on_damage: Callable[[str], object] = lambda _: None) ->
         on_damage(str(error))
         return CrawlFacts(None, None, "unreadable", None, None)
     state = "sample" if is_sample(path) else manifest.ending or ("running" if folder.is_running() else "interrupted")
-    tables = folder.latest_tables()
-    summary = read_summary(tables) if tables and manifest.ending else None
-    rows = summary.rows if summary else {}
+    rows = stored_rows(path) if manifest.ending else {}
     return CrawlFacts(manifest.start_url, manifest.started_at, state, rows.get("pages"), rows.get("links"))
+
+
+def stored_rows(path: Path) -> dict[str, int]:
+    """The rows of each table as it is on disk, which may be behind a running crawl."""
+    tables = CrawlFolder(path).latest_tables()
+    summary = read_summary(tables) if tables else None
+    return summary.rows if summary else {}
 
 
 def is_sample(path: Path) -> bool:

@@ -6,7 +6,7 @@ from oql.check import check
 from oql.errors import OqlError
 from oql.json_reader import is_json, read_json
 from oql.parser import parse
-from oql.plan import Plan
+from oql.plan import Plan, Predicate
 
 
 def read(text: str, catalogue: Catalogue, dataset: str) -> ast.Query:
@@ -21,3 +21,10 @@ def read_and_check(text: str, catalogue: Catalogue, dataset: str) -> tuple[ast.Q
     except OqlError as error:
         error.text = text
         raise
+
+
+def read_filter(text: str, catalogue: Catalogue, dataset: str) -> tuple[ast.Condition | None, Predicate | None]:
+    query, plan = read_and_check(text, catalogue, dataset)
+    if query != ast.Query(query.filter):
+        raise OqlError("Give only a filter here, with no select, group by, having, order by or limit.")
+    return query.filter, plan.predicate

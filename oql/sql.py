@@ -41,6 +41,24 @@ def count_by(dataset: str, predicate: Predicate | None, fields: Sequence[Field])
     return Statement(f"SELECT {columns}, count(*){writer.rows_passing(predicate)} GROUP BY ALL", parameters)
 
 
+def matching_ids(dataset: str, predicate: Predicate) -> Statement:
+    parameters: list[Parameter] = []
+    return Statement(f"SELECT {_ROW}.{KEY}{_Writer(_name(dataset), parameters).rows_passing(predicate)}", parameters)
+
+
+def first_match(
+    dataset: str, column: str, cases: Sequence[tuple[str, Predicate | None]], otherwise: str, is_standalone: bool
+) -> Statement:
+    """Each row's id, and the label of the first case that it passes."""
+    parameters: list[Parameter] = []
+    writer = _Writer(_name(dataset), None if is_standalone else parameters)
+    whens = "".join(
+        f"\n  WHEN {writer.test(test) if test else 'true'} THEN {writer.bind(label)}" for label, test in cases
+    )
+    label = f"CASE{whens}\n  ELSE {writer.bind(otherwise)} END"
+    return Statement(f"SELECT {_ROW}.{KEY}, {label} AS {_name(column)}{writer.rows([])}", parameters)
+
+
 def standalone(plan: Plan, only_count: bool = False) -> str:
     """SQL to show to people, with the values and the column names written in."""
     return _count(plan, None) if only_count else _select(plan, None, 0, None, None)
@@ -213,12 +231,12 @@ class _Writer:
     def _operands(self, comparison: Comparison) -> list[str]:
         values = [operand for operand in comparison.operands if not isinstance(operand, Field)]
         if comparison.operator.takes != "list":
-            return [self.value(item) if isinstance(item, Field) else self._bind(item) for item in comparison.operands]
+            return [self.value(item) if isinstance(item, Field) else self.bind(item) for item in comparison.operands]
         if len(values) > _SHORT_LIST:
-            return [f"SELECT unnest({self._bind(values)})"]
-        return [", ".join(map(self._bind, values))]
+            return [f"SELECT unnest({self.bind(values)})"]
+        return [", ".join(map(self.bind, values))]
 
-    def _bind(self, value: Parameter) -> str:
+    def bind(self, value: Parameter) -> str:
         if self._parameters is None:
             return literal(value)
         self._parameters.append(value)

@@ -1,13 +1,23 @@
 """The sample crawl is what the crawler makes of the sample shop, and shows what it should."""
 
+import pytest
+
 from crawler.store.fields import CATEGORIES, POSITIONS
-from sample_crawls.remake import crawl_shop
+from sample_crawls.remake import FOLDER, SITES, check_redirects, crawl_shop
 from tests.support.crawls import Result
 
 
-def test_remaking_the_sample_gives_the_same_rows(sample, tmp_path):
-    crawl_shop(tmp_path)
-    assert Result(tmp_path, home=sample.home).comparable() == sample.comparable()
+@pytest.mark.parametrize("name", SITES)
+def test_remaking_a_sample_gives_the_same_rows(name, tmp_path):
+    crawl_shop(name, tmp_path)
+    assert Result(tmp_path).comparable() == Result(FOLDER / name).comparable()
+
+
+def test_so_does_checking_the_redirects_again(tmp_path):
+    check_redirects(tmp_path / "map")
+    assert Result(tmp_path / "map").rows("redirect_map") == Result(FOLDER / "sample-shop-redirects").rows(
+        "redirect_map"
+    )
 
 
 def test_the_sample_has_something_of_everything(sample):

@@ -34,6 +34,7 @@ SELECT
     coalesce(final.url, parts.url) AS landing_url,
     coalesce(final.table_id, new_id) AS landing_id,
     final.status_code AS final_redirect_status,
+    if(final.status_code // 100 = 2, final.url, NULL) AS replacement_url,
     if(fetched, redirect_hops, NULL) AS redirect_count,
     if(fetched, redirect_loops, NULL) AS is_redirect_loop
 FROM parts

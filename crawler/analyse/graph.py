@@ -1,11 +1,12 @@
 """The link graph and the link metrics, from one pass over the link rows."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from duckdb import DuckDBPyConnection
 from numpy.typing import NDArray
 
 Ids = NDArray[np.int32]
@@ -63,38 +64,63 @@ class EdgeBlock:
 
 
 class LinkGraph:
-    def __init__(self, size: int, chunks: Iterable[pa.Table]) -> None:
-        """`size` is the number of URLs. A page's links must be next to each other, within one chunk."""
+    def __init__(self, size: int) -> None:
+        """`size` is the number of URLs."""
         self.size = size
         self.blocks: list[EdgeBlock] = []
-        self.metrics = {name: np.zeros(size, np.int64) for name in _METRICS}
         self.shares = np.zeros(size, np.int64)
         """For each page, the number of links among which it splits its rank."""
-        for chunk in chunks:
-            links = LinkKinds.of(chunk)
-            self._count(links)
-            self._add_edges(links)
 
-    def _count(self, links: LinkKinds) -> None:
-        for prefix, kind in (("", ~links.external), ("external_", links.external)):
-            chosen = links.qualifying & kind
-            origins, targets = links.origins[chosen], links.targets[chosen]
-            pairs = np.sort(origins.astype(np.int64) << 32 | targets)
-            pairs = pairs[_starts_of_runs(pairs)]
-            np.add.at(self.metrics[f"{prefix}outlinks"], origins, 1)
-            np.add.at(self.metrics[f"unique_{prefix}outlinks"], pairs >> 32, 1)
-            np.add.at(self.metrics["inlinks"], targets, 1)
-            np.add.at(self.metrics["unique_inlinks"], pairs & 0xFFFFFFFF, 1)
-        np.add.at(self.metrics["follow_inlinks"], links.targets[links.qualifying & links.follow], 1)
-        np.add.at(self.metrics["nofollow_inlinks"], links.targets[links.qualifying & ~links.follow], 1)
+    def add(self, links: LinkKinds) -> None:
+        """All of a page's links must come at once, next to each other."""
         np.add.at(self.shares, links.origins[links.takes_share], 1)
-
-    def _add_edges(self, links: LinkKinds) -> None:
         origins = links.origins[links.qualifying]
         targets = np.where(links.passes_share, links.targets, links.targets + self.size)[links.qualifying]
         starts = _starts_of_runs(origins)
         if len(starts):
             self.blocks.append(EdgeBlock(origins[starts], np.append(starts, len(origins)).astype(np.int32), targets))
+
+    def keep_links_of(self, pages: Flags) -> None:
+        for number, block in enumerate(self.blocks):
+            if not (kept := pages[block.pages]).all():
+                counts = np.diff(block.starts)
+                starts = np.append(0, np.cumsum(counts[kept])).astype(np.int32)
+                self.blocks[number] = EdgeBlock(block.pages[kept], starts, block.targets[np.repeat(kept, counts)])
+
+    def inlinks(self) -> NDArray[np.int64]:
+        counts = np.zeros(2 * self.size, np.int64)
+        for block in self.blocks:
+            np.add.at(counts, block.targets, 1)
+        return counts[: self.size] + counts[self.size :]
+
+
+class LinkMetrics:
+    def __init__(self, size: int) -> None:
+        self.counts = {name: np.zeros(size, np.int64) for name in _METRICS}
+
+    def add(self, links: LinkKinds) -> None:
+        """All of a page's links must come at once."""
+        for prefix, kind in (("", ~links.external), ("external_", links.external)):
+            chosen = links.qualifying & kind
+            origins, targets = links.origins[chosen], links.targets[chosen]
+            pairs = np.sort(origins.astype(np.int64) << 32 | targets)
+            pairs = pairs[_starts_of_runs(pairs)]
+            np.add.at(self.counts[f"{prefix}outlinks"], origins, 1)
+            np.add.at(self.counts[f"unique_{prefix}outlinks"], pairs >> 32, 1)
+            np.add.at(self.counts["inlinks"], targets, 1)
+            np.add.at(self.counts["unique_inlinks"], pairs & 0xFFFFFFFF, 1)
+        np.add.at(self.counts["follow_inlinks"], links.targets[links.qualifying & links.follow], 1)
+        np.add.at(self.counts["nofollow_inlinks"], links.targets[links.qualifying & ~links.follow], 1)
+
+
+def column_by_id(
+    database: DuckDBPyConnection, size: int, value: str, table: str, default: Any, dtype: type[np.generic]
+) -> NDArray[Any]:
+    """An SQL expression on a table, as an array indexed by URL id."""
+    rows = database.sql(f"SELECT id, {value} AS _value FROM {table} WHERE _value IS NOT NULL").fetchnumpy()
+    values = np.full(size, default, dtype)
+    values[rows["id"]] = rows["_value"]
+    return values
 
 
 def _starts_of_runs(values: NDArray[np.integer]) -> NDArray[np.intp]:

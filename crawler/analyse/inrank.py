@@ -1,5 +1,6 @@
 """PageRank over the internal links, the juice of each link, and the 0 to 10 scale."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -23,8 +24,17 @@ class Ranks(NamedTuple):
     """What each page passes along one followed link."""
 
 
-def rank(graph: LinkGraph, is_page: Flags, robots_follow: Flags, redirects: Ids) -> Ranks:
-    """Values are indexed by URL id, and mean nothing for a URL that is not a page."""
+def rank(
+    graph: LinkGraph,
+    is_page: Flags,
+    robots_follow: Flags,
+    redirects: Ids,
+    on_round: Callable[[float], object] = lambda _: None,
+) -> Ranks:
+    """Values are indexed by URL id, and mean nothing for a URL that is not a page.
+
+    `on_round` gets the share of the work that is done.
+    """
     size, pages = graph.size, int(is_page.sum())
     hops = np.flatnonzero((redirects != NONE) & (redirects != np.arange(size)))
     # A page that redirects by meta refresh or script passes its rank that way alone.
@@ -42,8 +52,9 @@ def rank(graph: LinkGraph, is_page: Flags, robots_follow: Flags, redirects: Ids)
         np.add.at(received, redirects[hops], DAMPING * pagerank[hops])
         received *= is_page
         previous, pagerank = pagerank, received + is_page * (1 - received.sum() / pages)
-        if np.abs(pagerank - previous).sum() < _TOLERANCE * pages:
+        if (error := np.abs(pagerank - previous).sum() / pages) < _TOLERANCE:
             break
+        on_round(max(np.log(error) / np.log(_TOLERANCE), 0))
     return Ranks(pagerank, _scale(pagerank, is_page), pagerank * fraction)
 
 

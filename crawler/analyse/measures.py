@@ -1,6 +1,7 @@
 """Everything that is computed from the link graph, as arrays indexed by the journal's URL ids."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,8 +9,8 @@ import pyarrow as pa
 from duckdb import DuckDBPyConnection
 from numpy.typing import NDArray
 
-from crawler.analyse.depth import depths
-from crawler.analyse.graph import GRAPH_COLUMNS, NONE, Ids, LinkGraph
+from crawler.analyse.depth import depths, page_hops
+from crawler.analyse.graph import GRAPH_COLUMNS, NONE, Ids, LinkGraph, LinkKinds, LinkMetrics, column_by_id
 from crawler.analyse.inrank import Numbers, rank
 from crawler.analyse.redirects import follow_chains
 from crawler.store.journal import Journal
@@ -35,12 +36,7 @@ def measure(database: DuckDBPyConnection, journal: Journal) -> Measures:
     new_ids = np.empty(size, np.int32)
     new_ids[in_order] = np.arange(size)
 
-    def by_id(value: str, table: str, default: Any, dtype: type[np.generic]) -> NDArray[Any]:
-        rows = database.sql(f"SELECT id, {value} AS value FROM {table} WHERE value IS NOT NULL").fetchnumpy()
-        values = np.full(size, default, dtype)
-        values[rows["id"]] = rows["value"]
-        return values
-
+    by_id = partial(column_by_id, database, size)
     is_page = by_id("true", "known", False, np.bool_)
     start = np.flatnonzero(by_id("is_start", "known", False, np.bool_)).astype(np.int32)
     robots_follow = by_id("meta_robots_follow", "(SELECT id, meta_robots_follow FROM visits)", True, np.bool_)
@@ -48,15 +44,18 @@ def measure(database: DuckDBPyConnection, journal: Journal) -> Measures:
     status_codes = by_id("status_code", "answers", NONE, np.int64)
     loaded_codes = by_id("status_code", "checks", NONE, np.int64)
 
-    graph = LinkGraph(size, journal.page_rows("links", _CHUNK_ROWS, GRAPH_COLUMNS))
+    graph, metrics = LinkGraph(size), LinkMetrics(size)
+    for links in map(LinkKinds.of, journal.page_rows("links", _CHUNK_ROWS, GRAPH_COLUMNS)):
+        graph.add(links)
+        metrics.add(links)
     page_redirects = np.where(is_page, redirects, NONE)
-    depth = depths(graph, start, np.where(is_page[page_redirects], page_redirects, NONE))
+    depth = depths(graph, start, [page_hops(page_redirects, is_page)])
     ranks = rank(graph, is_page, robots_follow, page_redirects)
     chains = follow_chains(redirects)
     columns: dict[str, Any] = {
         "id": np.arange(size, dtype=np.int32),
         "new_id": new_ids,
-        **graph.metrics,
+        **metrics.counts,
         "depth": _nullable(depth.astype(np.int64)),
         "pagerank": ranks.pagerank,
         "inrank_decimal": ranks.inrank,

@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Callable, Iterable
+from functools import partial
 from importlib.resources import files
 from pathlib import Path
 from time import monotonic
@@ -13,9 +14,17 @@ import pyarrow.parquet as pq
 
 from crawler.analyse.graph import LinkKinds
 from crawler.analyse.measures import Measures, measure
+from crawler.analyse.repeats import REPEAT_COLUMNS, Repeats
 from crawler.errors import CrawlError
 from crawler.store.database import connect, create_view, identifier, quoted
-from crawler.store.fields import CUSTOM_PREFIX, EXTERNAL_COLUMNS, PAGE_COLUMNS, URL_COLUMNS, Column
+from crawler.store.fields import (
+    CUSTOM_PREFIX,
+    EXTERNAL_COLUMNS,
+    PAGE_COLUMNS,
+    REDIRECT_MAP_COLUMNS,
+    URL_COLUMNS,
+    Column,
+)
 from crawler.store.folder import SUMMARY, CrawlFolder, Manifest, Summary, flush_to_disk, write_json
 from crawler.store.journal import Journal
 
@@ -54,7 +63,7 @@ def build_tables(folder: CrawlFolder) -> None:
 def _write_tables(
     database: duckdb.DuckDBPyConnection, journal: Journal, manifest: Manifest, draft: Path
 ) -> dict[str, int]:
-    for table in ("urls", "found", "visits", "checks"):
+    for table in ("urls", "found", "visits", "checks", "redirect_map"):
         if paths := journal.files(table):
             create_view(database, f"journal_{table}", paths)
         else:
@@ -64,6 +73,8 @@ def _write_tables(
     measures = measure(database, journal)
     database.register("measures", measures.table)
     database.execute(_script("derived_fields.sql"))
+    database.execute(_script("redirect_map.sql"))
+    repeats = Repeats(database, journal.page_rows("links", _ROW_GROUP, REPEAT_COLUMNS))
     custom = "".join(
         f", {identifier(CUSTOM_PREFIX + name)} AS {identifier(name)}" for name in manifest.settings["fields"]
     )
@@ -71,8 +82,9 @@ def _write_tables(
         "urls": _copy(database, "url_fields", URL_COLUMNS, draft / "urls.parquet", ", landing_id"),
         "pages": _copy(database, "page_fields", PAGE_COLUMNS, draft / "pages.parquet", custom),
         "external": _copy(database, "external_fields", EXTERNAL_COLUMNS, draft / "external.parquet"),
-        "links": _stream(journal, "links", _finish_links, measures, draft),
+        "links": _stream(journal, "links", partial(_finish_links, repeats), measures, draft),
         "resources": _stream(journal, "resources", _finish_resources, measures, draft),
+        "redirect_map": _copy(database, "redirect_map_fields", REDIRECT_MAP_COLUMNS, draft / "redirect_map.parquet"),
     }
 
 
@@ -117,11 +129,11 @@ def _stream(
     return written
 
 
-def _finish_links(rows: pa.Table, measures: Measures) -> pa.Table:
+def _finish_links(repeats: Repeats, rows: pa.Table, measures: Measures) -> pa.Table:
     links = LinkKinds.of(rows)
     juice = np.where(links.passes_share, measures.juice_per_link[links.origins], 0.0)
     rows = rows.append_column("juice", pa.array(juice))
-    return rows.append_column("target_status_code", measures.status_codes.take(links.targets))
+    return repeats.add_to(rows.append_column("target_status_code", measures.status_codes.take(links.targets)))
 
 
 def _finish_resources(rows: pa.Table, measures: Measures) -> pa.Table:

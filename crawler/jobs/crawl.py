@@ -30,15 +30,18 @@ def crawl(
     options: Mapping[str, Any],
     reporter: Reporter | None = None,
     resume: bool = False,
+    expected: Sequence[str | None] = (),
 ) -> StoredCrawl:
     """Crawl from one URL, or fetch a list of them. `options` holds the settings that the user gave.
 
+    For a redirect map, `expected` says where each listed URL should end.
     After Ctrl-C the crawl is saved and returned, with "interrupted" as its ending.
     """
     reporter = reporter or Reporter()
     options = with_login(start, options) if isinstance(start, str) else options
     settings = validate(options)
     addresses = parse_addresses([start] if isinstance(start, str) else start or [], settings)
+    ends = [parse_addresses([url], settings)[0] if url else None for url in expected]
     if announcement := settings.zones.announcement():
         reporter.tell(announcement)
     folder = CrawlFolder(out)
@@ -57,7 +60,7 @@ def crawl(
             job = _resume(folder, manifest, settings, reporter)
         else:
             _check_vacant(folder)
-            job = _start(folder, addresses, not isinstance(start, str), settings, reporter)
+            job = _start(folder, addresses, ends, not isinstance(start, str), settings, reporter)
         try:
             run(job)
             if (manifest := folder.read_manifest()).is_list:
@@ -73,7 +76,12 @@ def crawl(
 
 
 async def _start(
-    folder: CrawlFolder, addresses: list[Address], is_list: bool, settings: Settings, reporter: Reporter
+    folder: CrawlFolder,
+    addresses: list[Address],
+    ends: list[Address | None],
+    is_list: bool,
+    settings: Settings,
+    reporter: Reporter,
 ) -> None:
     # A crawl that was killed before its manifest was written leaves a journal of no use.
     shutil.rmtree(folder.journal_path(1), ignore_errors=True)
@@ -88,11 +96,13 @@ async def _start(
             if start.host != typed.host:
                 reporter.tell(f"{typed.identity} redirects to {start.identity}, so the crawl covers {start.host}.")
             addresses = [start]
-        hosts = list(dict.fromkeys([*(address.host for address in addresses), *settings.hosts]))
+        hosts = list(dict.fromkeys([*(address.host for address in (*addresses, *ends) if address), *settings.hosts]))
         manifest = Manifest(addresses[0].identity, hosts, settings.stored(), settings.secrets_given(), is_list)
         await trust_hosts(client, manifest)
         loop = CrawlLoop(manifest, settings, Journal(folder, manifest), client, robots, reporter)
         loop.seed(addresses)
+        if ends:
+            loop.expect(addresses, ends)
         await loop.recorder.commit()
         await _run_to_an_ending(folder, manifest, loop, answers)
 

@@ -52,6 +52,12 @@ class CrawlLoop:
                 self.recorder.id_of_address(address), Source.LIST if self._manifest.is_list else Source.START, 0
             )
 
+    def expect(self, addresses: list[Address], expected: list[Address | None]) -> None:
+        """Record where a redirect map says that each of the addresses should end."""
+        id_of = self.recorder.id_of_address
+        for number, (old, new) in enumerate(zip(addresses, expected, strict=True)):
+            self.recorder.add("redirect_map", {"number": number, "id": id_of(old), "expected_id": new and id_of(new)})
+
     async def run(self, answers: Mapping[str, Response]) -> Ending:
         """`answers` holds the pages that were fetched while looking for the start."""
         self._progress.stage = "Crawling"

@@ -9,6 +9,7 @@ class Progress:
 
     stage: str = "Starting"
     noun: str = "pages"
+    """Empty for work that is not counted."""
     done: int = 0
     waiting: int = 0
     links: int = 0
@@ -20,9 +21,12 @@ class Progress:
         self.done = self.links = self.rendered = self.failed = 0
 
     def describe(self, seconds: float) -> str:
+        clock = f"({int(seconds) // 60}:{int(seconds) % 60:02d})"
+        if not self.noun:
+            return f"{self.stage} {clock}"
         counts = {"waiting": self.waiting, "links": self.links, "rendered": self.rendered, "failed": self.failed}
         parts = [f"{self.done:,} {self.noun}", *(f"{count:,} {name}" for name, count in counts.items() if count)]
-        return f"{self.stage}: {', '.join(parts)} ({int(seconds) // 60}:{int(seconds) % 60:02d})"
+        return f"{self.stage}: {', '.join(parts)} {clock}"
 
 
 class Reporter:

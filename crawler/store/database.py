@@ -38,9 +38,9 @@ def identifier(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
-def confine(database: duckdb.DuckDBPyConnection, folder: Path) -> None:
-    """From now on the database can read no file outside the folder."""
-    spellings = ", ".join(map(quoted, (folder, glob.escape(str(folder)))))
+def confine(database: duckdb.DuckDBPyConnection, folders: Iterable[Path]) -> None:
+    """From now on the database can read no file outside the folders."""
+    spellings = ", ".join(quoted(text) for folder in folders for text in (folder, glob.escape(str(folder))))
     database.execute(f"SET allowed_directories = [{spellings}]; SET enable_external_access = false")
 
 

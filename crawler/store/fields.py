@@ -93,6 +93,7 @@ URL_COLUMNS = (
     Column("final_redirect_location", "url", "Final URL", "Where the chain ends. Missing for a loop or an endless chain."),
     Column("landing_url", "url", "Landing URL", "Where a link to it arrives: the final URL if there is one, else the URL itself."),
     Column("final_redirect_status", "integer", "Final status code", "The status code at the end of the chain."),
+    Column("replacement_url", "url", "URL to use instead", "The final URL, if that answers with a 2xx status."),
     Column("redirect_count", "integer", "Redirects", "The hops from this URL to the end of its chain."),
     Column("is_redirect_loop", "boolean", "Redirect loop", "Whether the chain comes back to one of its URLs."),
 )
@@ -172,6 +173,9 @@ LINK_COLUMNS = (
     *EXTRACTED_LINK_COLUMNS,
     Column("juice", "decimal", "Juice", "The share of the origin's PageRank that the link passes."),
     Column("target_status_code", "integer", "Target status code", "Missing until the target has answered."),
+    Column("repeat_pages", "integer", "Pages that repeat it", "The pages, its own included, with this target and anchor in this block."),
+    Column("repeat_share", "decimal", "Share of pages", "`repeat_pages` as a share of the parsed pages, from 0 to 1."),
+    Column("sitewide", "boolean", "Sitewide", "Whether it is repeated, on at least half of the parsed pages."),
 )
 
 EXTERNAL_COLUMNS = (
@@ -192,6 +196,18 @@ RESOURCE_COLUMNS = (
     *EXTRACTED_RESOURCE_COLUMNS,
     Column("status_code", "integer", "Status code", "Missing until the browser or a header check has asked for it."),
     Column("transfer_size", "integer", "Transfer size (bytes)", "The size of the body as sent, where known."),
+)
+
+VERDICTS = ("ok", "chain", "temporary", "wrong_target", "not_redirected", "broken", "loop", "no_answer", "not_mapped")
+REDIRECT_MAP_COLUMNS = (
+    Column("old_url", "url", "Old URL", "The URL that was requested."),
+    Column("expected_url", "url", "Expected URL", "Where the map says that it should end."),
+    Column("final_url", "url", "Final URL", "Where it does end. Missing for a loop, and if the old URL gave no answer."),
+    Column("status_code", "integer", "Status code", "That of the old URL."),
+    Column("final_status_code", "integer", "Final status code", "That of the final URL."),
+    Column("final_status", "text", "Final status", "The same in words, or what went wrong."),
+    Column("hops", "integer", "Hops", "The number of redirects."),
+    Column("verdict", "enum", "Verdict", "Whether it ends as expected, and if not, why.", VERDICTS),
 )
 # fmt: on
 

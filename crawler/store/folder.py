@@ -20,7 +20,8 @@ MANIFEST = "crawl.json"
 SUMMARY = "summary.json"
 VIEWS = "bundled-views"
 """The folder of the views that came with a crawl."""
-_OWN_ENTRY = re.compile(r"journal-\d+|(crawl|tables)\.lock|crawl\.json\.tmp")
+SEGMENTS = "segments.toml"
+_OWN_ENTRY = re.compile(r"journal-\d+|(crawl|tables|segments)\.lock|crawl\.json\.tmp")
 
 Ending = Literal["complete", "max_pages", "max_depth", "interrupted", "failed"]
 
@@ -130,6 +131,7 @@ class CrawlFolder:
             for entry in self.path.iterdir():
                 if entry.is_dir() and re.fullmatch(rf"(journal|tables)-\d+|draft-tables|{VIEWS}", entry.name):
                     shutil.rmtree(entry)
+            (self.path / SEGMENTS).unlink(missing_ok=True)
             (self.path / MANIFEST).unlink()
         for entry in self.path.iterdir():
             if _OWN_ENTRY.fullmatch(entry.name):

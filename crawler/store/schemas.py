@@ -65,6 +65,7 @@ def journal_schemas(custom_fields: Mapping[str, Any]) -> dict[str, pa.Schema]:
         "checks": pa.schema([*_ANSWER, ("transfer_size", pa.int64())]),
         "links": pa.schema(_ids("origin_id", "target_id") + _SEQUENCE + _typed(EXTRACTED_LINK_COLUMNS)),
         "resources": pa.schema(_ids("origin_id", "url_id") + _SEQUENCE + _typed(EXTRACTED_RESOURCE_COLUMNS)),
+        "redirect_map": pa.schema(_ids("number", "id", "expected_id")),
         "html": pa.schema(
             [*_SEQUENCE, *_text("identity", "url", "content_type", "dom_url"), ("html", pa.large_binary())]
         ),

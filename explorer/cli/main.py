@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from crawler.errors import CrawlError, is_ctrl_c
-from explorer.cli import crawling, managing, reading, sharing, views
+from explorer.cli import analysing, crawling, managing, reading, sharing, views
 from explorer.cli.terminal import say
 from oql.errors import OqlError
 
@@ -27,6 +27,10 @@ for command in (
     crawling.check,
     crawling.zones,
     crawling.rezone,
+    analysing.what_if,
+    analysing.segments,
+    analysing.compare,
+    analysing.redirects,
     sharing.snapshot,
     sharing.bundle,
     sharing.unbundle,

@@ -28,7 +28,9 @@ WorkspacePath = Annotated[
         help="Where crawls and views are kept. Default: your data folder.",
     ),
 ]
-DatasetName = Annotated[str, typer.Argument(metavar="DATASET", help="links, pages, external or resources.")]
+DatasetName = Annotated[
+    str, typer.Argument(metavar="DATASET", help="links, pages, external, resources or redirect_map.")
+]
 QueryText = Annotated[
     str,
     typer.Argument(
@@ -40,6 +42,16 @@ OutFolder = Annotated[
 ]
 OutputFile = Annotated[Path | None, typer.Option("--output", metavar="FILE", help="Write here, not to stdout.")]
 CountOnly = Annotated[bool, typer.Option("--count", help="Print only the number of rows.")]
+Before = Annotated[
+    str | None,
+    typer.Option("--before", metavar="CRAWL", help="For views of changes. Default: the site's previous crawl."),
+]
+HostMap = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--map-host", metavar="HOST=HOST", help="Treat two hosts as one. Repeatable. Default: the start hosts."
+    ),
+]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
 Config = Annotated[
     Path | None, typer.Option("--config", metavar="FILE.toml", help="A file of settings. Flags override it.")

@@ -2,15 +2,15 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, BinaryIO
+from typing import TYPE_CHECKING, Annotated, BinaryIO, NamedTuple
 
 import typer
 
 from crawler.errors import CrawlError
 from crawler.store.folder import CrawlFolder
-from explorer.catalogue import datasets
+from explorer.catalogue import STORED_TABLES, datasets, is_own_field
 from explorer.cli import options
-from explorer.cli.terminal import fit_for, say, write_rows, write_table
+from explorer.cli.terminal import fit_for, live_progress, say, write_rows, write_table
 from explorer.display import show
 from explorer.files import Format, destination
 from explorer.workspace import Workspace
@@ -18,9 +18,16 @@ from oql.catalogue import Catalogue
 from oql.plan import Plan
 
 if TYPE_CHECKING:
+    from explorer.library import Against
     from explorer.query.core import Session
 
 _TABLE_ROWS = 100
+
+
+class Output(NamedTuple):
+    format: Format | None
+    file: Path | None
+    is_count: bool
 
 
 def query(
@@ -36,7 +43,7 @@ def query(
     workspace: options.WorkspacePath = None,
 ) -> None:
     """Run an OQL query on a crawl."""
-    from explorer.query.core import with_session
+    from explorer.library import Library
     from oql.json_writer import write_json
     from oql.printer import to_text
 
@@ -45,22 +52,19 @@ def query(
     path, text = Workspace(workspace).find(name), read_query(text)
 
     def run(session: "Session") -> None:
+        if not (sql or oncrawl or oql):
+            print_result(session, dataset, text, Output(output_format, output, count))
+            return
         tree, plan = session.prepare(dataset, text)
-        if notice := session.crawl.partial_notice():
-            say(notice)
+        answer = (
+            session.sql(plan, only_count=count) if sql
+            else write_json(tree, session.catalogue, dataset) if oncrawl
+            else to_text(tree)
+        )  # fmt: skip
         with destination(output) as out:
-            if sql or oncrawl or oql or count:
-                answer = (
-                    session.sql(plan, only_count=count) if sql
-                    else write_json(tree, session.catalogue, dataset) if oncrawl
-                    else to_text(tree) if oql
-                    else session.count(plan)
-                )  # fmt: skip
-                out.write(f"{answer}\n".encode())
-            else:
-                print_rows(session, plan, out, output_format, output)
+            out.write(f"{answer}\n".encode())
 
-    with_session(path, run)
+    Library(Workspace(workspace)).use(path, run)
 
 
 def fields(
@@ -77,10 +81,11 @@ def fields(
         (chosen.name, field.name, field.type_name, field.meaning, list(field.values))
         for chosen in ([catalogue.dataset(dataset)] if dataset else catalogue.datasets.values())
         for field in chosen.fields.values()
-        if "." not in field.name
+        if is_own_field(chosen, field)
     ]
     write_rows(("dataset", "field", "type", "meaning", "values"), rows, output_format)
     say("On links, origin.F and target.F are the page fields F of the two ends.")
+    say("what_if has every page field too, and page_changes has each as before.F and after.F.")
 
 
 def explore(
@@ -120,14 +125,35 @@ def read_query(argument: str) -> str:
     return decode(sys.stdin.buffer.read(2 * MAX_BYTES + 4))
 
 
-def print_rows(session: "Session", plan: Plan, out: BinaryIO, output_format: Format | None, file: Path | None) -> None:
-    chosen = output_format or (Format.of_file(file) if file else Format.TABLE)
-    if chosen is Format.TABLE:
-        _print_table(session, plan, out, is_whole=file is not None or plan.limit is not None)
-    else:
-        from explorer.export import write
+def print_result(session: "Session", dataset: str, text: str, output: Output) -> None:
+    _, plan = session.prepare(dataset, text)
+    chosen = output.format or (Format.of_file(output.file) if output.file and not output.is_count else Format.TABLE)
+    for notice in session.notices(plan.dataset.name):
+        say(notice)
+    derive_with_progress(session, plan.dataset.name)
+    with destination(output.file) as out:
+        if output.is_count:
+            out.write(f"{session.count(plan)}\n".encode())
+        elif chosen is Format.TABLE:
+            _print_table(session, plan, out, is_whole=output.file is not None or plan.limit is not None)
+        else:
+            from explorer.export import write
 
-        write(fit_for(out, chosen), session.batches(plan), out, tell=say)
+            write(fit_for(out, chosen), session.batches(plan), out, tell=say)
+
+
+def against_of(workspace: Workspace, before: str | None, hosts: list[str] | None) -> "Against | None":
+    from explorer.library import Against
+
+    if hosts and not before:
+        raise CrawlError("--map-host needs --before, to name the other crawl.")
+    return Against(workspace.find(before), hosts or ()) if before else None
+
+
+def derive_with_progress(session: "Session", dataset: str) -> None:
+    if dataset not in STORED_TABLES:
+        with live_progress() as reporter:
+            session.derive(dataset, lambda stage, done: reporter.progress.restart(f"{stage}: {done:.0%}", "", 0))
 
 
 def _print_table(session: "Session", plan: Plan, out: BinaryIO, is_whole: bool) -> None:

@@ -1,11 +1,13 @@
 """The commands that make and open files for other people."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from explorer.cli import options
+from explorer.cli.reading import against_of
 from explorer.cli.terminal import say
 from explorer.files import destination
 from explorer.sharing import SNAPSHOT_ROWS
@@ -21,18 +23,28 @@ def snapshot(
     rows: Annotated[
         int, typer.Option(min=1, max=200_000, metavar="N", help="The most rows of each view that it holds.")
     ] = SNAPSHOT_ROWS,
+    before: options.Before = None,
+    map_host: options.HostMap = None,
     workspace: options.WorkspacePath = None,
 ) -> None:
     """Write views as one HTML file that opens in any browser."""
-    from explorer.query.core import with_session
+    from explorer.library import Library
+    from explorer.sharing.snapshot import sheet_of
     from explorer.sharing.snapshot import snapshot as make_snapshot
     from explorer.views.offered import find_view, offered_views
 
-    crawl = Workspace(workspace).find(name)
-    offered = offered_views(Workspace(workspace), crawl, say)
-    views = [find_view(offered, view_name).view for view_name in view_names]
+    library = Library(Workspace(workspace))
+    crawl, against = library.workspace.find(name), against_of(library.workspace, before, map_host)
+    offered = offered_views(library.workspace, crawl, say)
+    views = [find_view(offered, view_name) for view_name in view_names]
+    sheets = [
+        library.use_view(crawl, stored.view, partial(sheet_of, stored, most_rows=rows), against) for stored in views
+    ]
     with destination(output) as out:
-        out.write(with_session(crawl, lambda session: make_snapshot(session, views, rows, say)))
+        out.write(make_snapshot(sheets))
+    for sheet in sheets:
+        if sheet["total"] > rows:
+            say(f"'{sheet['name']}' has {sheet['totalText']}. The snapshot holds the first {rows:,}, and says so.")
 
 
 def bundle(
@@ -45,6 +57,7 @@ def bundle(
     workspace: options.WorkspacePath = None,
 ) -> None:
     """Pack a crawl and its views into one zip file, without stored HTML or credentials."""
+    from explorer.analysis.segment_file import SegmentFile
     from explorer.sharing.bundle import write_bundle
     from explorer.views.offered import find_view, offered_views, views_to_bundle
 
@@ -52,7 +65,7 @@ def bundle(
     offered = offered_views(Workspace(workspace), crawl, say)
     chosen = [find_view(offered, name) for name in view_names] if view_names else views_to_bundle(offered, crawl)
     with destination(output) as out:
-        write_bundle(crawl, [stored.view for stored in chosen], out)
+        write_bundle(crawl, [stored.view for stored in chosen], SegmentFile(Workspace(workspace), crawl).read(), out)
     say(f"Wrote {output}. Its views: {', '.join(stored.view.name for stored in chosen) or 'none'}.")
 
 

@@ -9,7 +9,7 @@ from crawler.errors import CrawlError
 from crawler.store.folder import CrawlFolder
 from crawler.urls import host_of
 from explorer.cli import options
-from explorer.cli.reading import print_rows, read_query
+from explorer.cli.reading import Output, against_of, derive_with_progress, print_result, read_query
 from explorer.cli.terminal import confirm, say, write_rows
 from explorer.display import count_text
 from explorer.files import destination
@@ -39,7 +39,7 @@ def list_views(
     workspace: options.WorkspacePath = None,
 ) -> None:
     """List your views and the built-in ones."""
-    from explorer.query.core import with_session
+    from explorer.library import Library
     from explorer.views.offered import count_rows, offered_views, unmeasured_notice
 
     crawl = Workspace(workspace).find(name) if name else None
@@ -58,7 +58,7 @@ def list_views(
                 say(f"{stored.view.name}. {notice}")
         return [count_rows(session, stored.view, say) for stored in views]
 
-    table = {**columns, "rows": with_session(crawl, counts)} if crawl else columns
+    table = {**columns, "rows": Library(Workspace(workspace)).use(crawl, counts)} if crawl else columns
     write_rows(list(table), list(zip(*table.values(), strict=True)), output_format)
 
 
@@ -72,10 +72,12 @@ def run(
     fail_on_rows: Annotated[
         bool, typer.Option("--fail-on-rows", help=f"Exit with {ROWS_MATCHED} if any row matches, for CI.")
     ] = False,
+    before: options.Before = None,
+    map_host: options.HostMap = None,
     workspace: options.WorkspacePath = None,
 ) -> None:
     """Run a view on a crawl."""
-    from explorer.query.core import with_session
+    from explorer.library import Library
     from explorer.views.offered import find_view, offered_views, unmeasured_notice
     from explorer.views.store import StoredView, read_view_file
 
@@ -88,24 +90,21 @@ def run(
 
     def print_view(session: "Session") -> None:
         _, plan = session.prepare(view.dataset, view.query)
-        for notice in filter(None, (session.crawl.partial_notice(), unmeasured_notice(session, stored))):
+        if notice := unmeasured_notice(session, stored):
             say(notice)
-        total = session.count(plan) if count or fail_on_rows else 0
+        derive_with_progress(session, view.dataset)
+        total = session.count(plan) if fail_on_rows else 0
         try:
-            with destination(output) as out:
-                if count:
-                    out.write(f"{total}\n".encode())
-                else:
-                    print_rows(session, plan, out, output_format, output)
+            print_result(session, view.dataset, view.query, Output(output_format, output, count))
         except BrokenPipeError:
             # A reader such as `head` must not turn a failed check into a pass.
-            if not (fail_on_rows and total):
+            if not total:
                 raise
-        if fail_on_rows and total:
+        if total:
             say(f"{view.name}: {count_text(plan, total)}.")
             raise typer.Exit(ROWS_MATCHED)
 
-    with_session(crawl, print_view)
+    Library(Workspace(workspace)).use_view(crawl, view, print_view, against_of(Workspace(workspace), before, map_host))
 
 
 @app.command()
@@ -121,19 +120,22 @@ def save(
     workspace: options.WorkspacePath = None,
 ) -> None:
     """Save a query as a view."""
+    from explorer.analysis.segment_file import SegmentFile
     from explorer.catalogue import datasets
-    from explorer.query.core import regex_problem
-    from explorer.views.file import make_view
+    from explorer.query.patterns import regex_problem
+    from explorer.views.file import Content, make_view
     from oql.catalogue import Catalogue
     from oql.reading import read_and_check
 
-    manifest = CrawlFolder(Workspace(workspace).find(crawl)).read_manifest() if crawl else None
+    path = Workspace(workspace).find(crawl) if crawl else None
+    manifest = CrawlFolder(path).read_manifest() if path else None
     text = read_query(text)
-    read_and_check(text, Catalogue(datasets(manifest), regex_problem), dataset)
+    segments = SegmentFile(Workspace(workspace), path).read().names if path else ()
+    read_and_check(text, Catalogue(datasets(manifest, segments), regex_problem), dataset)
     store = _store(workspace)
     if update:
         old = _own(store, name)
-        stored = store.update(old.key, old.revision, dataset, text)
+        stored = store.update(old.key, old.revision, Content(dataset, text, old.view.what_if))
         if note is not None:
             stored = store.describe(stored.key, stored.view, stored.view.name, note)
     else:

@@ -10,6 +10,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from crawler.errors import CrawlError
+from crawler.store.folder import CrawlFolder
 
 TOKEN_VARIABLE = "LINKATLAS_TOKEN"
 _SHORTEST_TOKEN = 16
@@ -20,7 +21,7 @@ class Grant:
     is_owner: bool
     """The owner sees every crawl, and may change things."""
     readable: frozenset[str] = frozenset()
-    """The crawls that someone else may read."""
+    """The ids of the crawls that someone else may read."""
 
 
 class Access:
@@ -31,11 +32,12 @@ class Access:
         # A browser sends a host's cookies to all of its ports.
         self._cookie_prefix = f"linkatlas-{port}-"
 
-    def read_only_token(self, crawl: str) -> str:
-        """It opens one crawl, so that a link for one client shows no other's."""
+    def read_only_token(self, crawl_ids: Iterable[str]) -> str:
+        """It opens only these crawls, so that a link for one client shows no other's."""
         assert self.token is not None
-        signature = hmac.digest(self.token.encode(), os.fsencode(crawl), "sha256")
-        return f"{os.fsencode(crawl).hex()}.{urlsafe_b64encode(signature[:18]).decode()}"
+        ids = ".".join(crawl_ids)
+        signature = hmac.digest(self.token.encode(), ids.encode(errors="replace"), "sha256")
+        return f"{ids}.{urlsafe_b64encode(signature[:18]).decode()}"
 
     def grant(self, tokens: Iterable[str]) -> Grant | None:
         if self.token is None:
@@ -44,12 +46,8 @@ class Access:
         for token in tokens:
             if _is_same(token, self.token):
                 return Grant(is_owner=True)
-            try:
-                crawl = os.fsdecode(bytes.fromhex(token.partition(".")[0]))
-            except ValueError:
-                continue
-            if _is_same(token, self.read_only_token(crawl)):
-                readable.add(crawl)
+            if _is_same(token, self.read_only_token(ids := token.split(".")[:-1])):
+                readable.update(ids)
         return Grant(False, frozenset(readable)) if readable else None
 
     def cookie_name(self, token: str) -> str:
@@ -58,6 +56,15 @@ class Access:
 
     def tokens_in(self, cookies: Mapping[str, str]) -> list[str]:
         return [value for name, value in cookies.items() if name.startswith(self._cookie_prefix)]
+
+
+def crawl_id(path: Path) -> str | None:
+    """Another crawl that takes this one's name does not get its readers."""
+    try:
+        manifest = CrawlFolder(path).read_manifest()
+    except CrawlError:
+        return None
+    return sha256(ascii((path.name, manifest.start_url, manifest.started_at)).encode()).hexdigest()[:20]
 
 
 def owner_token(file: Path, renew: bool) -> str:
@@ -82,4 +89,4 @@ def _checked(token: str, source: str) -> str:
 
 
 def _is_same(given: str, expected: str) -> bool:
-    return hmac.compare_digest(given.encode(errors="replace"), expected.encode())
+    return hmac.compare_digest(given.encode(errors="replace"), expected.encode(errors="replace"))

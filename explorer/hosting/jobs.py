@@ -18,7 +18,7 @@ Steps = Mapping[JobName, Mapping[str, Any]]
 class Job(Reporter):
     def __init__(self, path: Path, steps: Steps) -> None:
         super().__init__()
-        self.path, self.name = path, next(iter(steps))
+        self.path, self.steps, self.name = path, steps, next(iter(steps))
         self.messages: list[str] = []
         self.error: str | None = None
         self.is_stopping = False

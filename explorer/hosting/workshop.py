@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
+from crawler.discover.url_list import read_list_text
 from crawler.errors import CrawlError
 from crawler.fetch.start import parse_addresses
 from crawler.jobs.own_process import OwnProcess
@@ -17,8 +18,9 @@ from crawler.jobs.progress import Reporter
 from crawler.jobs.reopening import reopened_settings
 from crawler.settings import validate
 from crawler.store.folder import CrawlFolder
+from explorer.analysis.segment_file import SegmentFile, read_segments
 from explorer.hosting.jobs import Jobs, Steps
-from explorer.hosting.library import Library
+from explorer.library import Library
 from explorer.sharing.bundle import open_bundle
 from explorer.views.offered import saved_views
 from explorer.views.store import StoredView, read_view_file
@@ -34,7 +36,13 @@ class Workshop:
         self.jobs = jobs
         self.views = saved_views(library.workspace)
 
-    def crawl(self, start: str | Sequence[str], options: Options, then_check: bool) -> str:
+    def crawl(
+        self,
+        start: str | Sequence[str],
+        options: Options,
+        then_check: bool = False,
+        expected: Sequence[str | None] = (),
+    ) -> str:
         """Gives the new crawl's name. Wrong settings are refused here, before anything runs."""
         if "browser" in options:
             raise CrawlError(
@@ -43,10 +51,12 @@ class Workshop:
         if not parse_addresses([start] if isinstance(start, str) else start, validate(options)):
             raise CrawlError("Give a URL to start from.")
         with _naming:
-            path = self._workspace.folder_for(start, None, resume=False)
+            if any(job.is_running and job.steps.get("crawl", {}).get("start") == start for job in self.jobs.all()):
+                raise CrawlError("That is being crawled already. Its progress is at the top of this page.")
+            path = self._workspace.folder_for(start, None, resume=False, kind="redirects" if expected else "")
             path.mkdir(parents=True)
-        steps: Steps = {"crawl": {"start": start, "options": options}}
-        self.jobs.start(path, {**steps, "check": {"options": options}} if then_check else steps)
+            steps: Steps = {"crawl": {"start": start, "options": options, "expected": expected}}
+            self.jobs.start(path, {**steps, "check": {"options": options}} if then_check else steps)
         return path.name
 
     def resume(self, path: Path, options: Options) -> None:
@@ -71,6 +81,18 @@ class Workshop:
         fields = CrawlFolder(path).read_manifest().settings["fields"]
         self.jobs.start(path, {"rezone": {"options": {"zones": zones, "fields": fields}}})
         return path.name
+
+    def segments(self, path: Path) -> SegmentFile:
+        return SegmentFile(self._workspace, path)
+
+    def load_segments(self, path: Path, upload: str, file_name: str) -> None:
+        segments = self.segments(path)
+        with self._uploaded(upload) as file:
+            segments.replace(read_segments(file, segments.manifest, file_name))
+
+    def read_list(self, upload: str, file_name: str) -> str:
+        with self._uploaded(upload) as file:
+            return read_list_text(file, file_name)
 
     def delete(self, path: Path) -> None:
         CrawlFolder(_own(path)).delete()

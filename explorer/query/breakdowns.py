@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from explorer.catalogue import OTHER
 from explorer.query.core import Session
-from explorer.query.editing import DatasetQuery, has_value, joined
+from explorer.query.editing import DatasetQuery, has_value, is_text, joined
 from explorer.query.facets import in_order
 from oql import ast
 
@@ -16,7 +17,7 @@ DEEPEST = 10
 
 class Slice(NamedTuple):
     values: tuple[Any, ...]
-    size: int
+    size: float
     rows: DatasetQuery
 
 
@@ -47,6 +48,28 @@ def commonest(session: Session, rows: DatasetQuery, name: str, limit: int) -> li
     plan = session.plan(rows.dataset, replace(rows.query, group_by=(term,), limit=limit))
     field = plan.columns[0][1]
     return [Slice((value,), size, _narrowed(rows, has_value(term, field, value))) for value, size in session.rows(plan)]
+
+
+def segment_sizes(session: Session, limit: int | None = None) -> dict[str, int]:
+    """The pages of each segment: all of the user's own in their order, else the largest directories."""
+    names = session.lens.segments.names
+    plan = session.plan("pages", ast.Query(group_by=(ast.Word("segment"),), limit=None if names else limit))
+    return dict.fromkeys((*names, OTHER) if names else (), 0) | dict(session.rows(plan))
+
+
+def between_segments(
+    session: Session, links: ast.Condition | None, names: Sequence[str], of_juice: bool
+) -> list[Slice]:
+    """The number of links, or their juice, from each of these segments to each."""
+    ends = (ast.Word("origin.segment"), ast.Word("target.segment"))
+    among = (ast.Test(end, "in", tuple(map(ast.Text, names))) for end in ends)
+    measure = ast.Call(ast.Word("sum"), ast.Flag(ast.Word("juice"))) if of_juice else ast.Call(ast.Word("count"))
+    select, rows = (*map(ast.Column, ends), ast.Column(measure)), DatasetQuery("links", ast.Query(links))
+    plan = session.plan("links", ast.Query(joined(links, *among), select, group_by=ends))
+    return [
+        Slice(tuple(pair), size, _narrowed(rows, *map(is_text, (end.text for end in ends), pair)))
+        for *pair, size in session.rows(plan)
+    ]
 
 
 def _narrowed(rows: DatasetQuery, *conditions: ast.Condition) -> DatasetQuery:

@@ -42,11 +42,14 @@ class Cancellation:
                 timer.daemon = True
                 timer.start()
 
+    def check(self) -> None:
+        if self._is_cancelled:
+            raise QueryCancelledError
+
     @contextmanager
     def watching(self, interrupt: Callable[[], object]) -> Iterator[None]:
         with self._lock:
-            if self._is_cancelled:
-                raise QueryCancelledError
+            self.check()
             self._interrupts.append(interrupt)
         try:
             yield

@@ -1,10 +1,12 @@
 """Runs OQL on a crawl. The explorer, the command line, Python and exports all come through here."""
 
+import re
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from hashlib import sha256
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
@@ -13,11 +15,15 @@ import duckdb
 from cachetools import LRUCache
 
 from crawler.errors import CrawlError
-from crawler.reader import StoredCrawl, open_crawl
+from crawler.reader import StoredCrawl
 from crawler.store.database import confine, connect, create_view, reading
 from crawler.store.folder import CrawlFolder
-from explorer.catalogue import TABLES, datasets, url_dataset
+from explorer.analysis.comparison import build_link_changes, build_page_changes
+from explorer.analysis.lens import Lens
+from explorer.analysis.what_if import build_what_if
+from explorer.catalogue import STORED_TABLES, datasets, url_dataset
 from explorer.query.cancellation import QueryCancelledError, current_cancellation
+from explorer.query.patterns import first_line, regex_problem
 from oql import ast
 from oql.catalogue import Catalogue, Field
 from oql.check import check
@@ -29,12 +35,13 @@ from oql.sql import Statement, count_by, count_rows, select_rows, standalone
 if TYPE_CHECKING:
     import pyarrow as pa
 
+    from crawler.analyse.what_if import Step
+
 T = TypeVar("T")
 P = ParamSpec("P")
 Row = tuple[Any, ...]
 _BATCH_ROWS = 50_000
 _SLICE_ROWS = 2_000_000
-_ATTEMPTS = 5
 _KEPT_ROWS = 10_000
 
 
@@ -45,25 +52,50 @@ class TablesReplacedError(CrawlError):
 class Session:
     """One set of a crawl's tables, open for queries from any thread."""
 
-    def __init__(self, crawl: StoredCrawl) -> None:
-        self.crawl = crawl
-        self.catalogue = Catalogue(datasets(crawl.manifest), regex_problem)
-        with_urls = {**self.catalogue.datasets, "urls": url_dataset(crawl.manifest)}
-        self._own_catalogue = Catalogue(with_urls, regex_problem)
+    def __init__(self, crawl: StoredCrawl, lens: Lens | None = None) -> None:
+        self.crawl, self.lens = crawl, lens or Lens()
+        before = self.lens.baseline.crawl if self.lens.baseline else None
+        offered = datasets(crawl.manifest, self.lens.segments.names, before.manifest if before else None)
+        self.catalogue = Catalogue(offered, regex_problem)
+        self._own_catalogue = Catalogue({**offered, "urls": url_dataset(crawl.manifest)}, regex_problem)
+        self._sources = {"": crawl} | ({"before_": before} if before else {})
+        # The tables never change, so small answers can be kept.
+        self._kept: LRUCache[bytes, list[Row]] = LRUCache(_KEPT_ROWS, getsizeof=lambda rows: len(rows) + 1)
+        self._derived: set[str] = set()
+        self._lock, self._deriving = threading.Lock(), threading.RLock()
         self._spill = TemporaryDirectory(prefix="linkatlas-", ignore_cleanup_errors=True)
         self._database = connect(Path(self._spill.name))
-        with self._cursor() as cursor:
+        with self.cursor() as cursor:
             cursor.execute(
                 "SET GLOBAL parquet_metadata_cache = true;"
                 # So that a page of ids skips the row groups that hold none of them.
                 "SET GLOBAL dynamic_or_filter_threshold = 1000"
             )
-            for table in TABLES:
-                create_view(cursor, table, [crawl.file(table)])
-            confine(cursor, crawl.tables)
-        # The tables never change, so small answers can be kept.
-        self._kept: LRUCache[bytes, list[Row]] = LRUCache(_KEPT_ROWS, getsizeof=lambda rows: len(rows) + 1)
-        self._lock = threading.Lock()
+            for (prefix, source), table in product(self._sources.items(), STORED_TABLES):
+                create_view(cursor, prefix + table, [source.file(table)])
+            confine(cursor, [source.tables for source in self._sources.values()])
+
+    def notices(self, dataset: str) -> list[str]:
+        """What everyone who reads its rows must be told."""
+        if dataset == "redirect_map":
+            return [] if self.crawl.summary.rows[dataset] else ["This crawl is not the check of a redirect map."]
+        if self.lens.baseline:
+            return list(self.lens.baseline.notices(self.crawl))
+        return [notice] if (notice := self.crawl.partial_notice()) else []
+
+    def derive(self, table: str, step: "Step" = lambda *_: None) -> None:
+        """Compute a table that the lens describes. A query does so too, but shows no progress."""
+        cancellation = current_cancellation()
+
+        def checked_step(stage: str, done: float) -> None:
+            cancellation.check()
+            step(stage, done)
+
+        if table in _BUILDERS and table not in self._derived:
+            with self._deriving:
+                if table not in self._derived:
+                    _BUILDERS[table](self, checked_step)
+                    self._derived.add(table)
 
     def prepare(self, dataset: str, text: str) -> tuple[ast.Query, Plan]:
         """Read and check OQL, or Oncrawl's JSON."""
@@ -88,33 +120,58 @@ class Session:
 
     def sql(self, plan: Plan, only_count: bool = False, is_relative: bool = False) -> str:
         """A statement that gives the same rows in any DuckDB on this machine, or one started in the crawl's folder."""
-        sql = standalone(plan, only_count)
-        files = {table: self.crawl.file(table) for table in TABLES if f'"{table}"' in sql}
+        if plan.dataset.name in _BUILDERS:
+            raise CrawlError(f"{plan.dataset.name} is computed by linkatlas, so no SQL gives it. Export it as Parquet.")
+        sql, tables = standalone(plan, only_count), {}
+        if "segments" in _tables_in(sql):
+            tables["segments"] = self.lens.segments.statement(self.crawl.manifest, is_standalone=True).sql
+        used = _tables_in(" ".join((sql, *tables.values())))
+        files = {table: self.crawl.file(table) for table in STORED_TABLES if table in used}
         if is_relative:
             files = {table: file.relative_to(self.crawl.path) for table, file in files.items()}
-        tables = ",\n".join(f'"{table}" AS NOT MATERIALIZED ({reading([file])})' for table, file in files.items())
-        return f"WITH {tables}\n{sql};"
+        tables = {table: reading([file]) for table, file in files.items()} | tables
+        return (
+            "WITH "
+            + ",\n".join(f'"{name}" AS NOT MATERIALIZED ({rows})' for name, rows in tables.items())
+            + f"\n{sql};"
+        )
 
     def batches(self, plan: Plan) -> "Iterator[pa.RecordBatch]":
         """All rows, a piece at a time. There is always a first piece, so that the columns' types are known."""
+        with ExitStack() as stack:
+            for source in self._sources.values():
+                stack.enter_context(CrawlFolder(source.path).keeping(source.tables))
+            for number, ids in enumerate(self._slices(plan)):
+                for batch in self.stream(select_rows(plan, ids=ids), is_first=number == 0):
+                    yield batch.rename_columns(plan.names)
+
+    def stream(self, statement: Statement, is_first: bool = True) -> "Iterator[pa.RecordBatch]":
+        """The first statement of a result gives at least one batch."""
         import pyarrow as pa
 
-        has_begun = False
-        with CrawlFolder(self.crawl.path).keeping(self.crawl.tables):
-            for ids in self._slices(plan):
-                sql, parameters = select_rows(plan, ids=ids)
-                with self._cursor(may_retry=not has_begun) as cursor:
-                    relation = _interruptible(cursor, cursor.sql, sql, params=parameters)
-                    reader = _interruptible(cursor, relation.to_arrow_reader, _BATCH_ROWS)
-                    while (batch := _interruptible(cursor, lambda: next(reader, None))) is not None:  # noqa: B023
-                        has_begun = True
-                        yield batch.rename_columns(plan.names)
-        if not has_begun:
-            yield pa.RecordBatch.from_pylist([], reader.schema).rename_columns(plan.names)
+        self._derive_for(statement.sql)
+        is_empty = True
+        with self.cursor(may_retry=is_first) as cursor:
+            relation = _interruptible(cursor, cursor.sql, statement.sql, params=statement.parameters)
+            reader = _interruptible(cursor, relation.to_arrow_reader, _BATCH_ROWS)
+            while (batch := _interruptible(cursor, lambda: next(reader, None))) is not None:
+                is_empty = False
+                yield batch
+        if is_first and is_empty:
+            yield pa.RecordBatch.from_pylist([], reader.schema)
+
+    def execute(self, sql: str, parameters: Sequence[Any] = ()) -> list[Row]:
+        self._derive_for(sql)
+        with self.cursor() as cursor:
+            return _interruptible(cursor, lambda: cursor.execute(sql, parameters or None).fetchall())
+
+    def _derive_for(self, sql: str) -> None:
+        for table in _tables_in(sql):
+            self.derive(table)
 
     def _slices(self, plan: Plan) -> Sequence[range | None]:
         """Link rows in the crawl's order come a range of ids at a time, so that nothing large is sorted."""
-        total = self.crawl.summary.rows[plan.dataset.name]
+        total = self.crawl.summary.rows.get(plan.dataset.name, 0)
         is_plain = not (plan.order or plan.grouping or plan.limit is not None)
         if is_plain and plan.dataset.name in ("links", "resources") and total > _SLICE_ROWS:
             return [range(first, first + _SLICE_ROWS) for first in range(0, total, _SLICE_ROWS)]
@@ -125,15 +182,14 @@ class Session:
         with self._lock:
             if (rows := self._kept.get(key)) is not None:
                 return rows
-        with self._cursor() as cursor:
-            rows = _interruptible(cursor, lambda: cursor.execute(*statement).fetchall())
+        rows = self.execute(*statement)
         if len(rows) < _KEPT_ROWS // 4:
             with self._lock:
                 self._kept[key] = rows
         return rows
 
     @contextmanager
-    def _cursor(self, may_retry: bool = True) -> Iterator[duckdb.DuckDBPyConnection]:
+    def cursor(self, may_retry: bool = True) -> Iterator[duckdb.DuckDBPyConnection]:
         """The one place where DuckDB's errors are put into our words. Through Arrow they come as OSError."""
         try:
             with self._database.cursor() as cursor, current_cancellation().watching(cursor.interrupt):
@@ -143,34 +199,31 @@ class Session:
                 raise QueryCancelledError from None
             if str(error).startswith("Out of Memory"):
                 raise OqlError("The query ran out of memory. Narrow it, or set LINKATLAS_MEMORY, say to 4GB.") from None
-            if CrawlFolder(self.crawl.path).latest_tables() != self.crawl.tables:
+            if any(CrawlFolder(source.path).latest_tables() != source.tables for source in self._sources.values()):
                 kind = TablesReplacedError if may_retry else CrawlError
                 raise kind("The crawl changed while it was being read. Try again.") from None
             raise CrawlError(
-                f"Can't read {self.crawl.tables} ({_first_line(error)}). "
+                f"Can't read {self.crawl.tables} ({first_line(error)}). "
                 "If it is damaged, delete that folder: it is rebuilt from the crawl's journal."
             ) from None
 
 
-def with_session(
-    path: Path, use: Callable[[Session], T], open_session: Callable[[StoredCrawl], Session] = Session
-) -> T:
-    """Call `use` on the crawl's current tables, and again if they are replaced meanwhile."""
-    for _ in range(_ATTEMPTS - 1):
-        try:
-            return use(open_session(open_crawl(path)))
-        except TablesReplacedError:
-            continue
-    return use(open_session(open_crawl(path)))
+def _build_segments(session: Session, _step: "Step") -> None:
+    sql, parameters = session.lens.segments.statement(session.crawl.manifest)
+    session.execute(f"CREATE OR REPLACE TABLE segments AS {sql}", parameters)
 
 
-def regex_problem(pattern: str) -> str | None:
-    with duckdb.cursor() as cursor:
-        try:
-            cursor.execute("SELECT regexp_matches('', ?)", [pattern]).fetchall()
-        except duckdb.InvalidInputException as error:
-            return _first_line(error)
-    return None
+_BUILDERS: dict[str, Callable[[Session, "Step"], None]] = {
+    "segments": _build_segments,
+    "what_if": build_what_if,
+    "page_changes": build_page_changes,
+    "link_changes": build_link_changes,
+}
+
+
+def _tables_in(sql: str) -> set[str]:
+    """Those that OQL named, since it quotes them."""
+    return set(re.findall(r'(?:FROM|JOIN) "(\w+)"', sql))
 
 
 def _interruptible(cursor: duckdb.DuckDBPyConnection, call: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
@@ -185,7 +238,3 @@ def _interruptible(cursor: duckdb.DuckDBPyConnection, call: Callable[P, T], *arg
                 cursor.interrupt()
                 wait([work], timeout=0.05)
         return work.result()
-
-
-def _first_line(error: Exception) -> str:
-    return str(error).partition("\n")[0].rpartition("Error: ")[2][:200]

@@ -31,7 +31,7 @@ def has_value(term: ast.Term, field: Field, value: Any) -> ast.Condition:
     return ast.Flag(term) if value is True else ast.Test(term, "=", (operand(field, value),))
 
 
-def is_url(name: str, url: str) -> ast.Test:
+def is_text(name: str, url: str) -> ast.Test:
     return ast.Test(ast.Word(name), "=", (ast.Text(url),))
 
 
@@ -65,8 +65,12 @@ def grouped_by(query: ast.Query, plan: Plan, keys: Sequence[ast.Term]) -> ast.Qu
     plain = without_aliases(query, plan, query.select)
     if not keys:
         return ast.Query(plain.filter)
+    ends = tuple(f"{term_text(key).lower()}." for key in keys)
     aggregates = [column for column in query.select if is_aggregate(column.term)]
-    select = (*map(ast.Column, keys), *aggregates) if aggregates else ()
+    of_ends = [
+        column for column in query.select if term_text(column.term).lower().startswith(ends) and column.term not in keys
+    ]
+    select = (*map(ast.Column, keys), *of_ends, *aggregates) if aggregates else ()
     order = tuple(key for key in plain.order_by if is_aggregate(key.field))
     return replace(plain, select=select, group_by=tuple(keys), order_by=order)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from explorer.query.core import Session
-from explorer.query.editing import operand
+from explorer.query.editing import joined, operand, without_aliases
 from oql import ast
 from oql.catalogue import Field, Type
 from oql.errors import OqlError
@@ -20,6 +20,7 @@ FACETS = {
         ("category", "Category", "None"),
         ("follow", "Follow", "Unknown"),
         ("target_status_code", "Target status", "No status"),
+        ("sitewide", "Sitewide", "Unknown"),
         ("qualifying", "Counts in link metrics", "Unknown"),
     ),
     "pages": (
@@ -34,7 +35,32 @@ FACETS = {
         ("position", "Position", "None"),
         ("status_code", "Status", "No status"),
     ),
+    "what_if": (
+        ("change", "Change", "None"),
+        ("status_code", "Status", "No status"),
+        ("indexable", "Indexable", "Unknown"),
+    ),
+    "page_changes": (
+        ("change", "Change", "None"),
+        ("before.status_code", "Status before", "None"),
+        ("after.status_code", "Status after", "None"),
+    ),
+    "link_changes": (
+        ("change", "Change", "None"),
+        ("before.position", "Position before", "None"),
+        ("after.position", "Position after", "None"),
+    ),
+    "redirect_map": (("verdict", "Verdict", "None"), ("final_status_code", "Final status", "No status")),
 }
+# These can have thousands of values, so each takes a query of its own and shows its commonest.
+WIDE_FACETS = {
+    "links": {"origin.segment": "From segment", "target.segment": "To segment"},
+    "pages": {"segment": "Segment"},
+    "what_if": {"segment": "Segment"},
+    "page_changes": {"changed_fields": "Changed field", "after.segment": "Segment"},
+    "link_changes": {"origin.segment": "From segment", "target.segment": "To segment"},
+}
+_WIDE_VALUES = 10
 
 Selection = frozenset[Any]
 """The chosen values of a field. None among them chooses the rows with no value."""
@@ -76,6 +102,31 @@ def count_facets(session: Session, query: ast.Query, plan: Plan) -> tuple[list[F
         facets.append(Facet(field, title, missing, ordered, selected))
     total = session.count(plan) if plan.grouping else sum(cell[-1] for cell in cells if passes(cell))
     return facets, _limited(total, limit)
+
+
+def count_wide_facet(session: Session, query: ast.Query, plan: Plan, name: str) -> Facet:
+    dataset, term = plan.dataset, ast.Word(name)
+    field = dataset.fields[name]
+    selections, others = _split((field,), without_aliases(query, plan, query.select).filter)
+    selected = selections.get(field, frozenset())
+
+    def commonest(*more: ast.Condition, limit: int | None = None) -> dict[Any, int]:
+        return dict(
+            session.rows(session.plan(dataset.name, ast.Query(joined(*others, *more), group_by=(term,), limit=limit)))
+        )
+
+    counts = commonest(limit=_WIDE_VALUES)
+    if hidden := selected - set(counts):
+        found = commonest(_condition(field, hidden))
+        counts |= {value: found.get(value, 0) for value in in_order(field, hidden)}
+    limit = None if plan.grouping else plan.limit
+    return Facet(
+        field,
+        WIDE_FACETS[dataset.name][name],
+        "None",
+        {value: _limited(count, limit) for value, count in counts.items()},
+        selected,
+    )
 
 
 def toggled(query: ast.Query, field: Field, value: Any) -> ast.Query:
@@ -122,8 +173,10 @@ def _selection(field: Field, condition: ast.Condition) -> Selection | None:
             return frozenset((None,))
         case ast.Test(ast.Word(name), "=" | "in", operands) if name.lower() == field.name:
             try:
-                return frozenset(read_value(field, item) for item in operands)
-            except OqlError:
+                values = [read_value(field, item) for item in operands]
+                spell = field.spellings
+                return frozenset(spell(str(value), True)[0] for value in values) if spell else frozenset(values)
+            except (OqlError, ValueError):
                 return None
         case ast.Or(conditions):
             parts = [_selection(field, part) for part in conditions]

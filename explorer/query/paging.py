@@ -84,7 +84,7 @@ def _as_metric(term: ast.Term) -> tuple[ast.Word, str, ast.Condition | None] | N
     if isinstance(term, ast.Call):
         return ast.Word("url"), term.function.text.lower(), term.argument
     end, _, name = term_text(term).lower().rpartition(".")
-    is_stored = name in METRICS and name != "arriving_links"
+    is_stored = name in METRICS and name != "arriving_links" and end not in ("before", "after")
     return (ast.Word(end or "url"), name, None) if is_stored else None
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 from explorer.catalogue import COUNTERS, QUALIFYING
-from explorer.query.editing import DatasetQuery, is_url, joined
+from explorer.query.editing import DatasetQuery, is_text, joined
 from oql import ast
 
 UrlKind = Literal["page", "external", "file"]
@@ -28,20 +28,20 @@ def counted_links(metric: str, url: str, condition: ast.Condition | None = None)
     """As many rows as the metric counts: links, or for a unique count a group for each URL at their other end."""
     function, own_condition = METRICS[metric]
     counter = COUNTERS["pages"][function]
-    end: ast.Condition = is_url(counter.foreign_key.removesuffix("_id"), url)
+    end: ast.Condition = is_text(counter.foreign_key.removesuffix("_id"), url)
     if counter.forwarding:
-        end = ast.And((is_url("target.landing_url", url), ast.Test(ast.Word("origin"), "!=", (ast.Text(url),))))
+        end = ast.And((is_text("target.landing_url", url), ast.Test(ast.Word("origin"), "!=", (ast.Text(url),))))
     keys = (ast.Word(counter.distinct.removesuffix("_id")),) if counter.distinct else ()
     return DatasetQuery("links", ast.Query(joined(counter.always, end, own_condition, condition), group_by=keys))
 
 
 def _where(dataset: str, field: str, first: ast.Condition | None = None) -> Callable[[str], DatasetQuery]:
-    return lambda url: DatasetQuery(dataset, ast.Query(joined(first, is_url(field, url))))
+    return lambda url: DatasetQuery(dataset, ast.Query(joined(first, is_text(field, url))))
 
 
 def _pages_with(function: str, end: str) -> Callable[[str], DatasetQuery]:
     def pages(url: str) -> DatasetQuery:
-        count = ast.Call(ast.Word(function), is_url(end, url))
+        count = ast.Call(ast.Word(function), is_text(end, url))
         return DatasetQuery("pages", ast.Query(ast.Test(count, ">", (ast.Number("0"),))))
 
     return pages

@@ -8,7 +8,7 @@ from crawler.errors import CrawlError
 from crawler.store.fields import MAX_REDIRECTS
 from explorer.catalogue import QUALIFYING
 from explorer.query.core import Session
-from explorer.query.editing import is_url, joined
+from explorer.query.editing import is_text, joined
 from explorer.query.shortcuts import UrlKind
 from oql import ast
 
@@ -44,7 +44,7 @@ class Step(NamedTuple):
 
 def find_url(session: Session, url: str) -> KnownUrl | None:
     for kind, dataset in _DATASETS.items():
-        if found := _records(session, dataset, is_url("url", url), session.fields(dataset)):
+        if found := _records(session, dataset, is_text("url", url), session.fields(dataset)):
             return KnownUrl(kind, found[0])
     return None
 
@@ -59,7 +59,7 @@ def redirect_chain(session: Session, url: str) -> list[Record]:
     """The URL and each hop after it. A loop ends with the first URL that comes a second time."""
     chain: list[Record] = []
     while url and len(chain) <= MAX_REDIRECTS:
-        found = _records(session, "urls", is_url("url", url), ("url", "status_code", "status", "redirect_location"))
+        found = _records(session, "urls", is_text("url", url), ("url", "status_code", "status", "redirect_location"))
         is_loop = any(hop["url"] == url for hop in chain)
         chain += found
         url = found[0]["redirect_location"] if found and not is_loop else ""

@@ -1,6 +1,7 @@
 """What the page asks for beside Streamlit: downloads, uploads, and help while typing."""
 
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -12,6 +13,8 @@ from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from crawler.errors import CrawlError
+from explorer.analysis.segment_file import to_toml
+from explorer.catalogue import DATASETS
 from explorer.export import write
 from explorer.files import EXPORT_FORMATS, Format, slug
 from explorer.hosting.desk import Desk, RefusedError
@@ -22,12 +25,14 @@ from explorer.query.suggestions import known_values
 from explorer.query.urls import find_url
 from explorer.server.work import download, while_connected
 from explorer.sharing.bundle import write_bundle
-from explorer.sharing.snapshot import snapshot
-from explorer.views.file import SUFFIX, View, make_view
+from explorer.sharing.snapshot import Sheet, sheet_of, snapshot
+from explorer.views.file import MAX_NAME, SUFFIX, make_view
 from explorer.views.offered import find_view
+from explorer.views.store import StoredView
 from oql.completion import complete
 from oql.errors import OqlError, either
-from oql.parser import MAX_BYTES
+from oql.json_reader import is_json
+from oql.parser import MAX_BYTES, parse
 
 Handler = Callable[[Request, Desk], Awaitable[Response]]
 _ASSETS = Path(__file__).parents[1] / "ui" / "assets"
@@ -40,6 +45,7 @@ def routes() -> list[BaseRoute]:
         "snapshot": ("GET", _snapshot),
         "bundle": ("GET", _bundle),
         "view": ("GET", _view_file),
+        "segments": ("GET", _segments_file),
         "shortcuts": ("GET", _shortcuts),
         "values": ("GET", _values),
         "complete": ("POST", _complete),
@@ -74,58 +80,81 @@ async def _export(request: Request, desk: Desk) -> Response:
         write(Format(extension), batches, out, is_file=True)
 
     name = f"{slug(place.crawl, keep='.')}-{slug(place.view.rpartition('/')[2] or place.dataset)}.{extension}"
-    return await download(request, name, lambda out: desk.use(place.crawl, partial(export, out)))
+    return await download(request, name, lambda out: desk.use(place, partial(export, out)))
 
 
-def _chosen_views(request: Request, desk: Desk) -> list[View]:
+def _chosen_views(request: Request, desk: Desk) -> list[StoredView]:
     offered = desk.views(desk.crawl_in(request.query_params))
-    return [find_view(offered, key).view for key in request.query_params.getlist("with")]
+    return [find_view(offered, key) for key in request.query_params.getlist("with")]
 
 
-def _shown_view(request: Request, desk: Desk) -> View:
-    """The view that an address opens. With a query that is no stored view's, it is named for its dataset."""
-    place = desk.place(request.query_params)
+def _filter_of(text: str) -> object:
+    return text if is_json(text) else parse(text).filter
+
+
+def _shown_view(place: Place, desk: Desk) -> StoredView:
+    """The view that an address opens. Other columns or another order leave it its name."""
     for stored in desk.views(place.crawl):
-        if (stored.key, stored.view.dataset, stored.view.query) == (place.view, place.dataset, place.query):
-            return stored.view
-    return make_view(name=place.dataset.capitalize(), dataset=place.dataset, query=place.query)
+        if stored.key == place.view:
+            view = stored.view.changed(**place.content.view_fields())
+            is_same = _filter_of(view.query) == _filter_of(stored.view.query) and view.what_if == stored.view.what_if
+            return replace(stored, view=view if is_same else view.changed(name=f"{view.name[: MAX_NAME - 9]} (edited)"))
+    name = DATASETS[place.dataset].label if place.dataset in DATASETS else "Rows"
+    return StoredView("", make_view(name=name, **place.content.view_fields()), "saved")
 
 
 async def _snapshot(request: Request, desk: Desk) -> Response:
-    crawl, views = desk.crawl_in(request.query_params), _chosen_views(request, desk) or [_shown_view(request, desk)]
-    name = f"{slug(crawl, keep='.')}-{slug(views[0].name, 'view') if len(views) == 1 else 'views'}.html"
-    return await download(request, name, lambda out: out.write(desk.use(crawl, partial(snapshot, views=views))))
+    place = desk.place(request.query_params)
+    views = _chosen_views(request, desk) or [_shown_view(place, desk)]
+
+    def sheet(stored: StoredView) -> Sheet:
+        shown = replace(Place.of_view(place.crawl, stored), before=place.before, hosts=place.hosts)
+        return desk.use(desk.completed(shown), partial(sheet_of, stored))
+
+    name = f"{slug(place.crawl, keep='.')}-{slug(views[0].view.name, 'view') if len(views) == 1 else 'views'}.html"
+    return await download(request, name, lambda out: out.write(snapshot(list(map(sheet, views)))))
 
 
 async def _bundle(request: Request, desk: Desk) -> Response:
     # It holds the crawl's settings, which a read-only link does not show.
     desk.workshop()
-    crawl, views = desk.crawl_in(request.query_params), _chosen_views(request, desk)
+    crawl, views = desk.crawl_in(request.query_params), [stored.view for stored in _chosen_views(request, desk)]
     name = f"{slug(crawl, 'crawl', keep='.')}.linkatlas.zip"
-    return await download(request, name, partial(write_bundle, desk.path_of(crawl), views))
+    return await download(request, name, partial(write_bundle, desk.path_of(crawl), views, desk.segments(crawl)))
 
 
 async def _view_file(request: Request, desk: Desk) -> Response:
-    view = _shown_view(request, desk)
+    view = _shown_view(desk.place(request.query_params), desk).view
     return await download(request, slug(view.name, "view") + SUFFIX, lambda out: out.write(view.to_bytes()))
 
 
+async def _segments_file(request: Request, desk: Desk) -> Response:
+    text = to_toml(desk.segments(desk.crawl_in(request.query_params)).rules)
+    return await download(request, "segments.toml", lambda out: out.write(text.encode()))
+
+
 async def _answer(request: Request, desk: Desk, answer: Callable[[Session], Any]) -> Response:
-    crawl = desk.crawl_in(request.query_params)
-    return JSONResponse(await while_connected(request, lambda: desk.use(crawl, answer)))
+    parameters = request.query_params
+    # The earlier crawl of a comparison can have custom fields of its own.
+    place = (
+        Place.from_parameters(parameters, desk.crawl_in(parameters))
+        if parameters.get("before")
+        else Place(desk.crawl_in(parameters))
+    )
+    return JSONResponse(await while_connected(request, lambda: desk.use(place, answer)))
 
 
 async def _shortcuts(request: Request, desk: Desk) -> Response:
-    crawl, url = desk.crawl_in(request.query_params), request.query_params.get("url", "")
-
-    def menu(session: Session) -> list[tuple[str, str]]:
-        if (known := find_url(session, url)) is None:
+    def menu() -> list[tuple[str, str]]:
+        place = desk.place(request.query_params)
+        crawl, url = desk.home_of(place, place.url)
+        if (known := desk.use(Place(crawl), partial(find_url, url=url))) is None:
             return []
         shortcuts = shortcuts_for(known.url, known.kind)
-        links = [(label, Place.of_rows(crawl, rows).link()) for label, rows in shortcuts.items()]
+        links = [(label, Place(crawl).showing(rows).link()) for label, rows in shortcuts.items()]
         return [*links, ("URL details", Place(crawl, DETAILS, url=known.url).link())]
 
-    return await _answer(request, desk, menu)
+    return JSONResponse(await while_connected(request, menu))
 
 
 async def _values(request: Request, desk: Desk) -> Response:

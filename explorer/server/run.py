@@ -19,8 +19,8 @@ from crawler.errors import CrawlError
 from crawler.urls import UrlRules, root_of
 from explorer.hosting.access import TOKEN_VARIABLE, Access, owner_token
 from explorer.hosting.desk import Explorer
-from explorer.hosting.library import Library
 from explorer.hosting.short_links import ShortLinks
+from explorer.library import Library
 from explorer.server.guard import Guard
 from explorer.server.routes import routes
 from explorer.ui.app import show_explorer

@@ -9,8 +9,10 @@ from typing import BinaryIO
 from zipfile import ZipFile, ZipInfo
 
 from crawler.errors import CrawlError, is_ctrl_c
-from crawler.store.folder import MANIFEST, VIEWS, CrawlFolder
+from crawler.store.folder import MANIFEST, SEGMENTS, VIEWS, CrawlFolder
 from crawler.store.portable import JOURNAL_FILE, adopt, portable_copy
+from explorer.analysis.segment_file import read_segments, to_toml
+from explorer.analysis.segments import Segments
 from explorer.files import slug
 from explorer.views.file import MAX_BYTES, SUFFIX, View
 from explorer.views.store import ViewStore
@@ -24,13 +26,17 @@ _MAX_MANIFEST_BYTES = 100_000_000
 _MAX_GROWTH = 20
 
 
-def write_bundle(crawl: Path, views: Sequence[View], out: BinaryIO) -> None:
+def write_bundle(crawl: Path, views: Sequence[View], segments: Segments, out: BinaryIO) -> None:
+    if segments.damage:
+        raise CrawlError(segments.damage)
     with portable_copy(crawl) as (manifest, files), ZipFile(out, "w", strict_timestamps=False) as archive:
         header = {"format_version": FORMAT_VERSION, "name": crawl.resolve().name, "journal_files": len(files)}
         archive.writestr(_HEADER, json.dumps(header))
         archive.writestr(MANIFEST, manifest)
         for number, view in enumerate(views, 1):
             archive.writestr(f"{VIEWS}/{number}-{slug(view.name, 'view')}{SUFFIX}", view.to_bytes())
+        if segments.rules:
+            archive.writestr(SEGMENTS, to_toml(segments.rules))
         for file in files:
             archive.write(file, file.relative_to(crawl).as_posix())
 
@@ -72,7 +78,7 @@ def _checked_entries(archive: ZipFile, packed_size: int) -> list[ZipInfo]:
     entries = [entry for entry in archive.infolist() if entry.filename != _HEADER and not entry.is_dir()]
     for entry in entries:
         name = entry.filename
-        if not (name == MANIFEST or _VIEW_FILE.fullmatch(name) or JOURNAL_FILE.fullmatch(name)):
+        if not (name in (MANIFEST, SEGMENTS) or _VIEW_FILE.fullmatch(name) or JOURNAL_FILE.fullmatch(name)):
             raise CrawlError(f"It holds '{name[:200]}', which is no part of a bundle.")
         if name == MANIFEST and entry.file_size > _MAX_MANIFEST_BYTES:
             raise CrawlError(f"Its {MANIFEST} is too large.")
@@ -91,7 +97,9 @@ def _unpack(archive: ZipFile, entries: list[ZipInfo], folder: Path) -> None:
         if sum(entry.file_size for entry in entries) > shutil.disk_usage(draft).free:
             raise CrawlError("The disk has too little room for it.")
         archive.extractall(draft, entries)
-        CrawlFolder(draft).read_manifest()
+        manifest = CrawlFolder(draft).read_manifest()
+        if (draft / SEGMENTS).exists():
+            read_segments(draft / SEGMENTS, manifest, SEGMENTS)
         damage: list[str] = []
         ViewStore(draft / VIEWS).read(damage.append)
         if damage:

@@ -3,43 +3,31 @@
 import html
 import json
 from base64 import b64encode
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 from hashlib import sha256
 from importlib.resources import files
 from string import Template
 from typing import Any
 
-from crawler.errors import CrawlError
 from explorer.display import column_label, count_text, show
 from explorer.query.core import Session
 from explorer.sharing import SNAPSHOT_ROWS
-from explorer.views.file import View
+from explorer.views.offered import prepare_view, unmeasured_notice
+from explorer.views.store import StoredView
 from oql.catalogue import Type
-from oql.errors import OqlError
+
+Sheet = dict[str, Any]
+"""A view's rows, and all that is said about them."""
 
 
-def snapshot(
-    session: Session,
-    views: Sequence[View],
-    most_rows: int = SNAPSHOT_ROWS,
-    tell: Callable[[str], None] = lambda _: None,
-) -> bytes:
-    crawl, tables = session.crawl, [_rows_of(session, view, most_rows) for view in views]
-    for table in tables:
-        if table["total"] > most_rows:
-            tell(
-                f"'{table['name']}' has {table['totalText']}. The snapshot holds the first {most_rows:,}, and says so."
-            )
-    data = {
-        "site": crawl.manifest.start_url,
-        "about": f"Crawled on {crawl.manifest.started_at[:10]}. Snapshot made on {datetime.now():%Y-%m-%d}.",
-        "notice": crawl.partial_notice(),
-        "views": tables,
-    }
+def snapshot(sheets: Sequence[Sheet]) -> bytes:
+    site = sheets[0]["site"]
+    about = f"Crawled on {sheets[0]['crawled']}. Snapshot made on {datetime.now():%Y-%m-%d}."
+    data = {"site": site, "about": about, "views": sheets}
     script = _asset("snapshot.js")
     page = Template(_asset("snapshot.html")).substitute(
-        title=html.escape(views[0].name if len(views) == 1 else crawl.manifest.start_url),
+        title=html.escape(sheets[0]["name"] if len(sheets) == 1 else site),
         # With no "<" in it, no text can end the element that holds the data.
         data=json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c"),
         script=script,
@@ -48,11 +36,9 @@ def snapshot(
     return page.encode()
 
 
-def _rows_of(session: Session, view: View, most_rows: int) -> dict[str, Any]:
-    try:
-        _, plan = session.prepare(view.dataset, view.query)
-    except OqlError as error:
-        raise CrawlError(f"The view '{view.name}' does not run on this crawl. {error}") from None
+def sheet_of(stored: StoredView, session: Session, most_rows: int = SNAPSHOT_ROWS) -> Sheet:
+    view = stored.view
+    plan = prepare_view(session, view)
     total, rows = session.count(plan), session.rows(plan, count=most_rows)
     fields = [field for _, field in plan.columns]
 
@@ -62,9 +48,12 @@ def _rows_of(session: Session, view: View, most_rows: int) -> dict[str, Any]:
         return [text, value] if fields[number].type is Type.NUMBER else text
 
     return {
+        "site": session.crawl.manifest.start_url,
+        "crawled": session.crawl.manifest.started_at[:10],
+        "notice": "\n".join(filter(None, (*session.notices(plan.dataset.name), unmeasured_notice(session, stored)))),
         "name": view.name,
         "note": view.note,
-        "query": view.query[:2000],
+        "query": (f"{view.what_if.describe(session)}\n" if view.what_if else "") + view.query[:2000],
         "total": total,
         "totalText": count_text(plan, total),
         "columns": [

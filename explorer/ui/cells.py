@@ -23,6 +23,8 @@ class Cells:
         text = show(value, field.name, dataset)[:_LONGEST_CELL]
         if text and field.role == "status":
             return status_badge(text)
+        if text and field.role == "outcome":
+            return h("span.badge", text, data_tone=text)
         return zone_badge(text) if text and field.role == "zone" else text
 
     def url(self, url: str, name: str = "URL") -> Node:
@@ -48,6 +50,8 @@ def zone_badge(zone: str) -> Node:
 
 def style_of(field: Field, values: Iterable[Any]) -> str:
     """Text that is short in every row gives up its share of the width."""
+    if field.role == "outcome":
+        return "word"
     if field.role or field.type is Type.NUMBER:
         return field.role or "number"
     return "text" if field.type is Type.TEXT and any(len(show(value)) > _SHORT_TEXT for value in values) else "word"

@@ -8,7 +8,7 @@ from explorer.query.breakdowns import DEEPEST, Slice
 from explorer.ui.html import Action, Node, h
 from explorer.ui.visit import Visit
 
-_MISSING = {"depth": "Orphan", "status_code": "No status", "anchor": "(empty)"}
+_MISSING = {"depth": "Orphan", "status_code": "No status", "after.status_code": "No status", "anchor": "(empty)"}
 _LONGEST_LABEL = 300
 
 
@@ -17,7 +17,7 @@ class Bar(NamedTuple):
     size: float | None
     opens: str | Action
     tone: str = ""
-    """A zone, or s2 to s5 for a status."""
+    """A zone, an outcome, or s2 to s5 for a status."""
 
 
 def bars(items: Iterable[Bar]) -> Node:
@@ -38,7 +38,13 @@ def bars(items: Iterable[Bar]) -> Node:
 def slice_bars(visit: Visit, slices: Iterable[Slice], field: str) -> Node:
     def bar(part: Slice) -> Bar:
         value = part.values[0]
-        tone = value if field == "position" else f"s{str(value)[0]}" if field == "status_code" else ""
+        tone = (
+            f"s{str(value)[0]}"
+            if field.endswith("status_code")
+            else value
+            if field in ("position", "change", "verdict")
+            else ""
+        )
         return Bar(_label(field, value), part.size, visit.link(part.rows), tone)
 
     return bars(map(bar, slices))
@@ -47,19 +53,30 @@ def slice_bars(visit: Visit, slices: Iterable[Slice], field: str) -> Node:
 def matrix(visit: Visit, slices: Sequence[Slice], down: str, across: Sequence[Any], corner: str) -> Node:
     """Slices by two fields. The first runs down, and the darker a cell, the more rows it has."""
     by_values = {part.values: part for part in slices}
-    largest = max((part.size for part in slices), default=1)
+    largest = max((part.size for part in slices), default=0) or 1
 
     def cell(part: Slice | None) -> Node:
         if part is None:
             return h("td")
         heat = f"--heat: {8 + 52 * (part.size / largest) ** 0.5:.0f}%"
-        return h("td", h("a", f"{part.size:,}", href=visit.link(part.rows), style=heat))
+        return h("td", h("a", _short_number(part.size), href=visit.link(part.rows), style=heat))
 
     rows = (
         h("tr", h("th", _label(down, value), scope="row"), (cell(by_values.get((value, other))) for other in across))
         for value in dict.fromkeys(part.values[0] for part in slices)
     )
-    return h("table.matrix", h("tr", h("th", corner), (h("th", str(value), scope="col") for value in across)), rows)
+    return h(
+        "table.matrix",
+        h(
+            "tr",
+            h("th", corner),
+            (
+                h("th", _label(down, value) if isinstance(value, str) else str(value), scope="col", title=str(value))
+                for value in across
+            ),
+        ),
+        rows,
+    )
 
 
 def tile(label: str, value: int | None, link: str | None, about: str | None = None) -> Node:
@@ -68,7 +85,17 @@ def tile(label: str, value: int | None, link: str | None, about: str | None = No
     return h("a.tile", h("b", f"{value:,}"), h("span", label), href=link, title=about)
 
 
+def _short_number(value: float) -> str:
+    return (
+        f"{value:,.0f}" if isinstance(value, int) or value >= 100 else f"{value:.3g}" if value >= 1 else f"{value:.2f}"
+    )
+
+
 def _label(field: str, value: Any) -> str:
     if (field, value) == ("depth", DEEPEST):
         return f"{DEEPEST}+"
-    return value if field == "anchor" and value else value_label(value, _MISSING.get(field, "None"))
+    return (
+        value
+        if field in ("anchor", "segment", "changed_fields") and value
+        else value_label(value, _MISSING.get(field, "None"))
+    )

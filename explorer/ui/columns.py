@@ -48,6 +48,9 @@ def _fields(plan: Plan, with_lists: bool = True) -> dict[ast.Column, str]:
 def _of_groups(query: ast.Query, plan: Plan) -> Iterator[tuple[ast.Column, str]]:
     names = _fields(plan)
     yield from ((key, names.get(key, term_text(key.term))) for key in map(ast.Column, query.group_by))
+    # Grouped by an end of the link, a group has one value of each of that end's fields.
+    ends = tuple(f"{term_text(key).lower()}." for key in query.group_by)
+    yield from ((column, label) for column, label in names.items() if term_text(column.term).startswith(ends))
     yield ast.Column(ast.Call(ast.Word("count"))), AGGREGATES["count"].label
     for field in plan.dataset.offered_fields:
         for name, function in AGGREGATES.items():

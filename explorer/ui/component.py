@@ -35,9 +35,14 @@ def mount(script: str, key: str, data: dict[str, Any], on_action: Callable[[Any]
 
     def report() -> None:
         if (action := st.session_state[key].get("action")) is not None:
+            st.session_state.handled = action.get("id")
             attempt(lambda: on_action(action))
 
-    _registered()(key=key, data={"script": script, **data}, on_action_change=report)
+    _registered()(
+        key=key,
+        data={"script": script, "handled": st.session_state.get("handled", ""), **data},
+        on_action_change=report,
+    )
 
 
 def attempt(action: Callable[[], object]) -> None:

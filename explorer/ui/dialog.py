@@ -5,7 +5,8 @@ from typing import NamedTuple, NoReturn
 
 import streamlit as st
 
-from explorer.ui.html import explained
+from explorer.ui.component import failed_action
+from explorer.ui.html import explained, problem, show_html
 
 
 class _Dialog(NamedTuple):
@@ -37,6 +38,8 @@ def show_dialog() -> None:
     def content() -> None:
         with explained("dialog"):
             dialog.content()
+        if message := failed_action():
+            show_html("dialog-failure", problem(message))
 
     st.dialog(dialog.title, width=dialog.width, on_dismiss=_forget)(content)()
 

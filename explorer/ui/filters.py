@@ -26,22 +26,35 @@ _EXAMPLES = {
     "pages": 'indexable and inlinks < 3 and urlpath startswith "/blog/" order by inrank',
     "external": "inlinks > 10 order by unique_inlinks desc",
     "resources": "kind = image and status_code >= 400",
+    "what_if": "change = loser and indexable order by pagerank_change",
+    "page_changes": "before.indexable and after.indexable = no",
+    "link_changes": "change = removed and position = main",
+    "redirect_map": "verdict != ok",
 }
 
 
-def show_editor(visit: Visit) -> None:
-    def run(action: dict[str, str]) -> None:
-        check_text(action["text"])
-        visit.run_query(action["text"])
+def show_query_editor(visit: Visit) -> None:
+    dataset = visit.place.dataset
+    example = f"All rows. For example: {_EXAMPLES.get(dataset, '')}"
+    show_editor(
+        visit, "editor", "OQL query", dataset, visit.place.query, example, lambda text: visit.latest().run_query(text)
+    )
 
-    place = visit.place
-    data = {
-        "text": place.query,
-        "scope": {"crawl": place.crawl, "dataset": place.dataset},
-        "placeholder": f"All rows. For example: {_EXAMPLES.get(place.dataset, '')}",
-        "operators": list(OPERATORS),
-    }
-    mount("editor", "editor", data, run)
+
+def show_editor(
+    visit: Visit, key: str, label: str, dataset: str, text: str, example: str, run: Callable[[str], None]
+) -> None:
+    def report(action: dict[str, str]) -> None:
+        check_text(action["text"])
+        run(action["text"])
+
+    scope = visit.scope() | {"dataset": dataset}
+    mount(
+        "editor",
+        key,
+        {"label": label, "text": text, "scope": scope, "placeholder": example, "operators": list(OPERATORS)},
+        report,
+    )
 
 
 def show_builder(visit: Visit, catalogue: Catalogue) -> None:
@@ -62,7 +75,7 @@ def show_builder(visit: Visit, catalogue: Catalogue) -> None:
         "tree": to_tree(query.filter, dataset),
         # The builder keeps its unfinished rules for as long as the query is one that it made.
         "edit": edit if text == place.query else None,
-        "scope": {"crawl": place.crawl, "dataset": place.dataset},
+        "scope": visit.scope() | {"dataset": place.dataset},
         "fields": list(map(_for_builder, dataset.offered_fields)),
         "operators": {name: {"label": operator.label, "takes": operator.takes} for name, operator in OPERATORS.items()},
     }
@@ -78,16 +91,19 @@ def _for_builder(field: Field) -> dict[str, Any]:
     }
 
 
-def show_facets(visit: Visit, catalogue: Catalogue, facets: Sequence[Facet]) -> None:
+def show_facets(visit: Visit, key: str, catalogue: Catalogue, facets: Sequence[Facet]) -> None:
     def option(facet: Facet, value: Any) -> Node:
-        count, key = facet.counts[value], f"{facet.field.name}-{value}"
+        count, name = facet.counts[value], f"{facet.field.name}-{value}"
         toggle = partial(_change, visit, catalogue, lambda query: toggled(query, facet.field, value))
         return h(
             "button.facet" if count else "button.facet.empty",
-            h("span.label", value_label(value, facet.missing_label)),
+            h(
+                "span.label",
+                value if value and facet.field.type is Type.TEXT else value_label(value, facet.missing_label),
+            ),
             h("span.count", f"{count:,}"),
-            action=Action(key, toggle),
-            id=key,
+            action=Action(name, toggle),
+            id=name,
             role="checkbox",
             aria_checked=value in facet.selected,
             style=f"--share: {100 * count / max(*facet.counts.values(), 1):.0f}%",
@@ -104,7 +120,7 @@ def show_facets(visit: Visit, catalogue: Catalogue, facets: Sequence[Facet]) -> 
         for facet in facets
         if facet.counts
     )
-    visit.show("facets", h("div.facets", groups))
+    visit.show(key, h("div.facets", groups))
 
 
 def _change(visit: Visit, catalogue: Catalogue, change: Callable[[ast.Query], ast.Query]) -> str:

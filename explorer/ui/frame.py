@@ -5,31 +5,49 @@ from dataclasses import replace
 import streamlit as st
 
 from crawler.errors import CrawlError
-from crawler.reader import StoredCrawl
 from crawler.store.fields import POSITIONS
 from crawler.store.folder import CrawlFolder
-from explorer.catalogue import DATASET_LABELS
+from explorer.catalogue import COMPARISONS, DATASETS
 from explorer.hosting.place import ROWS, Place
+from explorer.query.core import Session
 from explorer.ui.component import keep_at
 from explorer.ui.html import Action, Node, h
 from explorer.ui.visit import Visit
 
+_LISTED = ("links", "pages", "external", "resources")
+FIX_LIST = "built-in/fix-list"
+
 
 def show_tabs(visit: Visit) -> None:
     here, crawl = visit.place, visit.place.crawl
-    tools = ("Views", "Zones", "Crawls") if visit.desk.is_owner else ("Views",)
-    places = {
-        "Overview": Place(crawl, "overview"),
-        **{label: Place.opening(crawl, dataset) for dataset, label in DATASET_LABELS.items()},
-        **{label: Place(crawl, label.lower()) for label in tools},
-    }
+    groups = (
+        {"Overview": Place(crawl, "overview")} | {DATASETS[name].label: Place.opening(crawl, name) for name in _LISTED},
+        {
+            "Fix list": Place(crawl, view=FIX_LIST),
+            "Segments": replace(Place.opening(crawl, "links"), screen="segments"),
+            "What-if": Place.opening(crawl, "what_if"),
+            "Compare": Place.opening(crawl, "page_changes"),
+            "Redirect map": Place.opening(crawl, "redirect_map"),
+        },
+        {
+            label: Place(crawl, label.lower())
+            for label in (("Views", "Zones", "Crawls") if visit.desk.is_owner else ("Views",))
+        },
+    )
+
+    def tab_of(place: Place) -> str:
+        if place.screen != ROWS:
+            return place.screen
+        return FIX_LIST if place.view == FIX_LIST else COMPARISONS[0] if place.dataset in COMPARISONS else place.dataset
 
     def tab(label: str, place: Place) -> Node:
-        is_here = place.screen == here.screen and (here.screen != ROWS or place.dataset == here.dataset)
-        return h("a.tools" if label == tools[0] else "a", label, href=place.link(), aria_current=is_here or None)
+        return h("a", label, href=place.link(), aria_current=tab_of(place) == tab_of(here) or None)
 
     badge = None if visit.desk.is_owner else h("span.badge", "Read-only")
-    visit.show("tabs", h("nav.tabs", map(tab, places, places.values()), badge, aria_label="Screens"))
+    visit.show(
+        "tabs",
+        h("nav.tabs", (h("div", map(tab, group, group.values())) for group in groups), badge, aria_label="Screens"),
+    )
 
 
 def show_crawl_picker(visit: Visit) -> None:
@@ -41,7 +59,9 @@ def show_crawl_picker(visit: Visit) -> None:
         key="crawl",
         label_visibility="collapsed",
         placeholder="Choose a crawl",
-        on_change=lambda: visit.go(replace(visit.place, crawl=st.session_state.crawl or "", page=1)),
+        on_change=lambda: visit.go(
+            replace(visit.place, crawl=st.session_state.crawl or "", before="", hosts="", page=1)
+        ),
     )
 
 
@@ -54,6 +74,7 @@ def show_crawl_facts(visit: Visit) -> None:
     by_priority = zones["resolve"] == "priority"
     mode = f"priority: {' > '.join(POSITIONS)}" if by_priority else "the closest matching ancestor"
     lines = (
+        visit.place.crawl,
         manifest.start_url,
         f"Crawled {manifest.started_at[:16].replace('T', ' ')} UTC",
         f"Rendering: {manifest.settings['render']}",
@@ -62,9 +83,12 @@ def show_crawl_facts(visit: Visit) -> None:
     visit.show("about", h("div.about", h("h3", "This crawl"), (h("p", line) for line in lines)))
 
 
-def partial_notice(crawl: StoredCrawl) -> Node | None:
-    if (notice := crawl.partial_notice()) is None:
-        return None
+def notices(session: Session, dataset: str = "", *more: str | None) -> list[Node]:
+    texts = [text for text in (*session.notices(dataset), *more) if text]
     # Any action reads the crawl anew.
-    refresh = h("button.link", "Show newer rows", action=Action("refresh", lambda: None)) if crawl.is_running else None
-    return h("p.notice", notice, refresh)
+    refresh = (
+        h("button.link", "Show newer rows", action=Action("refresh", lambda: None))
+        if session.crawl.is_running
+        else None
+    )
+    return [h("p.notice", " ".join(texts), refresh)] if texts else []

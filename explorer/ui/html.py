@@ -30,8 +30,10 @@ def h(tag: str, /, *children: Child, action: Action | None = None, **attributes:
     return Node(tag, children, attributes, action)
 
 
-def show_html(key: str, *children: Child, crawl: str = "", follow: Callable[[str], object] = lambda _: None) -> None:
-    """`follow` gets the clicks on links that start with `?`, and `crawl` is where URL menus look."""
+def show_html(
+    key: str, *children: Child, scope: dict[str, str] | None = None, follow: Callable[[str], object] = lambda _: None
+) -> None:
+    """`follow` gets the clicks on links that start with `?`, and `scope` is where URL menus look."""
     actions: dict[str, Callable[[], object]] = {}
 
     def on_action(action: dict[str, str]) -> None:
@@ -40,7 +42,7 @@ def show_html(key: str, *children: Child, crawl: str = "", follow: Callable[[str
         elif run := actions.get(action["key"]):
             run()
 
-    mount("tree", key, {"tree": list(_plain(children, actions)), "crawl": crawl}, on_action)
+    mount("tree", key, {"tree": list(_plain(children, actions)), "scope": scope}, on_action)
 
 
 def _plain(children: Iterable[Child], actions: dict[str, Callable[[], object]]) -> Iterator[Any]:

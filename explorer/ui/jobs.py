@@ -12,6 +12,7 @@ from explorer.ui.dialog import close_dialog, open_dialog
 from explorer.ui.html import Action, Node, h
 from explorer.ui.settings_form import ask_credentials
 from explorer.ui.visit import Visit
+from explorer.workspace import facts_of
 
 _POLL_SECONDS = 1
 _LAST_MESSAGES = 3
@@ -23,8 +24,18 @@ def show_jobs(visit: Visit) -> None:
         return
     jobs = visit.desk.workshop().jobs
 
+    def is_shown(job: Job) -> bool:
+        """One that has ended stays out of the way on the screens of other crawls."""
+        place = visit.place
+        return (
+            job.is_running
+            or job.path.name == place.crawl
+            or place.screen == "crawls"
+            or place.dataset == "redirect_map"
+        )
+
     def state() -> list[tuple[Job, bool, bool]]:
-        return [(job, job.is_running, CrawlFolder(job.path).holds_crawl) for job in jobs.all()]
+        return [(job, job.is_running, CrawlFolder(job.path).holds_crawl) for job in jobs.all() if is_shown(job)]
 
     if not (first := state()):
         return
@@ -47,9 +58,13 @@ def _strip(job: Job, dismiss: partial[None]) -> Node:
         button = h("button.button", "Stop", action=Action(f"stop-{name}", job.stop), id=f"stop-{name}")
     else:
         ending = "failed" if job.error and not job.is_stopping else "was stopped" if job.is_stopping else "is done"
-        text = f"{_ENDINGS[job.name]} {ending}."
+        is_cut_short = job.name == "crawl" and not job.error and facts_of(job.path).state in ("max_pages", "max_depth")
+        text = f"{_ENDINGS[job.name]} {'stopped at its limit' if is_cut_short else ending}."
         button = h("button.button", "Dismiss", action=Action(f"dismiss-{name}", dismiss))
-    link = h("a.link", "Results so far" if job.is_running else "Results", href=Place(name, "overview").link())
+    results = (
+        Place.opening(name, "redirect_map") if job.steps.get("crawl", {}).get("expected") else Place(name, "overview")
+    )
+    link = h("a.link", "Results so far" if job.is_running else "Results", href=results.link())
     share = 100 * progress.done / (progress.done + progress.waiting or 1) if job.is_running else 0
     messages = [*job.messages[-_LAST_MESSAGES:], *([job.error] if job.error and not job.is_stopping else [])]
     return h(

@@ -6,7 +6,6 @@ import streamlit as st
 
 from crawler.store.folder import CrawlFolder
 from crawler.urls import host_of
-from explorer.hosting.place import Place
 from explorer.ui.dialog import close_dialog
 from explorer.ui.html import h
 from explorer.ui.visit import Visit
@@ -16,15 +15,19 @@ from explorer.views.store import StoredView
 
 def save_form(visit: Visit, opened: StoredView | None) -> None:
     place, store = visit.place, visit.desk.workshop().views
+    own_revisions = st.session_state.setdefault("own_revisions", {})
 
     def done(stored: StoredView, message: str) -> None:
-        visit.go(replace(Place.of_view(place.crawl, stored), page=place.page))
+        own_revisions[stored.key] = stored.revision
+        visit.go(replace(place, view=stored.key, revision=stored.revision))
         close_dialog(message)
 
     if opened and opened.kind == "saved":
         visit.show("opened", h("p", "You opened ", h("b", opened.view.name), "."))
         if st.button("Update it with this query", type="primary"):
-            stored = store.update(opened.key, place.revision, place.dataset, place.query)
+            # Back restores an older address, but what this person saved since is no clash.
+            revision = opened.revision if own_revisions.get(opened.key) == opened.revision else place.revision
+            stored = store.update(opened.key, revision, place.content)
             clash = "Someone else changed that view meanwhile, so yours was saved beside it."
             done(stored, "The view is updated." if stored.key == opened.key else clash)
         st.divider()
@@ -34,7 +37,7 @@ def save_form(visit: Visit, opened: StoredView | None) -> None:
             "Save as a new view", type="secondary" if opened and opened.kind == "saved" else "primary"
         ):
             site = host_of(CrawlFolder(visit.desk.path_of(place.crawl)).read_manifest().start_url)
-            view = make_view(name=name, note=note, site=site, dataset=place.dataset, query=place.query)
+            view = make_view(name=name, note=note, site=site, **place.content.view_fields())
             done(store.add(view), "The view is saved. Find it under Views.")
 
 

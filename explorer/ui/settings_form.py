@@ -57,10 +57,16 @@ def ask_settings() -> Callable[[], Options]:
             values[name] = lines(columns[number % 2].text_area(label, placeholder=example, height=68))
         for number, (name, label) in enumerate(_SWITCHES.items()):
             values[name] = columns[number % 2].checkbox(label, getattr(_DEFAULTS, name))
+    return ask_request_settings(values)
+
+
+def ask_request_settings(given: Options | None = None) -> Callable[[], Options]:
+    """`given` holds the values of the fields above these."""
+    values = dict(given or {})
     with st.expander("Access"):
         values["user_agent"] = st.text_input("User agent", _DEFAULTS.user_agent).strip()
         credentials = ask_credentials(SECRETS)
-    with st.expander("Zones, custom fields and all other settings"):
+    with st.expander("Zones, custom fields and all other settings" if given else "All other settings"):
         example = 'timeout = 60\n\n[zones]\nnav = ["#menu"]\n\n[fields]\nprice = ".price"'
         text = st.text_area("Settings as TOML", placeholder=example, height=180, help="What you change above wins.")
 

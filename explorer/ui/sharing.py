@@ -1,6 +1,7 @@
 """The four ways to share: a link, the view's file, a snapshot and a bundle."""
 
 from collections.abc import Sequence
+from functools import partial
 from urllib.parse import urlencode
 
 import streamlit as st
@@ -9,7 +10,7 @@ from explorer.hosting.place import Place
 from explorer.sharing import SNAPSHOT_ROWS
 from explorer.ui.html import Node, download, h
 from explorer.ui.visit import Visit
-from explorer.views.offered import views_of_site, views_to_bundle
+from explorer.views.offered import prepare_view, views_of_site, views_to_bundle
 from explorer.views.store import StoredView
 
 _SNAPSHOT = f"One HTML file with up to {SNAPSHOT_ROWS:,} rows of each view. It opens with nothing installed."
@@ -18,7 +19,7 @@ _BUNDLE = "The whole crawl and its views, for another linkatlas. Stored HTML and
 
 def show_share_options(visit: Visit) -> None:
     desk, crawl = visit.desk, visit.place.crawl
-    address, token = desk.address(visit.place), desk.read_only_token(crawl)
+    address, token = desk.address(visit.place), desk.read_only_token(visit.place)
     link = f"{desk.public_address}?{urlencode(address)}"
     if token:
         links = [
@@ -42,6 +43,9 @@ def snapshot_form(visit: Visit) -> None:
     views = visit.desk.views(crawl)
     own = [stored for stored in views_of_site(views, visit.desk.path_of(crawl)) if stored.kind == "saved"]
     if keys := _choose(views, own):
+        # A download that fails can't say why.
+        for stored in (stored for stored in views if stored.key in keys):
+            visit.desk.use(visit.desk.completed(Place.of_view(crawl, stored)), partial(prepare_view, view=stored.view))
         visit.show(
             "snapshot",
             download("Download the snapshot", visit.api("snapshot", Place(crawl), **{"with": keys}), _SNAPSHOT),

@@ -6,7 +6,6 @@ from functools import partial
 import streamlit as st
 
 from explorer.display import column_label, count_text, show
-from explorer.hosting.place import Place
 from explorer.query.core import Row
 from explorer.query.editing import sorted_by
 from explorer.query.paging import Opener, ResultPage
@@ -15,9 +14,12 @@ from explorer.ui.charts import Bar, bars
 from explorer.ui.component import keep_at
 from explorer.ui.html import Action, Node, card, h
 from explorer.ui.visit import Visit
+from oql import ast
 from oql.catalogue import Type
 
 _CHART_BARS = 20
+# A wider table needs the room, and gets its bars in the column.
+_MOST_COLUMNS_BESIDE_CHART = 4
 
 
 class ResultTable:
@@ -26,6 +28,8 @@ class ResultTable:
         self._action = visit.actions()
         self._fields = [field for _, field in page.plan.columns]
         self._styles = [style_of(field, (row[n] for row in page.rows)) for n, field in enumerate(self._fields)]
+        self._charted = self._charted_column()
+        self._is_wide = len(self._fields) > _MOST_COLUMNS_BESIDE_CHART
 
     def show_total(self) -> None:
         page = self._page
@@ -33,6 +37,8 @@ class ResultTable:
         self._visit.show("total", h("p.total", h("strong", count_text(page.plan, page.total)), shown))
 
     def show_pager(self) -> None:
+        if self._page.pages == 1:
+            return
         keep_at("page", self._page.number)
         place = self._visit.place
         st.pagination(
@@ -57,10 +63,18 @@ class ResultTable:
     def _header(self, column: int) -> Node:
         (name, field), plan = self._page.plan.columns[column], self._page.plan
         order = ["descending" if descends else "ascending" for key, descends in plan.order[:1] if key == field]
-        sort = self._action(f"sort-{column}", lambda: self._visit.run_query(sorted_by(self._page.query, plan, column)))
+        sort = Action(f"sort-{name}", partial(self._sort, plan.terms[column]))
         about = f"{field.name}: {field.meaning}" if field.meaning else field.name
         button = h("button", column_label(name, field), action=sort, title=about, id=f"sort-{column}")
         return h(f"th.{self._styles[column]}", button, scope="col", aria_sort=next(iter(order), None))
+
+    def _sort(self, term: ast.Term) -> None:
+        latest = self._visit.latest()
+        # A URL's details have no query in their address until a tab is chosen.
+        visit = latest if latest.place.dataset else self._visit
+        query, plan = visit.use(lambda session: session.prepare(visit.place.dataset, visit.place.query))
+        if term in plan.terms:
+            visit.run_query(sorted_by(query, plan, plan.terms.index(term)))
 
     def _cell(self, row: Row, number: int, column: int) -> Node:
         field, value, opener = self._fields[column], row[column], self._page.openers[column]
@@ -71,26 +85,36 @@ class ResultTable:
                 content = h("button.link", content, action=self._opening(opener, number, column))
             else:
                 content = h("a.link", content, href=self._visit.link(opener(row)))
+        if column == self._charted and self._is_wide:
+            longest = max(abs(other[column] or 0) for other in self._page.rows) or 1
+            return h("td.number.with-bar", content, style=f"--share: {100 * abs(value or 0) / longest:.0f}%")
         return h(f"td.{style}", content, title=content if style == "text" and isinstance(content, str) else None)
 
     def _opening(self, opener: Opener, number: int, column: int) -> Action:
         return self._action(f"open-{number}-{column}", partial(self._open, opener, self._page.rows[number]))
 
     def _open(self, opener: Opener, row: Row) -> None:
-        self._visit.go(Place.of_rows(self._visit.place.crawl, opener(row)))
+        self._visit.go(self._visit.place.showing(opener(row)))
+
+    def _charted_column(self) -> int | None:
+        """The number that the groups are sorted by, else the first."""
+        page, fields = self._page, self._fields
+        numbers = [n for n, opener in enumerate(page.openers) if opener and fields[n].type is Type.NUMBER]
+        if not (page.open_group and page.rows and None in page.openers):
+            return None
+        return min(
+            numbers, key=lambda column: [fields[column]] != [key for key, _ in page.plan.order[:1]], default=None
+        )
 
     def _chart(self) -> Node | None:
-        """Of the number that the groups are sorted by, else of the first."""
-        page, fields = self._page, self._fields
-        keys = [column for column, opener in enumerate(page.openers) if opener is None]
-        numbers = {n: opener for n, opener in enumerate(page.openers) if opener and fields[n].type is Type.NUMBER}
-        if not (page.open_group and page.rows and keys and numbers):
+        page, column = self._page, self._charted
+        if column is None or self._is_wide or (opener := page.openers[column]) is None:
             return None
-        column = min(numbers, key=lambda column: [fields[column]] != [key for key, _ in page.plan.order[:1]])
 
         def bar(number: int, row: Row) -> Bar:
-            label = " · ".join(self._cells.short(show(row[key])) or "(none)" for key in keys)
-            return Bar(label, row[column], self._opening(numbers[column], number, column))
+            keys = (value for value, other in zip(row, page.openers, strict=False) if other is None)
+            label = " · ".join(self._cells.short(show(key)) or "(none)" for key in keys)
+            return Bar(label, row[column], self._opening(opener, number, column))
 
         title = column_label(*page.plan.columns[column])
         shown = page.rows[:_CHART_BARS]

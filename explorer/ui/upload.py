@@ -1,9 +1,12 @@
-"""A button that takes a file."""
+"""Buttons that take a file."""
 
 from collections.abc import Callable
 from uuid import uuid4
 
+import streamlit as st
+
 from explorer.ui.component import mount
+from explorer.ui.visit import Visit
 
 
 def upload_button(key: str, label: str, accept: str, on_file: Callable[[str, str], object]) -> None:
@@ -11,3 +14,16 @@ def upload_button(key: str, label: str, accept: str, on_file: Callable[[str, str
     # Each run draws it anew, which makes it ready for another file.
     data = {"label": label, "accept": accept, "run": uuid4().hex}
     mount("upload", key, data, lambda file: on_file(file["upload"], file["name"]))
+
+
+def list_box(visit: Visit, key: str, label: str, example: str, text: str = "") -> str:
+    """A box for pasted lines, which a file can fill too."""
+
+    def fill(upload: str, name: str) -> None:
+        st.session_state[key] = visit.desk.workshop().read_list(upload, name)
+
+    st.session_state.setdefault(key, text)
+    typed: str = st.text_area(label, key=key, placeholder=example, height=200)
+    if visit.desk.is_owner:
+        upload_button(f"{key}-upload", "Take them from a file", ".csv,.tsv,.txt", fill)
+    return typed

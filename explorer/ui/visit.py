@@ -26,10 +26,10 @@ class Visit:
 
     def use(self, use: Callable[[Session], T]) -> T:
         """Draw nothing inside `use`: it runs again if the crawl changes meanwhile."""
-        return self.desk.use(self.place.crawl, use)
+        return self.desk.use(self.place, use)
 
     def show(self, key: str, *children: Child) -> None:
-        show_html(key, *children, crawl=self.place.crawl, follow=self._follow)
+        show_html(key, *children, scope=self.scope(), follow=self._follow)
 
     def go(self, place: Place) -> None:
         # One write is one entry in the browser's history.
@@ -44,10 +44,10 @@ class Visit:
         return replace(self, place=self.desk.place(st.query_params.to_dict()))
 
     def link(self, rows: DatasetQuery) -> str:
-        return Place.of_rows(self.place.crawl, rows).link()
+        return self.href(self.place.showing(rows))
 
     def details_link(self, url: str) -> str:
-        return Place(self.place.crawl, DETAILS, url=url).link()
+        return Place(self.place.crawl, DETAILS, url=url, before=self.place.before, hosts=self.place.hosts).link()
 
     def view_link(self, key: str) -> str:
         return Place(self.place.crawl, view=key).link()
@@ -62,6 +62,14 @@ class Visit:
 
     def stamp(self) -> str:
         return sha256(repr(self.place).encode()).hexdigest()[:10]
+
+    def scope(self) -> dict[str, str]:
+        """What the routes that help with URLs and typing must know of the place."""
+        return Place(self.place.crawl, before=self.place.before, hosts=self.place.hosts).parameters()
+
+    def href(self, place: Place) -> str:
+        """A list of added links can be far too long to repeat in each."""
+        return "?" + urlencode(self.desk.address(place)) if place.what_if.add else place.link()
 
     def _follow(self, link: str) -> None:
         self.go(self.desk.place(dict(parse_qsl(link.removeprefix("?"), keep_blank_values=True))))

@@ -1,15 +1,17 @@
 """A view, and the text file that holds it."""
 
 import re
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import tomli_w
 from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError, field_validator
 
 from crawler.errors import CrawlError
 from crawler.store.folder import Manifest
+from crawler.urls import host_of, site_of
 from crawler.user_files import decode, parse_toml
-from explorer.catalogue import DATASET_LABELS
+from explorer.analysis.what_if import WhatIf
+from explorer.catalogue import DATASETS
 from oql.errors import OqlError, either
 from oql.json_reader import is_json
 from oql.parser import parse
@@ -18,6 +20,18 @@ FORMAT_VERSION = 1
 SUFFIX = ".toml"
 MAX_BYTES = 8_000_000
 MAX_NAME = 120
+
+
+class Content(NamedTuple):
+    """The part of a view that decides its rows."""
+
+    dataset: str
+    query: str
+    what_if: WhatIf = WhatIf()
+
+    def view_fields(self) -> dict[str, Any]:
+        edits = dict(zip(("remove_links", "add_links", "fix_redirects"), self.what_if, strict=True))
+        return {"dataset": self.dataset, "query": self.query, **edits}
 
 
 class View(BaseModel):
@@ -30,18 +44,29 @@ class View(BaseModel):
     dataset: str
     query: str
     """OQL, with the filter, the columns and the sort."""
+    remove_links: str = ""
+    add_links: str = ""
+    fix_redirects: bool = False
+
+    @property
+    def what_if(self) -> WhatIf:
+        return WhatIf(self.remove_links, self.add_links, self.fix_redirects)
+
+    @property
+    def content(self) -> "Content":
+        return Content(self.dataset, self.query, self.what_if)
 
     @field_validator("dataset")
     @classmethod
     def _known_dataset(cls, name: str) -> str:
-        if name.strip().lower() not in DATASET_LABELS:
-            raise ValueError(f"choose {either(DATASET_LABELS)}")
+        if name.strip().lower() not in DATASETS:
+            raise ValueError(f"choose {either(DATASETS)}")
         return name.strip().lower()
 
     def belongs_with(self, manifest: Manifest) -> bool:
-        return not self.site or manifest.covers(self.site)
+        return site_of(self.site) == site_of(host_of(manifest.start_url))
 
-    def changed(self, **values: str) -> "View":
+    def changed(self, **values: Any) -> "View":
         return make_view(**self.model_dump() | values)
 
     def check_syntax(self) -> None:

@@ -5,9 +5,11 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
 from crawler.errors import CrawlError, did_you_mean
 from crawler.store.folder import VIEWS, CrawlFolder
+from explorer.catalogue import STORED_TABLES
 from explorer.display import count_text
 from explorer.files import slug
 from explorer.query.core import Session
@@ -15,6 +17,7 @@ from explorer.views.file import View
 from explorer.views.store import BlindSpot, Kind, StoredView, ViewStore
 from explorer.workspace import Workspace
 from oql.errors import OqlError
+from oql.plan import Plan
 
 
 def saved_views(workspace: Workspace) -> ViewStore:
@@ -24,13 +27,15 @@ def saved_views(workspace: Workspace) -> ViewStore:
 @cache
 def built_in_views() -> tuple[StoredView, ...]:
     tables = tomllib.loads(files(__package__).joinpath("built_in.toml").read_text(encoding="utf-8"))
-    kinds: tuple[Kind, ...] = ("problem", "report")
-    return tuple(_built_in(kind, **values) for kind in kinds for values in tables[kind])
+    kinds: tuple[Kind, ...] = ("problem", "report", "migration")
+    spots = {name: BlindSpot(**values) for name, values in tables["blind_spots"].items()}
 
+    def stored(kind: Kind, blind_spots: Sequence[str] = (), **values: Any) -> StoredView:
+        return StoredView(
+            f"built-in/{slug(values['name'])}", View(**values), kind, tuple(spots[name] for name in blind_spots)
+        )
 
-def _built_in(kind: Kind, blind_spot: dict[str, str] | None = None, **values: str) -> StoredView:
-    key = f"built-in/{slug(values['name'])}"
-    return StoredView(key, View(**values), kind, BlindSpot(**blind_spot) if blind_spot else None)
+    return tuple(stored(kind, **values) for kind in kinds for values in tables[kind])
 
 
 def offered_views(
@@ -41,7 +46,7 @@ def offered_views(
 
 
 def views_of_site(views: Sequence[StoredView], crawl: Path) -> list[StoredView]:
-    """Without those saved on other sites, which may be other clients'."""
+    """Of the saved ones, only this site's. The others may be other clients'."""
     manifest = CrawlFolder(crawl).read_manifest()
     return [stored for stored in views if stored.kind != "saved" or stored.view.belongs_with(manifest)]
 
@@ -50,23 +55,33 @@ def views_to_bundle(views: Sequence[StoredView], crawl: Path) -> list[StoredView
     return [stored for stored in views_of_site(views, crawl) if stored.kind in ("saved", "bundled")]
 
 
-def count_rows(session: Session, view: View, on_error: Callable[[str], object] = lambda _: None) -> int | None:
-    """None for a view that does not fit the crawl, as when it names a custom field that this one lacks."""
+def prepare_view(session: Session, view: View) -> Plan:
     try:
-        _, plan = session.prepare(view.dataset, view.query)
+        return session.prepare(view.dataset, view.query)[1]
     except OqlError as error:
-        on_error(f"The view '{view.name}' does not run on this crawl. {error.message}")
+        raise CrawlError(f"The view '{view.name}' does not run on this crawl. {error.message}") from None
+
+
+def count_rows(session: Session, view: View, on_error: Callable[[str], object] = lambda _: None) -> int | None:
+    """None for a view that does not fit the crawl, as when it names a custom field that this one lacks.
+
+    Also for what-ifs and comparisons, which take more than a crawl and a moment.
+    """
+    try:
+        plan = prepare_view(session, view)
+    except CrawlError as error:
+        on_error(str(error))
         return None
-    return session.count(plan)
+    return session.count(plan) if view.dataset in STORED_TABLES else None
 
 
 def unmeasured_notice(session: Session, stored: StoredView) -> str | None:
     """So that a view with no rows is not taken for a check that passed."""
-    if stored.blind_spot is None:
-        return None
-    _, plan = session.prepare(stored.view.dataset, stored.blind_spot.query)
-    count = session.count(plan)
-    return f"Not measured for {count_text(plan, count)}: {stored.blind_spot.reason}." if count else None
+    plans = {spot.reason: session.prepare(stored.view.dataset, spot.query)[1] for spot in stored.blind_spots}
+    parts = [
+        f"{count_text(plan, count)}, since {reason}" for reason, plan in plans.items() if (count := session.count(plan))
+    ]
+    return f"Not measured for {', and for '.join(parts)}." if parts else None
 
 
 def find_view(views: Sequence[StoredView], name: str) -> StoredView:

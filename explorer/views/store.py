@@ -1,5 +1,6 @@
 """A folder of view files that several people can change at once."""
 
+import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,9 +11,9 @@ from typing import Literal, NamedTuple
 
 from crawler.errors import CrawlError
 from explorer.files import destination, slug
-from explorer.views.file import MAX_BYTES, MAX_NAME, SUFFIX, View, read_view
+from explorer.views.file import MAX_BYTES, MAX_NAME, SUFFIX, Content, View, read_view
 
-Kind = Literal["saved", "bundled", "problem", "report"]
+Kind = Literal["saved", "bundled", "problem", "report", "migration"]
 
 
 class BlindSpot(NamedTuple):
@@ -20,6 +21,7 @@ class BlindSpot(NamedTuple):
 
     query: str
     reason: str
+    needs_check: bool = False
 
 
 @dataclass(frozen=True)
@@ -28,11 +30,11 @@ class StoredView:
     """What links and scripts call it. Renaming it does not change this."""
     view: View
     kind: Kind
-    blind_spot: BlindSpot | None = None
+    blind_spots: tuple[BlindSpot, ...] = ()
 
     @property
     def revision(self) -> str:
-        return sha256(f"{self.view.dataset} {self.view.query}".encode()).hexdigest()[:8]
+        return sha256(json.dumps(self.view.content).encode()).hexdigest()[:8]
 
 
 class ViewStore:
@@ -57,11 +59,11 @@ class ViewStore:
         with self._changing() as views:
             return self._add(view, views)
 
-    def update(self, key: str, revision: str, dataset: str, query: str) -> StoredView:
+    def update(self, key: str, revision: str, content: Content) -> StoredView:
         """If its query is no longer the one of that revision, someone else's work stays and this is added beside it."""
         with self._changing() as views:
             old = _existing(key, views)
-            view = old.view.changed(dataset=dataset, query=query)
+            view = old.view.changed(**content.view_fields())
             view.check_syntax()
             return self._write(key, view) if old.revision == revision else self._add(view, views)
 
@@ -97,8 +99,10 @@ class ViewStore:
         return self._write(next(key for key in keys if not self._file(key).exists()), named)
 
     def _write(self, key: str, view: View) -> StoredView:
+        if len(content := view.to_bytes()) > MAX_BYTES:
+            raise CrawlError("The view would be larger than 8 MB. Add fewer links in it.")
         with destination(self._file(key)) as out:
-            out.write(view.to_bytes())
+            out.write(content)
         return StoredView(key, view, self._kind)
 
     def _file(self, key: str) -> Path:

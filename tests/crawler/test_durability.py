@@ -15,7 +15,8 @@ from crawler.errors import CrawlError
 from crawler.jobs.rezone import rezone
 from crawler.reader import open_crawl
 from crawler.store.folder import count_commits, segments
-from explorer.query.core import with_session
+from explorer.library import Library
+from explorer.workspace import Workspace
 from oql.parser import parse
 from tests.support import random_site
 from tests.support.crawls import COMMAND, SAMPLE, Result, linkatlas, wait_until
@@ -133,7 +134,7 @@ def test_a_reader_sees_a_rewritten_crawl_whole_or_not_at_all(crawl):
     def keep_reading():
         while not done.is_set():
             try:
-                seen.add(with_session(path, read))
+                seen.add(Library(Workspace()).use(path, read))
             except CrawlError as error:
                 seen.add(error)
 

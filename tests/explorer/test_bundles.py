@@ -8,6 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from crawler.errors import CrawlError
+from explorer.analysis.segments import Segments
 from explorer.sharing.bundle import open_bundle, write_bundle
 from explorer.views.file import make_view
 from explorer.views.offered import saved_views
@@ -51,7 +52,7 @@ def test_a_bundle_opens_whole_elsewhere_without_html_secrets_or_other_sites_view
 
 @pytest.fixture(scope="module")
 def entries():
-    write_bundle(SAMPLE, [], content := io.BytesIO())
+    write_bundle(SAMPLE, [], Segments(), content := io.BytesIO())
     with ZipFile(content) as archive:
         return {name: archive.read(name) for name in archive.namelist()}
 

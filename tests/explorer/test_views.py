@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crawler.errors import CrawlError
-from explorer.views.file import make_view, read_view
+from explorer.views.file import Content, make_view, read_view
 from explorer.views.offered import built_in_views, count_rows, unmeasured_notice
 from explorer.views.store import ViewStore
 from tests.support.crawls import linkatlas
@@ -60,7 +60,7 @@ def test_people_who_save_at_once_lose_nothing(tmp_path):
         return (
             store.add(view(query=queries[number]))
             if number % 2
-            else store.update(first.key, first.revision, "pages", queries[number])
+            else store.update(first.key, first.revision, Content("pages", queries[number]))
         )
 
     with ThreadPoolExecutor(16) as pool:
@@ -73,7 +73,7 @@ def test_people_who_save_at_once_lose_nothing(tmp_path):
 def test_a_rename_or_a_delete_does_not_undo_what_someone_else_just_did(tmp_path):
     store = ViewStore(tmp_path)
     seen = store.add(view())
-    store.update(seen.key, seen.revision, "pages", "depth = 1")
+    store.update(seen.key, seen.revision, Content("pages", "depth = 1"))
     store.describe(seen.key, seen.view, "Mine", "Their note")
     assert store.describe(seen.key, seen.view, "Renamed", "").view == view("Renamed", "depth = 1").changed(
         note="Their note"
@@ -115,9 +115,20 @@ def test_each_built_in_problem_finds_its_fault_and_none_on_a_sound_site(crawl, s
     problems = [stored for stored in built_in_views() if stored.kind == "problem"]
     assert len(problems) >= 15
     assert {count_rows(sound.session, stored.view) for stored in problems} == {0}
-    for stored in built_in_views():
+    for stored in (stored for stored in built_in_views() if stored.kind != "migration"):
         found = count_rows(sample.session, stored.view) + count_rows(faulty.session, stored.view)
         assert found or "headers have not been checked" in unmeasured_notice(sample.session, stored), stored.key
+
+
+def test_a_check_that_could_not_be_made_is_not_passed_in_silence(crawl, tmp_path):
+    listed = crawl({"/": links_to("/a", "/b")}, start=["https://example.com/"])
+    for view, notice in (
+        ("links-to-noindex-pages", "2 links, since their targets"),
+        ("orphan-pages", "a listed URL has depth 0"),
+    ):
+        assert notice in linkatlas("view", "run", listed.path, view, "--fail-on-rows").stderr
+        linkatlas("snapshot", listed.path, view, "--output", tmp_path / "it.html")
+        assert notice in (tmp_path / "it.html").read_text("utf-8")
 
 
 def test_the_life_of_a_view_on_the_command_line(tmp_path, sample):

@@ -14,6 +14,8 @@ import pytest
 from crawler.jobs.crawl import crawl
 from crawler.jobs.progress import Reporter
 from crawler.reader import open_crawl
+from explorer.analysis.comparison import Baseline, map_hosts
+from explorer.analysis.lens import Lens
 from explorer.query.core import Session
 from oql import ast
 from oql.parser import parse
@@ -21,6 +23,7 @@ from tests.support.server import Site
 
 ROOT = Path(__file__).parents[2]
 SAMPLE = ROOT / "sample_crawls" / "sample-shop"
+REDESIGN = SAMPLE.with_name("sample-shop-redesign")
 HOME = "https://example.com"
 COMMAND = [sys.executable, "-m", "explorer"]
 # Minutes of work on the `slow_crawl` fixture, for the tests that cancel a query.
@@ -55,15 +58,25 @@ class Messages(Reporter):
 class Result:
     """A crawl, read through the query core. URLs on the home site are shortened to their paths."""
 
-    def __init__(self, path, site=None, told=(), home=HOME):
+    def __init__(self, path, site=None, told=(), home=HOME, lens=None):
         self.path, self.site, self.told, self.home = path, site, told, home
         self.stored = open_crawl(path)
-        self.session = Session(self.stored)
+        self.session = Session(self.stored, lens)
+
+    def through(self, **lens):
+        return Result(self.path, home=self.home, lens=Lens(**lens))
+
+    def since(self, before, *hosts):
+        return self.through(
+            baseline=Baseline(before.stored, map_hosts(before.stored.manifest, self.stored.manifest, hosts))
+        )
 
     def rows(self, dataset, text=""):
         """With no `select`, every field of the dataset's own."""
         query = parse(text)
-        names = [name for name in self.session.catalogue.datasets[dataset].fields if "." not in name]
+        names = [
+            name for name in self.session.catalogue.datasets[dataset].fields if "." not in name and name != "segment"
+        ]
         if not (query.select or query.group_by):
             query = replace(query, select=tuple(ast.Column(ast.Word(name)) for name in names))
         plan = self.session.plan(dataset, query)

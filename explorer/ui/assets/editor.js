@@ -55,7 +55,7 @@ function state(root, doc) {
     cm.syntaxHighlighting(cm.classHighlighter),
     cm.placeholder(root.data.placeholder),
     cm.EditorView.lineWrapping,
-    cm.EditorView.contentAttributes.of({ "aria-label": "OQL query" }),
+    cm.EditorView.contentAttributes.of({ "aria-label": root.data.label }),
     cm.EditorView.updateListener.of((update) => afterChange(root, update)),
   ];
   return cm.EditorState.create({ doc, selection: { anchor: doc.length }, extensions });

@@ -3,7 +3,7 @@ import { ask, copy, element } from "./element.js";
 
 export async function openMenu(root, button) {
   const { url } = button.dataset;
-  const shortcuts = (await ask("shortcuts", { crawl: root.data.crawl, url })) ?? [];
+  const shortcuts = (await ask("shortcuts", { ...root.data.scope, url })) ?? [];
   const item = (tag, label, attributes) => element(tag, { role: "menuitem", ...attributes }, label);
   const live = item("a", "Open the live page", { href: url, target: "_blank", rel: "noopener noreferrer" });
   const menu = element(

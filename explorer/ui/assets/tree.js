@@ -22,6 +22,8 @@ function click(root, event) {
   const target = event.target.closest("a, button");
   if (!target) return;
   const link = target.getAttribute("href");
+  // A facet adds to the query as it stands in the editor, run or not.
+  if (target.matches(".facet")) document.querySelector(".st-key-editor .draft .run")?.click();
   if (target.dataset.action) root.report({ key: target.dataset.action });
   else if (target.dataset.url) openMenu(root, target);
   else if (target.dataset.copy) {
@@ -31,7 +33,7 @@ function click(root, event) {
   } else if (link?.startsWith("?") && !(event.ctrlKey || event.metaKey || event.shiftKey)) {
     event.preventDefault();
     root.report({ link });
-    if (!target.closest(".st-key-tools")) target.closest("[data-testid=stMain]")?.scrollTo(0, 0);
+    if (!target.closest(".st-key-tools, .st-key-setup")) target.closest("[data-testid=stMain]")?.scrollTo(0, 0);
   }
 }
 

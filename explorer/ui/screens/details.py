@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import streamlit as st
 
-from crawler.reader import StoredCrawl
 from explorer.display import plural, value_label
 from explorer.display import show as show_value
 from explorer.hosting.place import Place
@@ -27,7 +26,7 @@ from explorer.query.urls import KnownUrl, click_path, known_url, redirect_chain
 from explorer.ui.cells import Cells, menu_button, status_badge, zone_badge
 from explorer.ui.charts import slice_bars, tile
 from explorer.ui.columns import show_column_picker
-from explorer.ui.frame import partial_notice
+from explorer.ui.frame import notices
 from explorer.ui.html import Child, Node, card, h
 from explorer.ui.table import ResultTable
 from explorer.ui.visit import Visit
@@ -47,7 +46,7 @@ class _Tab(NamedTuple):
 
 
 class _Details(NamedTuple):
-    crawl: StoredCrawl
+    start_url: str
     summary: Child
     tabs: dict[str, _Tab]
     chosen: str
@@ -56,10 +55,15 @@ class _Details(NamedTuple):
 
 
 def show(visit: Visit) -> None:
-    crawl, summary, tabs, chosen, place, page = visit.use(partial(_read, visit))
+    asked = visit.place.crawl
+    crawl, url = visit.desk.home_of(visit.place, visit.place.url)
+    visit = replace(visit, place=replace(visit.place, crawl=crawl, url=url, before="", hosts=""))
+    start_url, summary, tabs, chosen, place, page = visit.use(partial(_read, visit))
     visit = replace(visit, place=place)
-    visit.show("summary", partial_notice(crawl), summary)
-    table = ResultTable(visit, page, crawl.manifest.start_url)
+    visit.show(
+        "summary", h("p.notice", f"Only the earlier crawl, {crawl}, has this URL.") if crawl != asked else None, summary
+    )
+    table = ResultTable(visit, page, start_url)
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="tools"):
         links = (
             h(
@@ -96,7 +100,9 @@ def _read(visit: Visit, session: Session) -> _Details:
         place = tabs[chosen].place
     query, plan = session.prepare(place.dataset, place.query)
     page = read_page(session, query, plan, session.count(plan), place.page)
-    return _Details(session.crawl, _summary(visit, session, known, rows["Inlinks"]), tabs, chosen, place, page)
+    return _Details(
+        session.crawl.manifest.start_url, _summary(visit, session, known, rows["Inlinks"]), tabs, chosen, place, page
+    )
 
 
 def _rows_about(known: KnownUrl) -> dict[str, DatasetQuery]:
@@ -137,7 +143,7 @@ def _summary(visit: Visit, session: Session, known: KnownUrl, inlinks: DatasetQu
         card("Top anchors", slice_bars(visit, commonest(session, inlinks, "anchor", _TOP_ANCHORS), "anchor")),
     ]
     title = h("div.url.url-title", menu_button(known.url, "this URL"), h("h2", known.url, title=known.url))
-    return title, h("div.tiles", tiles) if tiles else None, h("div.cards", cards)
+    return notices(session), title, h("div.tiles", tiles) if tiles else None, h("div.cards", cards)
 
 
 def _status(values: dict[str, Any]) -> Child:

@@ -9,7 +9,7 @@ from explorer.query.breakdowns import break_down
 from explorer.query.core import Session
 from explorer.query.editing import DatasetQuery
 from explorer.ui.charts import matrix, slice_bars, tile
-from explorer.ui.frame import partial_notice
+from explorer.ui.frame import notices
 from explorer.ui.html import Child, Node, card, h
 from explorer.ui.visit import Visit
 from explorer.views.offered import built_in_views, unmeasured_notice
@@ -38,15 +38,18 @@ def show(visit: Visit) -> None:
         visit.show("charts", visit.use(partial(_charts, visit)))
     with problems, st.container(key="problems", gap=None):
         visit.show("problems-title", h("h3", "Problems found"))
-        clean = []
+        clean: dict[str | None, list[Node]] = {}
         # One at a time, since some take seconds on a very large crawl.
         for number, stored in enumerate(stored for stored in built_in_views() if stored.kind == "problem"):
-            if row := visit.use(partial(_problem, visit, stored)):
-                visit.show(f"problem-{number}", row)
+            found, unmeasured = visit.use(partial(_problem, stored))
+            link, view = visit.view_link(stored.key), stored.view
+            if found:
+                visit.show(
+                    f"problem-{number}", h("a.found", h("span", view.name), h("b", found), href=link, title=view.note)
+                )
             else:
-                clean.append(h("a", stored.view.name, href=visit.view_link(stored.key)))
-        if clean:
-            visit.show("clean", h("p.clean", h("b", "None found:"), clean))
+                clean.setdefault(unmeasured, []).append(h("a", view.name, href=link))
+        visit.show("clean", (h("p.clean", h("b", notice or "None found:"), links) for notice, links in clean.items()))
 
 
 def _figures(visit: Visit, session: Session) -> Child:
@@ -54,7 +57,7 @@ def _figures(visit: Visit, session: Session) -> Child:
         rows = DatasetQuery(dataset, parse(text))
         return tile(label, session.count(session.plan(*rows)), visit.link(rows))
 
-    return partial_notice(session.crawl), h("div.tiles", [count(label, *rows) for label, rows in _TILES.items()])
+    return notices(session), h("div.tiles", [count(label, *rows) for label, rows in _TILES.items()])
 
 
 def _charts(visit: Visit, session: Session) -> Node:
@@ -66,16 +69,11 @@ def _charts(visit: Visit, session: Session) -> Node:
     return h("div.charts", [chart(title, *what) for title, what in _CHARTS.items()], card("Inrank by depth", by_depth))
 
 
-def _problem(visit: Visit, stored: StoredView, session: Session) -> Node | None:
-    view = stored.view
-    _, plan = session.prepare(view.dataset, view.query)
-    count, unmeasured = session.count(plan), unmeasured_notice(session, stored)
-    if not (count or unmeasured):
-        return None
-    return h(
-        "a.found",
-        h("span", view.name, h("small", unmeasured) if unmeasured else None),
-        h("b", count_text(plan, count)) if count else h("span.quiet", "Not measured"),
-        href=visit.view_link(stored.key),
-        title=view.note,
+def _problem(stored: StoredView, session: Session) -> tuple[str | None, str | None]:
+    """Its rows in words, or if it has none, what it could not look at."""
+    _, plan = session.prepare(stored.view.dataset, stored.view.query)
+    return (
+        (count_text(plan, count), None)
+        if (count := session.count(plan))
+        else (None, unmeasured_notice(session, stored))
     )

@@ -5,16 +5,16 @@ from typing import NamedTuple
 
 import streamlit as st
 
-from crawler.reader import StoredCrawl
+from explorer.catalogue import STORED_TABLES
 from explorer.files import EXPORT_FORMATS, Format
 from explorer.query.core import Session
-from explorer.query.facets import Facet, count_facets
+from explorer.query.facets import WIDE_FACETS, Facet, count_facets, count_wide_facet
 from explorer.query.paging import ResultPage, read_page
 from explorer.ui.columns import show_column_picker, show_group_picker
 from explorer.ui.dialog import open_dialog
-from explorer.ui.filters import show_builder, show_editor, show_facets
-from explorer.ui.frame import partial_notice
-from explorer.ui.html import download, h
+from explorer.ui.filters import show_builder, show_facets, show_query_editor
+from explorer.ui.frame import notices
+from explorer.ui.html import Node, download, explained, h
 from explorer.ui.jobs import check_headers_button
 from explorer.ui.saving import save_form
 from explorer.ui.sharing import show_share_options
@@ -33,10 +33,10 @@ _FORMATS = {
 
 
 class _Result(NamedTuple):
-    crawl: StoredCrawl
+    start_url: str
     facets: list[Facet]
     page: ResultPage
-    unmeasured: str | None
+    notices: list[Node]
 
 
 def show(visit: Visit) -> None:
@@ -49,23 +49,16 @@ def show(visit: Visit) -> None:
     catalogue = visit.use(lambda session: session.catalogue)
     with st.container(key="view-title"):
         if view:
-            edited = (
-                None
-                if (view.view.dataset, view.view.query) == (place.dataset, place.query)
-                else h("span.badge", "Edited")
-            )
+            edited = None if view.view.content == place.content else h("span.badge", "Edited")
             visit.show(
                 "view",
                 h("div.view-title", h("h2", view.view.name), edited, h("p", view.view.note, title=view.view.note)),
             )
     with st.container(horizontal=True, wrap=False, key="query-line"):
-        show_editor(visit)
+        show_query_editor(visit)
         has_builder = st.toggle("Builder", key="has_builder", persist_state="session")
-        st.button(
-            "SQL · JSON",
-            on_click=open_dialog,
-            args=("This query in other languages", partial(show_translations, visit), 820),
-        )
+        translating = ("This query in other languages", partial(show_translations, visit), 820)
+        st.button("SQL · JSON", on_click=open_dialog, args=translating, disabled=place.dataset not in STORED_TABLES)
     with st.container(key="builder-box"):
         if has_builder:
             show_builder(visit, catalogue)
@@ -74,25 +67,32 @@ def show(visit: Visit) -> None:
         query, plan = session.prepare(place.dataset, place.query)
         facets, total = count_facets(session, query, plan)
         page = read_page(session, query, plan, total, place.page)
-        return _Result(session.crawl, facets, page, unmeasured_notice(session, view) if view else None)
+        said = notices(session, place.dataset, unmeasured_notice(session, view) if view else None)
+        return _Result(session.crawl.manifest.start_url, facets, page, said)
 
-    crawl, facets, page, unmeasured = visit.use(read)
+    start_url, facets, page, said = visit.use(read)
     with st.container(key="caveats"):
-        if (notice := partial_notice(crawl)) or unmeasured:
-            visit.show("caveat", notice, unmeasured and h("p.notice", unmeasured))
-    table = ResultTable(visit, page, crawl.manifest.start_url)
-    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="tools"):
+        if said:
+            visit.show("caveat", said)
+    table = ResultTable(visit, page, start_url)
+    with st.container(
+        horizontal=True, horizontal_alignment="right", vertical_alignment="center", gap="xsmall", key="tools"
+    ):
         table.show_total()
         _show_tools(visit, page, view)
         table.show_pager()
     table.show_rows("No rows match. Remove a filter or change the query.")
-    with st.sidebar:
-        show_facets(visit, catalogue, facets)
+    with st.sidebar, explained("facets"):
+        show_facets(visit, "facets", catalogue, facets)
+        # Last, so that the rows do not wait for them.
+        names = WIDE_FACETS.get(place.dataset, ())
+        wide = [visit.use(partial(count_wide_facet, query=page.query, plan=page.plan, name=name)) for name in names]
+        show_facets(visit, "wide-facets", catalogue, wide)
 
 
 def _show_tools(visit: Visit, page: ResultPage, view: StoredView | None) -> None:
     needs_check = visit.place.dataset in ("external", "resources") or (
-        view and view.kind == "problem" and view.blind_spot
+        view and any(spot.needs_check for spot in view.blind_spots)
     )
     if visit.desk.is_owner and needs_check:
         check_headers_button(visit)

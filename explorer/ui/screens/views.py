@@ -5,7 +5,7 @@ from functools import partial
 
 import streamlit as st
 
-from explorer.catalogue import DATASET_LABELS
+from explorer.catalogue import DATASETS
 from explorer.hosting.place import Place
 from explorer.ui.dialog import open_dialog
 from explorer.ui.html import Action, Node, h
@@ -20,6 +20,7 @@ _SECTIONS: dict[Kind, str] = {
     "bundled": "Came with this crawl",
     "problem": "Built in: problems",
     "report": "Built in: reports",
+    "migration": "Built in: migrations",
 }
 
 
@@ -64,7 +65,7 @@ def _row(visit: Visit, stored: StoredView) -> Node:
         "tr",
         h("td", h("a.link", view.name, href=visit.view_link(stored.key))),
         h("td.quiet", view.note),
-        h("td.word", h("span.badge", DATASET_LABELS[view.dataset])),
+        h("td.word", h("span.badge", DATASETS[view.dataset].label)),
         h(
             "td.actions",
             (button("Rename", "Rename the view", rename_form), button("Delete", "Delete the view?", delete_form))

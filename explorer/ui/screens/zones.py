@@ -25,7 +25,10 @@ _EXAMPLE_ANCHORS = 4
 _MODES = {"": "Automatic", "closest": "The closest wins", "priority": "By priority"}
 _ABOUT_MODES = f"Priority is {' > '.join(POSITIONS)}. Automatic is priority for the plain tags, and closest once you give a selector."
 # Pages of the largest directories are likely to have different templates.
-_TEMPLATES = "indexable and depth > 0 select url_first_path, max(url), count() group by url_first_path order by count() desc limit 3"
+_TEMPLATES = (
+    "parsed_html and indexable and depth > 0 and url_has_params = no "
+    "select url_first_path, max(url) group by url_first_path order by count() desc limit 3"
+)
 
 
 def show(visit: Visit) -> None:

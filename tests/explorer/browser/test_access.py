@@ -8,8 +8,8 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
-from explorer.hosting.access import Access
-from tests.support.crawls import SAMPLE, linkatlas
+from explorer.hosting.access import Access, crawl_id
+from tests.support.crawls import REDESIGN, SAMPLE, linkatlas
 from tests.support.screens import explorer
 
 SOCKET = {
@@ -37,12 +37,12 @@ def team(tmp_path_factory):
     for name in ("client", "other-client"):
         shutil.copytree(SAMPLE, workspace / name)
     (workspace / "views").mkdir()
-    for name, site in (("Ours", "www.lampwright.example"), ("Private", "other.example")):
+    for name, site in (("Ours", "www.lampwright.example"), ("Private", "other.example"), ("Of no site", "")):
         view = f'format_version = 1\nname = "{name}"\nsite = "{site}"\ndataset = "pages"\nquery = "orphan"'
         (workspace / "views" / f"{name.lower()}.toml").write_text(view)
     with explorer("--workspace", workspace, "--allow-host", "https://seo.example") as server:
         server.workspace, server.token = workspace, (workspace / "token").read_text()
-        server.guest = Access(server.token, server.port).read_only_token("client")
+        server.guest = Access(server.token, server.port).read_only_token([crawl_id(workspace / "client")])
         yield server
 
 
@@ -99,8 +99,17 @@ def test_a_read_only_token_reads_one_crawl_and_changes_nothing(team):
     assert ask(team, "/api/bundle" + QUERY, token=team.guest) == 403
     assert ask(team, "/api/upload", token=team.guest, method="PUT") == 403
     assert ask(team, "/api/view?view=private", token=team.guest) == 400
-    renamed = b"other-client".hex() + team.guest[team.guest.index(".") :]
+    renamed = crawl_id(team.workspace / "other-client") + team.guest[team.guest.index(".") :]
     assert ask(team, "/api/export?crawl=other-client", token=renamed) == 401
+
+
+def test_a_crawl_that_takes_an_old_name_does_not_get_its_readers(team):
+    shutil.copytree(SAMPLE, path := team.workspace / "reused")
+    token = Access(team.token, team.port).read_only_token([crawl_id(path)])
+    assert ask(team, "/api/export?crawl=reused", token=token) == 200
+    shutil.rmtree(path)
+    shutil.copytree(REDESIGN, path)
+    assert ask(team, "/api/export?crawl=reused", token=token) == 403
 
 
 def test_a_read_only_link_in_the_browser(team, open_screen, tmp_path):

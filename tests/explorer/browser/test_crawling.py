@@ -90,7 +90,7 @@ def test_checking_headers_and_changing_the_zones(server, workspace, open_screen)
         screen = open_screen(server.url + "?screen=crawls")
         start(screen, "http://shop.example", site)
         screen.link("Results").click()
-        expect(screen.page.get_by_role("link", name="Broken external links")).to_contain_text("Not measured")
+        expect(screen.page.locator(".clean", has_text="Broken external links")).to_contain_text("Not measured")
         screen.tab("External links").click()
         expect(screen.rows).to_have_text([re.compile("000<none>")])
         assert site.paths("other.example") == []

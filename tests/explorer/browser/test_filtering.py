@@ -61,6 +61,16 @@ def test_filtering_links_by_zone(server, open_screen, sample):
     expect(other.facet("Link position", "Footer")).to_be_checked()
 
 
+def test_no_quick_click_and_no_unrun_text_is_lost(server, open_screen):
+    screen = open_screen(server.url + "?crawl=sample-shop&q=")
+    expect(screen.rows).to_have_count(100)
+    screen.query.fill("juice > 0")
+    for zone in ("Header", "Footer", "Nav", "Aside"):
+        screen.facet("Link position", zone).dispatch_event("click")
+    screen.button("Anchor").dispatch_event("click")
+    expect(screen.query).to_have_text("juice > 0 and position in (header, footer, nav, aside) order by anchor")
+
+
 def test_writing_a_query_with_completion_and_fixing_an_error(server, open_screen, sample):
     screen = open_screen(server.url + "?crawl=sample-shop&q=")
     options = screen.page.locator(".cm-completionLabel")
@@ -206,7 +216,7 @@ def test_shortcuts_in_each_dataset(server, open_screen, sample):
 
 def test_the_overview_and_url_details_lead_to_the_rows_that_they_count(server, open_screen, sample):
     screen = open_screen(server.url + "?crawl=sample-shop&screen=overview")
-    expect(screen.page.get_by_role("link", name="Broken external links")).to_contain_text("Not measured")
+    expect(screen.page.locator(".clean", has_text="Broken external links")).to_contain_text("Not measured")
     deep = sample.values("pages", "depth = 4 select url")
     screen.card("Pages by depth").get_by_role("link", name=f"4 {len(deep)}", exact=True).click()
     screen.shows(len(deep), "pages")

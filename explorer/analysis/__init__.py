@@ -1,0 +1,1 @@
+"""Tables that are computed when a query needs them: segments, what-ifs and comparisons."""

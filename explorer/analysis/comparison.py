@@ -1,0 +1,145 @@
+"""Compares a crawl with an earlier one."""
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from importlib.resources import files
+from typing import TYPE_CHECKING
+
+from crawler.errors import CrawlError
+from crawler.reader import StoredCrawl
+from crawler.store.database import identifier, quoted
+from crawler.store.fields import PAGE_COLUMNS
+from crawler.store.folder import Manifest
+from crawler.urls import UrlRules, host_of, root_of
+from explorer.analysis.columns import COMPARED
+
+if TYPE_CHECKING:
+    from crawler.analyse.what_if import Step
+    from explorer.query.core import Session
+
+# Compared at once, so that little has to spill to disk.
+_BATCH_LINKS = 4_000_000
+# With other values for these, a page that one crawl lacks may just not have been looked for.
+_DISCOVERY = ("find_sitemaps", "sitemaps", "tracking_parameters")
+
+
+@dataclass(frozen=True)
+class Baseline:
+    crawl: StoredCrawl
+    roots: tuple[tuple[str, str], ...]
+    """Each root of the earlier crawl, with the one that it stands for."""
+
+    def notices(self, after: StoredCrawl) -> Iterator[str]:
+        before = self.crawl
+        for hosts in dict.fromkeys((host_of(old), host_of(new)) for old, new in self.roots):
+            yield "{} is compared with {}.".format(*hosts)
+        for crawl in (before, after):
+            if crawl.partial_notice():
+                yield f"{crawl.path.name} covers part of its site, so the pages that it lacks are unknown."
+        if differing := _differing(before.manifest, after.manifest):
+            yield f"The crawls differ in {' and '.join(differing)}, so the pages that one of them lacks are unknown."
+        if not _has_same_zones(before.manifest, after.manifest):
+            yield "The crawls have different zone rules, so no link counts as moved. Re-zone one to match the other."
+
+    def earlier_urls(self, url: str) -> list[str]:
+        return [*(old + url.removeprefix(new) for old, new in self.roots if url.startswith(new)), url]
+
+
+def map_hosts(before: Manifest, after: Manifest, pairs: Iterable[str]) -> tuple[tuple[str, str], ...]:
+    """From pairs such as `staging.example=www.example`. With none, crawls of unrelated hosts map start to start."""
+    starts = [host_of(manifest.start_url) for manifest in (before, after)]
+    pairs = [pair for pair in pairs if pair.strip()]
+    if not pairs and not set(before.hosts) & set(after.hosts):
+        pairs = ["=".join(starts)]
+    return tuple(dict(root for pair in pairs for root in _roots(pair, before, after)).items())
+
+
+def _roots(pair: str, before: Manifest, after: Manifest) -> list[tuple[str, str]]:
+    try:
+        old, new = (part.strip() for part in pair.split("="))
+        old_host, new_host = (UrlRules().parse_typed(text).host for text in (old, new))
+    except ValueError:
+        raise CrawlError(f"'{pair[:200]}' is not a host mapping. Write it like staging.example=www.example.") from None
+    if old_host not in before.hosts and new_host in before.hosts:
+        old, new, old_host, new_host = new, old, new_host, old_host
+    for host, manifest, which in ((old_host, before, "earlier"), (new_host, after, "later")):
+        if host not in manifest.hosts:
+            raise CrawlError(f"The {which} crawl does not cover {host}. It covers {', '.join(manifest.hosts[:5])}.")
+    schemes = [
+        root_of(UrlRules().parse_typed(text if "://" in text else manifest.start_url).identity).partition(":")[0]
+        for text, manifest in ((old, before), (new, after))
+    ]
+    by_scheme = [(scheme, scheme) for scheme in ("https", "http")] if schemes[0] == schemes[1] else [tuple(schemes)]
+    return [(f"{first}://{old_host}/", f"{second}://{new_host}/") for first, second in by_scheme]
+
+
+def build_page_changes(session: "Session", step: "Step") -> None:
+    baseline = _baseline(session)
+    before, after = baseline.crawl, session.crawl
+    step("Comparing the pages", 0)
+    cases = "".join(
+        f"WHEN starts_with(url, {quoted(old)}) THEN {quoted(new)} || url[{len(old) + 1}:] "
+        for old, new in baseline.roots
+    )
+    session.execute(f"CREATE OR REPLACE MACRO mapped(url) AS {f'CASE {cases}ELSE url END' if cases else 'url'}")
+    custom = [
+        name
+        for name, rule in after.manifest.settings["fields"].items()
+        if before.manifest.settings["fields"].get(name) == rule
+    ]
+    is_comparable = not _differing(before.manifest, after.manifest)
+    script = _script("page_changes.sql").format(
+        differences=", ".join(map(_difference, (*COMPARED, *custom))),
+        before_is_whole=is_comparable and not before.partial_notice(),
+        after_is_whole=is_comparable and not after.partial_notice(),
+    )
+    session.execute(script)
+
+
+def build_link_changes(session: "Session", step: "Step") -> None:
+    session.derive("page_changes", step)
+    before, after = _baseline(session).crawl, session.crawl
+    manifests = (before.manifest, after.manifest)
+    batches = max(math.ceil((before.summary.rows["links"] + after.summary.rows["links"]) / _BATCH_LINKS), 1)
+    for batch in range(batches):
+        step("Comparing the links", batch / batches)
+        select = _script("link_changes.sql").format(
+            batches=batches,
+            batch=batch,
+            zone="position" if _has_same_zones(*manifests) else "''",
+            with_scripts="render" not in _differing(*manifests),
+        )
+        session.execute(
+            f"{'INSERT INTO link_changes' if batch else 'CREATE OR REPLACE TABLE link_changes AS'} {select}"
+        )
+
+
+def _baseline(session: "Session") -> Baseline:
+    if session.lens.baseline is None:
+        raise CrawlError("Changes need a crawl to compare with. See linkatlas compare.")
+    return session.lens.baseline
+
+
+def _difference(name: str) -> str:
+    is_url = any(column.name == name and column.kind == "url" for column in PAGE_COLUMNS)
+    old, new = (f"{'mapped' if is_url else ''}({side}.{identifier(name)})" for side in ("_old", "_new"))
+    return f"if({old} IS DISTINCT FROM {new}, {quoted(name)}, NULL)"
+
+
+def _differing(before: Manifest, after: Manifest) -> list[str]:
+    renders = {manifest.settings["render"] == "never" for manifest in (before, after)}
+    return [name for name in _DISCOVERY if before.settings[name] != after.settings[name]] + ["render"] * (
+        len(renders) - 1
+    )
+
+
+def _has_same_zones(before: Manifest, after: Manifest) -> bool:
+    from crawler.settings import Zones
+
+    old, new = (Zones.model_validate(manifest.settings["zones"]) for manifest in (before, after))
+    return (old.rules, old.resolve) == (new.rules, new.resolve)
+
+
+def _script(name: str) -> str:
+    return files(__package__).joinpath(name).read_text(encoding="utf-8")

@@ -1,0 +1,63 @@
+-- The links that differ, on one batch of the pages that both crawls could tell about. Each occurrence counts.
+-- Those of one origin and target are paired off in rounds, the most alike first. `side` is -1 before and 1 after.
+
+WITH origins AS (
+    FROM page_changes WHERE id % {batches} = {batch} AND (has_both_links OR change IN ('added', 'removed'))
+),
+both_sides AS (
+    SELECT -1 AS side, origins.id AS origin_key, key AS target_key, position, anchor, follow, block
+    FROM before_links AS link JOIN origins ON before_id = origin_id JOIN url_keys ON NOT is_after AND url_keys.id = target_id
+    WHERE qualifying AND ({with_scripts} OR made_by_script IS NOT TRUE)
+    UNION ALL
+    SELECT 1, origins.id, key, position, anchor, follow, block
+    FROM links AS link JOIN origins ON after_id = origin_id JOIN url_keys ON is_after AND url_keys.id = target_id
+    WHERE qualifying AND ({with_scripts} OR made_by_script IS NOT TRUE)
+),
+surplus AS (
+    SELECT * EXCLUDE (side), {zone} AS zone, sum(side)::BIGINT AS net FROM both_sides GROUP BY ALL HAVING net <> 0
+),
+-- A link that is only in another block has not changed.
+differing AS (
+    FROM (SELECT * EXCLUDE (net), sign(net) AS side, unnest(range(abs(net))) AS copy FROM surplus)
+    WINDOW alike AS (PARTITION BY origin_key, target_key, zone, anchor, follow)
+    QUALIFY row_number() OVER (PARTITION BY origin_key, target_key, zone, anchor, follow, side ORDER BY block, position, copy)
+        <= side * sum(side) OVER alike
+),
+in_zones AS (
+    SELECT
+        *,
+        row_number() OVER (PARTITION BY origin_key, target_key, zone, side ORDER BY block, anchor, follow, copy) AS place,
+        place <= count(*) FILTER (side = 1) OVER zones AND place <= count(*) FILTER (side = -1) OVER zones AS stays
+    FROM differing
+    WINDOW zones AS (PARTITION BY origin_key, target_key, zone)
+),
+slots AS (
+    SELECT
+        *,
+        row_number() OVER (PARTITION BY origin_key, target_key, stays, side ORDER BY if(stays, zone, anchor), zone, place) AS slot,
+        {{'position': position, 'anchor': anchor, 'follow': follow, 'block': block}} AS link
+    FROM in_zones
+),
+pairs AS (
+    SELECT
+        origin_key, target_key, stays, slot,
+        any_value(link) FILTER (side = -1) AS old,
+        any_value(link) FILTER (side = 1) AS new,
+        if(new IS NULL, old, new) AS latest
+    FROM slots
+    GROUP BY origin_key, target_key, stays, slot
+)
+SELECT
+    -- In the order of the origins, whichever batch they are in.
+    (origin_key::BIGINT << 32) + row_number() OVER (PARTITION BY origin_key ORDER BY target_key, stays, slot) AS id,
+    origin_key,
+    target_key,
+    origin.after_id AS origin_id,
+    target.after_id AS target_id,
+    CASE WHEN old IS NULL THEN 'added' WHEN new IS NULL THEN 'removed' WHEN stays THEN 'edited' ELSE 'moved' END AS change,
+    latest.*,
+    old.position AS "before.position", old.anchor AS "before.anchor", old.follow AS "before.follow", old.block AS "before.block",
+    new.position AS "after.position", new.anchor AS "after.anchor", new.follow AS "after.follow", new.block AS "after.block"
+FROM pairs
+JOIN compared_urls AS origin ON origin.id = origin_key
+JOIN compared_urls AS target ON target.id = target_key

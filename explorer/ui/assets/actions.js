@@ -1,0 +1,37 @@
+// Sends clicks to the server one at a time, since Streamlit drops a click that another overtakes.
+const PATIENCE_MS = 3000;
+const waiting = [];
+let sent = null;
+let pressed = null;
+
+export function report(root, action) {
+  waiting.push({ root, action });
+  sendNext();
+}
+
+export function wasHandled(id) {
+  if (id !== sent?.id) return;
+  clearTimeout(sent.timer);
+  sent = null;
+  sendNext();
+}
+
+function sendNext() {
+  if (sent || !waiting.length) return;
+  const { root, action } = waiting.shift();
+  if (!root.isConnected) return sendNext();
+  const id = Math.random().toString(36);
+  sent = { id, timer: setTimeout(() => wasHandled(id), PATIENCE_MS) };
+  root.setTriggerValue("action", { ...action, id });
+}
+
+// A button that is replaced while it is pressed gets no click.
+export const afterPress = () => pressed;
+
+addEventListener("pointerdown", ({ target }) => {
+  if (!target.closest?.(".la a, .la button")) return;
+  pressed = new Promise((resolve) => {
+    for (const end of ["pointerup", "pointercancel"]) addEventListener(end, () => setTimeout(resolve), { once: true });
+    setTimeout(resolve, PATIENCE_MS);
+  });
+}, true);
