@@ -12,8 +12,9 @@ import duckdb
 import pytest
 
 from crawler.settings import Settings, validate
-from crawler.store.fields import FetchStatus
+from crawler.store.fields import VERDICTS, FetchStatus
 from crawler.urls import TRACKING_PARAMETERS
+from explorer.analysis.columns import COMPARED
 from explorer.views.file import read_view
 from explorer.views.offered import count_rows
 from oql.errors import OqlError
@@ -22,7 +23,9 @@ from tests.support import field_reference
 from tests.support.crawls import COMMAND, ROOT, SAMPLE
 
 PAGES = {path: path.read_text(encoding="utf-8") for path in (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")))}
-OFFLINE = re.compile(r"^linkatlas (?:query|fields|list|view|snapshot|bundle|unbundle) .*", re.MULTILINE)
+OFFLINE = re.compile(
+    r"^ *(linkatlas (?:query|fields|list|view|snapshot|bundle|unbundle|what-if|segments|compare) .*)", re.MULTILINE
+)
 
 
 def blocks(language):
@@ -78,6 +81,7 @@ def test_the_error_shown_is_the_real_one(sample):
 def test_each_command_that_needs_no_site_runs(beside_shop, tmp_path, monkeypatch, code):
     """Those of one block run in turn. A comment such as `# exits with 3` gives a status other than 0."""
     monkeypatch.setenv("LINKATLAS_WORKSPACE", str(tmp_path / "workspace"))
+    Path("segments.toml").write_text(next(code for kind, code in blocks("toml") if kind == "segments"))
     Path("long-query.txt").write_text("depth = 0")
     for command in OFFLINE.findall(code):
         result = subprocess.run(command.replace("linkatlas", shlex.join(COMMAND), 1), shell=True, capture_output=True)
@@ -94,6 +98,7 @@ def test_the_field_reference_is_current():
     [
         ("settings", Settings.model_fields),
         ("crawling", FetchStatus),
+        ("migrations", (*VERDICTS, *COMPARED)),
         ("link-metrics", TRACKING_PARAMETERS),
         ("oql", [*OPERATORS, *(f"{name}(F)" for name in AGGREGATES if name != "count")]),
     ],

@@ -106,11 +106,13 @@ def time_clicks(crawl):
         page.locator("tbody tr").first.wait_for()
 
         def click(control):
-            before = page.locator("[data-view]").element_handle()
-            view, started = before.get_attribute("data-view"), time.perf_counter()
+            place, started = page.locator("#rows").get_attribute("data-place"), time.perf_counter()
             control.click()
-            page.wait_for_function("([table, view]) => table.dataset.view !== view", arg=[before, view])
-            return time.perf_counter() - started
+            page.wait_for_function("place => ![place, undefined].includes(window.rows?.dataset.place)", arg=place)
+            seconds = time.perf_counter() - started
+            page.get_by_role("group", name="To segment").wait_for()
+            page.locator(".st-key-running button").wait_for(state="detached")
+            return seconds
 
         controls = {
             "a zone": [page.get_by_role("checkbox", name=zone) for zone in ("Footer", "Main", "Aside")],
@@ -138,6 +140,10 @@ def querying(scratch):
         for name, arguments in QUERIES.items():
             measure(name, "query", path, "links", *arguments)
         measure("export all links as csv", "query", path, "links", "--format", "csv", runs=1)
+        measure("what if the footer goes", "what-if", path, "--remove", "position = footer", "--count")
+        measure("the fix list", "view", "run", path, "fix-list")
+        for what in ("pages", "links"):
+            measure(f"compare its {what} with its own", "compare", path, path, what, "--count", runs=1)
         time_clicks(path)
 
 

@@ -163,6 +163,9 @@ def test_what_is_recorded_of_a_link(result):
         "element": "a",
         "attribute": "href",
         "made_by_script": False,
+        "repeat_pages": 1,
+        "repeat_share": 1 / len(result.rows("pages", "parsed_html")),
+        "sitewide": False,
         "juice": 0,
         "target_status_code": 404,
     }

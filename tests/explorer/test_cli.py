@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 from crawler.settings import Settings
+from explorer.catalogue import DATASETS
 from explorer.cli import crawling
 from tests.support.crawls import COMMAND, Result, linkatlas
 from tests.support.server import Site, links_to
@@ -197,7 +198,7 @@ def test_fields_list_and_delete(crawl, tmp_path):
 
     for name in ("one", "two"):
         crawl({"/": links_to("/")}, out=tmp_path / name, fields={"price": {"selector": "b", "type": "number"}})
-    assert {row["dataset"] for row in rows("fields")} == {"links", "pages", "external", "resources"}
+    assert {row["dataset"] for row in rows("fields")} == set(DATASETS)
     assert [(row["field"], row["type"]) for row in rows("fields", "one", "pages")[len(rows("fields", "pages")) :]] == [
         ("price", "number")
     ]

@@ -33,11 +33,12 @@ function run(root) {
   cm.closeCompletion(root.editor);
   root.sent = root.editor.state.doc.toString();
   root.report({ text: root.sent });
+  markDraft(root);
   return true;
 }
 
 function markDraft(root) {
-  root.firstChild.classList.toggle("draft", root.editor.state.doc.toString() !== root.data.text);
+  root.firstChild.classList.toggle("draft", root.editor.state.doc.toString() !== (root.sent ?? root.data.text));
 }
 
 function state(root, doc) {

@@ -6,8 +6,8 @@ import random
 
 import pytest
 
-from explorer import api
 from crawler.errors import CrawlError
+from explorer import api
 from explorer.analysis.what_if import WhatIf
 from tests.support import random_site
 from tests.support.crawls import SAMPLE, linkatlas

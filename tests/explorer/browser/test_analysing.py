@@ -123,6 +123,7 @@ def test_two_crawls_are_compared(server, open_screen, sample):
     screen.shortcut("url", "Links to it")
     screen.shows(sample.page("/blog/", "inlinks"), "links")
     screen.page.go_back()
+    screen.shows(len(result.rows("page_changes", "change = removed")), "pages")
     screen.rows.first.get_by_role("link").click()
     screen.says("Only the earlier crawl, sample-shop, has this URL")
 
