@@ -30,7 +30,7 @@ USER_AGENT = "Mozilla/5.0 (compatible; linkatlas/0.1)"
 SECRETS = ("headers", "cookies", "basic_auth", "proxy")
 # These describe the machine or the run, not the crawl.
 _LOCAL = ("browser", "remote_browsers", "tabs", "ca_file")
-_TAKEN_NAMES = {column.name for column in PAGE_COLUMNS} | {
+TAKEN_NAMES = {column.name for column in PAGE_COLUMNS} | {
     "id", "not", "and", "or", "select", "order", "limit", "group", "having", "as", "in", "is",
     "yes", "no", "true", "false",
     "segment", "change", "pagerank_change", "inrank_change", "depth_change", "discovered",
@@ -202,7 +202,7 @@ class Settings(_Strict):
         for name in fields:
             if not re.fullmatch(r"[a-z][a-z0-9_]*", name):
                 raise ValueError(f"the name '{name}' must be lower-case letters, digits and underscores")
-            if name in _TAKEN_NAMES:
+            if name in TAKEN_NAMES:
                 raise ValueError(f"the name '{name}' is taken. Choose another, such as 'my_{name}'")
         return fields
 

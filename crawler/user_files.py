@@ -2,16 +2,28 @@
 
 import tomllib
 from pathlib import Path
-from typing import Any
-
-from w3lib.encoding import html_to_unicode
+from typing import TYPE_CHECKING, Any
 
 from crawler.errors import CrawlError
+
+if TYPE_CHECKING:
+    from bs4.dammit import UnicodeDammit
 
 
 def decode(content: bytes) -> str:
     """In whichever encoding the person's editor chose."""
-    return html_to_unicode(None, content)[1]
+    return _decoded(content).unicode_markup or ""
+
+
+def encoding_of(start: bytes) -> str:
+    """That of a file which starts like this."""
+    return _decoded(start).original_encoding or "utf-8"
+
+
+def _decoded(content: bytes) -> "UnicodeDammit":
+    from bs4.dammit import UnicodeDammit
+
+    return UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])
 
 
 def read_text(path: Path) -> str:

@@ -39,6 +39,7 @@ __all__ = [
     "QueryCancelledError",
     "Result",
     "crawl",
+    "import_files",
     "open_crawl",
 ]
 
@@ -96,9 +97,18 @@ class Crawl:
     def link_changes(self, before: "Crawl", oql: str = "", *, hosts: Mapping[str, str] | None = None) -> "Result":
         return self._changes("link_changes", before, oql, hosts or {})
 
+    def add_data(self, file: _Path, **options: Any) -> None:
+        """Add a table's columns as page fields. The options are `url_column`, `prefix`, `duplicates` and `decimal`."""
+        from crawler.jobs.adding_data import add_data
+
+        with live_progress() as reporter:
+            add_data(
+                self._library.workspace.find_own(str(self.path)), (Path(file), Path(file).name), reporter, **options
+            )
+
     def _changes(self, dataset: str, before: "Crawl", oql: str, hosts: Mapping[str, str]) -> "Result":
         use = partial(self._use, against=Against(before.path, ["=".join(pair) for pair in hosts.items()]))
-        for notice in use(lambda session: session.notices(dataset)):
+        for notice in use(lambda session: session.notices()):
             warnings.warn(notice, stacklevel=3)
         return Result(use, dataset, oql)
 
@@ -190,4 +200,23 @@ def crawl(
     folder = Workspace(workspace).folder_for(start, Path(out) if out else None, resume)
     with live_progress() as reporter:
         OwnProcess("crawl", folder, reporter, start=start, options=options, resume=resume).wait()
+    return Crawl(folder, Workspace(workspace))
+
+
+def import_files(
+    *files: _Path,
+    out: _Path | None = None,
+    start: str | None = None,
+    hosts: Sequence[str] = (),
+    columns: Mapping[str, str] | None = None,
+    workspace: _Path | None = None,
+) -> Crawl:
+    """Make a crawl from other tools' exports. `columns` gives the header of some roles, such as source and target."""
+    from crawler.jobs.importing import import_files as run
+
+    if not files:
+        raise CrawlError("Give a file to import.")
+    folder = Path(out) if out else Workspace(workspace).folder_for_import(Path(files[0]).name)
+    with live_progress() as reporter:
+        run([(Path(file), Path(file).name) for file in files], folder, reporter, start, hosts, columns)
     return Crawl(folder, Workspace(workspace))

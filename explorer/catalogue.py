@@ -24,7 +24,7 @@ class About(NamedTuple):
 
 
 DATASETS = {
-    "links": About("Links", "link", "origin target anchor position category follow target_status_code juice", "qualifying"),
+    "links": About("Links", "link", "origin target anchor position category follow target_status_code juice qualifying", "qualifying"),
     "pages": About("Pages", "page", "url status_code title depth inrank inlinks unique_inlinks outlinks external_outlinks indexable"),
     "external": About("External links", "external URL", "url url_host inlinks unique_inlinks depth status_code status content_type"),
     "resources": About("Resources", "resource use", "origin url kind element attribute position status_code transfer_size"),
@@ -91,7 +91,7 @@ def datasets(
     origin = list(end("origin", "Origin", "The page that it is on.", pages + segment))
     ends = [*origin, *end("target", "Target", "The URL that it leads to.", pages + segment)]
     own = [*_sorted_by_key(pages), *(replace(field, relation=Relation("segments", KEY)) for field in segment)]
-    links = _fields(stored.LINK_COLUMNS, typed)
+    links = _with_zones(_fields(stored.LINK_COLUMNS, typed), manifest, before or manifest)
     by_dataset = {
         "links": [*ends, *links],
         "pages": own,
@@ -99,7 +99,7 @@ def datasets(
         "resources": [
             *origin,
             *end("url", "Resource", "The file's URL.", urls),
-            *_fields(stored.RESOURCE_COLUMNS, typed),
+            *_with_zones(_fields(stored.RESOURCE_COLUMNS, typed), manifest),
         ],
         "what_if": [
             *_fields(derived.WHAT_IF_COLUMNS, typed),
@@ -167,13 +167,20 @@ def _role(column: stored.Column) -> str:
     """How the explorer shows the values."""
     if column.name in _STATUS_CODES:
         return "status"
-    if column.name in ("change", "verdict"):
-        return "outcome"
-    return "zone" if column.name == "position" else "url" if column.kind == "url" else ""
+    if column.kind == "enum":
+        return {"change": "outcome", "verdict": "outcome", "position": "zone"}.get(column.name, "")
+    return "url" if column.kind == "url" else ""
 
 
 def _page_fields(manifest: Manifest) -> list[Field]:
-    return _fields(stored.PAGE_COLUMNS + stored.custom_columns(manifest.settings["fields"]), TypedUrls(manifest))
+    own = stored.custom_columns(manifest.settings["fields"]) + stored.data_columns(manifest.data_fields)
+    return _fields(stored.PAGE_COLUMNS + own, TypedUrls(manifest))
+
+
+def _with_zones(fields: list[Field], *manifests: Manifest) -> list[Field]:
+    """An import can have zones of its own."""
+    more = dict.fromkeys(zone for manifest in manifests for zone in manifest.positions)
+    return [replace(field, values=(*field.values, *more)) if field.role == "zone" else field for field in fields]
 
 
 def _prefixed(field: Field, prefix: str, label: str, relation: Relation | None = None) -> Field:

@@ -12,6 +12,7 @@ from platformdirs import user_data_path
 from crawler.errors import CrawlError, did_you_mean
 from crawler.store.folder import MANIFEST, CrawlFolder, read_summary
 from crawler.urls import UrlRules
+from explorer.files import slug
 
 _PACKAGE = Path(__file__).parent
 # A wheel has the samples inside the package. A checkout has them beside it.
@@ -69,6 +70,9 @@ class Workspace:
             return latest
         raise CrawlError(f"The workspace has no crawl of {host or 'any site'} to resume. Name its folder with --out.")
 
+    def folder_for_import(self, file_name: str) -> Path:
+        return self.free_path(f"{slug(file_name.partition('.')[0], 'import')}-{datetime.now():%Y-%m-%d-%H%M}")
+
     def free_path(self, name: str) -> Path:
         """Where a new crawl of this name goes, with a number if the name is taken."""
         path, copies = self.path / name, 1
@@ -108,7 +112,10 @@ def facts_of(path: Path, on_damage: Callable[[str], object] = lambda _: None) ->
     except CrawlError as error:
         on_damage(str(error))
         return CrawlFacts(None, None, "unreadable", None, None)
-    state = "sample" if is_sample(path) else manifest.ending or ("running" if folder.is_running() else "interrupted")
+    state: str = (
+        "sample" if is_sample(path) else manifest.ending or ("running" if folder.is_running() else "interrupted")
+    )
+    state = "imported" if manifest.imported_from and state == "complete" else state
     rows = stored_rows(path) if manifest.ending else {}
     return CrawlFacts(manifest.start_url, manifest.started_at, state, rows.get("pages"), rows.get("links"))
 

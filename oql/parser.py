@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from lark import Lark, Token, Transformer, UnexpectedCharacters, UnexpectedToken, v_args
@@ -235,3 +235,12 @@ class _Builder(Transformer[Token, ast.Query]):
 def _keyword(token: Token) -> str:
     """A regex that ignores case also takes the Turkish İ and ı for an i."""
     return token.replace("İ", "i").replace("ı", "i").casefold()
+
+
+@lru_cache(maxsize=1000)
+def is_bare_word(text: str) -> bool:
+    """Whether it can stand without quotes, which a keyword or a number can't."""
+    try:
+        return parse(text).filter == ast.Flag(ast.Word(text))
+    except OqlError:
+        return False

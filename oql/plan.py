@@ -1,5 +1,6 @@
 """A query that has passed the check: every name is a field, and every value has its field's type."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, datetime
 
@@ -75,6 +76,20 @@ class Plan:
     def row_predicate(self) -> Predicate | None:
         """The filter on the dataset's rows, before any grouping."""
         return self.grouping.predicate if self.grouping else self.predicate
+
+    def tested_fields(self) -> Iterator[Field]:
+        """Those that decide which rows there are, through counts of related rows too."""
+        waiting = [self.row_predicate]
+        while waiting:
+            match waiting.pop():
+                case Comparison(field, _, operands):
+                    fields = [item for item in (field, *operands) if isinstance(item, Field)]
+                    waiting += [item.predicate for item in fields if isinstance(item, RelatedCount)]
+                    yield from fields
+                case Complement(negated):
+                    waiting.append(negated)
+                case Junction(_, predicates):
+                    waiting += predicates
 
     @property
     def names(self) -> list[str]:

@@ -35,8 +35,10 @@ SELECT
     coalesce(final.table_id, new_id) AS landing_id,
     final.status_code AS final_redirect_status,
     if(final.status_code // 100 = 2, final.url, NULL) AS replacement_url,
-    if(fetched, redirect_hops, NULL) AS redirect_count,
-    if(fetched, redirect_loops, NULL) AS is_redirect_loop
+    -- An import may have a redirect's status, and not its target.
+    hop.url IS NOT NULL OR (fetched AND NOT (getvariable('is_import') AND status_code_range = 'redirect')) AS has_chain,
+    if(has_chain, redirect_hops, NULL) AS redirect_count,
+    if(has_chain, redirect_loops, NULL) AS is_redirect_loop
 FROM parts
 JOIN measures USING (id)
 LEFT JOIN answers USING (id)
@@ -60,6 +62,8 @@ SELECT
     END AS canonical_evaluation,
     canonical_evaluation <> 'not_matching' AS is_canonical,
     CASE
+        -- An import can say so itself.
+        WHEN visits.indexable IS NOT NULL THEN visits.indexable
         WHEN robots_txt_denied THEN false
         WHEN fetched THEN visits.status_code = 200 AND redirect_id IS NULL AND meta_robots_index AND is_canonical
     END AS indexable
@@ -92,7 +96,7 @@ SELECT
     id,
     list_sort(list(DISTINCT source)) AS sources,
     coalesce(list_sort(list(DISTINCT sitemap) FILTER (sitemap IS NOT NULL)), []) AS sitemaps_file_origin
-FROM journal_found
+FROM found
 GROUP BY id;
 
 CREATE VIEW page_fields AS
@@ -100,7 +104,7 @@ SELECT
     url_fields.*,
     evaluations.* EXCLUDE (journal_id),
     origins.* EXCLUDE (id),
-    visits.* EXCLUDE (id, sequence, redirect_id, fetch_status, status_code, status, content_type)
+    visits.* EXCLUDE (id, sequence, redirect_id, fetch_status, status_code, status, content_type, indexable)
         REPLACE (coalesce(visits.parsed_html, false) AS parsed_html, coalesce(visits.rendered, false) AS rendered),
     if(visits.parsed_html, measures.outlinks, NULL) AS outlinks,
     if(visits.parsed_html, measures.unique_outlinks, NULL) AS unique_outlinks,

@@ -19,6 +19,12 @@ _METRICS = (
 )  # fmt: skip
 
 
+def followed(links: pa.Table) -> Flags:
+    """An imported link that does not say passes rank like any other."""
+    flags: Flags = links["follow"].fill_null(True).to_numpy()  # type: ignore[arg-type]
+    return flags
+
+
 @dataclass(frozen=True)
 class LinkKinds:
     """A chunk of link rows as arrays, with the rules for which of them count."""
@@ -36,7 +42,7 @@ class LinkKinds:
             links["target_id"].to_numpy(),
             links["qualifying"].to_numpy(),
             pc.equal(links["category"], pa.scalar("external")).to_numpy(),
-            links["follow"].to_numpy(),
+            followed(links),
         )
 
     @property

@@ -13,6 +13,7 @@ from crawler.analyse.depth import depths, page_hops
 from crawler.analyse.graph import GRAPH_COLUMNS, NONE, Ids, LinkGraph, LinkKinds, LinkMetrics, column_by_id
 from crawler.analyse.inrank import Numbers, rank
 from crawler.analyse.redirects import follow_chains
+from crawler.store.ahead import one_ahead
 from crawler.store.journal import Journal
 
 _CHUNK_ROWS = 2_000_000
@@ -45,7 +46,7 @@ def measure(database: DuckDBPyConnection, journal: Journal) -> Measures:
     loaded_codes = by_id("status_code", "checks", NONE, np.int64)
 
     graph, metrics = LinkGraph(size), LinkMetrics(size)
-    for links in map(LinkKinds.of, journal.page_rows("links", _CHUNK_ROWS, GRAPH_COLUMNS)):
+    for links in one_ahead(map(LinkKinds.of, journal.page_rows("links", _CHUNK_ROWS, GRAPH_COLUMNS))):
         graph.add(links)
         metrics.add(links)
     page_redirects = np.where(is_page, redirects, NONE)

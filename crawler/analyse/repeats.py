@@ -6,6 +6,8 @@ import numpy as np
 import pyarrow as pa
 from duckdb import DuckDBPyConnection
 
+from crawler.store.ahead import one_ahead
+
 REPEAT_COLUMNS = ["origin_id", "target_id", "block", "anchor"]
 # With 64 bits, two of 100 million different links meet in one crawl of about 4,000.
 _KEY = "hash(target_id, block, anchor) AS key"
@@ -17,7 +19,7 @@ class Repeats:
         """A page's links must be within one chunk."""
         self._database = database
         database.execute("CREATE TABLE repeats (key UBIGINT, pages INTEGER)")
-        for chunk in chunks:
+        for chunk in one_ahead(chunks):
             database.from_arrow(chunk).aggregate(f"{_KEY}, count(DISTINCT origin_id)", "key").insert_into("repeats")
         repeated = database.sql(
             "SELECT key, sum(pages)::INTEGER AS total FROM repeats GROUP BY key HAVING total > 1 ORDER BY key"
@@ -26,14 +28,16 @@ class Repeats:
         # The last key is above all others, so that every search lands on one.
         self._keys = np.append(repeated["key"], np.iinfo(np.uint64).max).astype(np.uint64)
         self._pages = np.append(repeated["total"], 1)
-        self._parsed = database.sql("SELECT count(*) FROM visits WHERE parsed_html").fetchall()[0][0]
 
-    def add_to(self, links: pa.Table) -> pa.Table:
+    def add_to(self, links: pa.Table, parsed_pages: int) -> pa.Table:
         keys = self._database.from_arrow(links.select(REPEAT_COLUMNS)).project(_KEY).to_arrow_table()["key"]
         coded = keys.combine_chunks().dictionary_encode()
         distinct = coded.dictionary.to_numpy()
         places = np.searchsorted(self._keys, distinct)
         pages = np.where(self._keys[places] == distinct, self._pages[places], 1).astype(np.int64)[coded.indices]
-        share = pages / max(self._parsed, 1)
-        links = links.append_column("repeat_pages", pa.array(pages)).append_column("repeat_share", pa.array(share))
-        return links.append_column("sitewide", pa.array((share >= _SITEWIDE_SHARE) & (pages > 1)))
+        share = pages / max(parsed_pages, 1)
+        columns = {"repeat_pages": pages, "repeat_share": share, "sitewide": (share >= _SITEWIDE_SHARE) & (pages > 1)}
+        has_no_block = links["block"].is_null().to_numpy()
+        for name, values in columns.items():
+            links = links.append_column(name, pa.array(values, mask=has_no_block))
+        return links

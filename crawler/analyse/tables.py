@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from importlib.resources import files
 from pathlib import Path
@@ -16,6 +17,7 @@ from crawler.analyse.graph import LinkKinds
 from crawler.analyse.measures import Measures, measure
 from crawler.analyse.repeats import REPEAT_COLUMNS, Repeats
 from crawler.errors import CrawlError
+from crawler.store.ahead import one_ahead
 from crawler.store.database import connect, create_view, identifier, quoted
 from crawler.store.fields import (
     CUSTOM_PREFIX,
@@ -29,6 +31,7 @@ from crawler.store.folder import SUMMARY, CrawlFolder, Manifest, Summary, flush_
 from crawler.store.journal import Journal
 
 _ROW_GROUP = 250_000
+_SQL_TYPES = {"integer": "BIGINT", "decimal": "DOUBLE", "boolean": "BOOLEAN", "time": "TIMESTAMP", "text": "VARCHAR"}
 
 
 def build_tables(folder: CrawlFolder) -> None:
@@ -63,39 +66,59 @@ def build_tables(folder: CrawlFolder) -> None:
 def _write_tables(
     database: duckdb.DuckDBPyConnection, journal: Journal, manifest: Manifest, draft: Path
 ) -> dict[str, int]:
-    for table in ("urls", "found", "visits", "checks", "redirect_map"):
+    for table in ("urls", "found", "visits", "checks", "redirect_map", "data"):
         if paths := journal.files(table):
             create_view(database, f"journal_{table}", paths)
         else:
             database.register(f"journal_{table}", journal.schemas[table].empty_table())
+    batches = sorted({int(rule["batch"]) for rule in manifest.data_fields.values()})
     database.execute("SET VARIABLE ending = ?::VARCHAR", [manifest.ending])
+    database.execute(
+        f"SET VARIABLE batches = {batches}::INTEGER[]; SET VARIABLE is_import = {bool(manifest.imported_from)}"
+    )
     database.execute(_script("journal_views.sql"))
-    measures = measure(database, journal)
-    database.register("measures", measures.table)
-    database.execute(_script("derived_fields.sql"))
-    database.execute(_script("redirect_map.sql"))
-    repeats = Repeats(database, journal.page_rows("links", _ROW_GROUP, REPEAT_COLUMNS))
-    custom = "".join(
-        f", {identifier(CUSTOM_PREFIX + name)} AS {identifier(name)}" for name in manifest.settings["fields"]
+    with ThreadPoolExecutor(1) as pool:
+        counting = pool.submit(Repeats, database.cursor(), journal.page_rows("links", _ROW_GROUP, REPEAT_COLUMNS))
+        measures = measure(database, journal)
+        database.register("measures", measures.table)
+        database.execute(_script("derived_fields.sql"))
+        database.execute(_script("redirect_map.sql"))
+        parsed = database.sql("SELECT count(*) FROM visits WHERE parsed_html").fetchall()[0][0]
+        repeats = partial(counting.result().add_to, parsed_pages=parsed)
+
+    def copy(table: str, source: str, columns: Iterable[Column], *more: str) -> int:
+        names = (
+            f'if({column.name not in manifest.unmeasured}, "{column.name}", NULL) AS "{column.name}"'
+            for column in columns
+        )
+        rows = f"SELECT id, {', '.join((*names, *more))} FROM {source} ORDER BY id"
+        return int(
+            database.execute(f"COPY ({rows}) TO {quoted(draft / f'{table}.parquet')} (COMPRESSION zstd)").fetchall()[0][
+                0
+            ]
+        )
+
+    custom = (f"{identifier(CUSTOM_PREFIX + name)} AS {identifier(name)}" for name in manifest.settings["fields"])
+    added = (
+        f"_cells_{int(rule['batch'])}[{int(rule['place']) + 1}]::{_SQL_TYPES[rule['kind']]} AS {identifier(name)}"
+        for name, rule in manifest.data_fields.items()
+    )
+    with_data = "page_fields" + "".join(
+        f" LEFT JOIN (SELECT id AS journal_id, cells AS _cells_{batch} FROM journal_data WHERE batch = {batch}) USING (journal_id)"
+        for batch in batches
     )
     return {
-        "urls": _copy(database, "url_fields", URL_COLUMNS, draft / "urls.parquet", ", landing_id"),
-        "pages": _copy(database, "page_fields", PAGE_COLUMNS, draft / "pages.parquet", custom),
-        "external": _copy(database, "external_fields", EXTERNAL_COLUMNS, draft / "external.parquet"),
+        "urls": copy("urls", "url_fields", URL_COLUMNS, "landing_id"),
+        "pages": copy("pages", with_data, PAGE_COLUMNS, *custom, *added),
+        "external": copy("external", "external_fields", EXTERNAL_COLUMNS),
         "links": _stream(journal, "links", partial(_finish_links, repeats), measures, draft),
         "resources": _stream(journal, "resources", _finish_resources, measures, draft),
-        "redirect_map": _copy(database, "redirect_map_fields", REDIRECT_MAP_COLUMNS, draft / "redirect_map.parquet"),
+        "redirect_map": copy("redirect_map", "redirect_map_fields", REDIRECT_MAP_COLUMNS),
     }
 
 
 def _script(name: str) -> str:
     return files(__package__).joinpath(name).read_text(encoding="utf-8")
-
-
-def _copy(database: duckdb.DuckDBPyConnection, view: str, columns: Iterable[Column], path: Path, more: str = "") -> int:
-    names = ", ".join(f'"{column.name}"' for column in columns)
-    statement = f"COPY (SELECT id, {names}{more} FROM {view} ORDER BY id) TO {quoted(path)} (COMPRESSION zstd)"
-    return int(database.execute(statement).fetchall()[0][0])
 
 
 def _stream(
@@ -123,17 +146,17 @@ def _stream(
         column_encoding={"id": "DELTA_BINARY_PACKED"},
         write_statistics=[field.name for field in schema if field.type != pa.string()],
     ) as writer:
-        for chunk in journal.page_rows(table, _ROW_GROUP):
-            writer.write_table(numbered(finish(chunk, measures), written), row_group_size=2 * _ROW_GROUP)
+        for chunk in one_ahead(finish(chunk, measures) for chunk in journal.page_rows(table, _ROW_GROUP)):
+            writer.write_table(numbered(chunk, written), row_group_size=2 * _ROW_GROUP)
             written += len(chunk)
     return written
 
 
-def _finish_links(repeats: Repeats, rows: pa.Table, measures: Measures) -> pa.Table:
+def _finish_links(add_repeats: Callable[[pa.Table], pa.Table], rows: pa.Table, measures: Measures) -> pa.Table:
     links = LinkKinds.of(rows)
     juice = np.where(links.passes_share, measures.juice_per_link[links.origins], 0.0)
     rows = rows.append_column("juice", pa.array(juice))
-    return repeats.add_to(rows.append_column("target_status_code", measures.status_codes.take(links.targets)))
+    return add_repeats(rows.append_column("target_status_code", measures.status_codes.take(links.targets)))
 
 
 def _finish_resources(rows: pa.Table, measures: Measures) -> pa.Table:

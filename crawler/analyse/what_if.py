@@ -10,9 +10,10 @@ import pyarrow.parquet as pq
 from duckdb import DuckDBPyConnection
 
 from crawler.analyse.depth import depths, page_hops
-from crawler.analyse.graph import NONE, Flags, Ids, LinkGraph, LinkKinds, column_by_id
+from crawler.analyse.graph import NONE, Flags, Ids, LinkGraph, LinkKinds, column_by_id, followed
 from crawler.analyse.inrank import rank
 from crawler.reader import StoredCrawl
+from crawler.store.journal import whole_pages
 
 Step = Callable[[str, float], object]
 """Gets the stage, and the share of the work that is done. It may raise, to stop the work."""
@@ -49,10 +50,15 @@ def recompute(database: DuckDBPyConnection, crawl: StoredCrawl, edits: Edits, st
         graph.add(links)
 
     step("Finding the pages that a crawl would reach", 0.35)
-    seeds = has_source("start", "list", "sitemap")
+    seeds = has_source("start", "list", "sitemap", "data")
+    if crawl.manifest.imported_from:
+        # The files do not say how the other tool found these.
+        seeds = np.append(
+            seeds, np.flatnonzero(column_by_id(database, size, "orphan", "pages", False, np.bool_)).astype(np.int32)
+        )
     hops = (page_hops(redirects, is_page), page_hops(ids_of("rel_canonical"), is_page))
-    followed = None if crawl.manifest.settings["crawl_nofollow"] else robots_follow
-    is_fetched = depths(graph, seeds, hops, followed) != NONE
+    followed_on = None if crawl.manifest.settings["crawl_nofollow"] else robots_follow
+    is_fetched = depths(graph, seeds, hops, followed_on) != NONE
     graph.keep_links_of(is_fetched)
     inlinks = graph.inlinks()
     is_found = is_page & (is_fetched | (inlinks > 0))
@@ -74,17 +80,13 @@ def recompute(database: DuckDBPyConnection, crawl: StoredCrawl, edits: Edits, st
 def _read_links(path: Path, step: Step) -> Iterator[pa.Table]:
     """In the order of their ids, and with no page split between two chunks."""
     with pq.ParquetFile(path) as file:
-        columns = ["origin_id", "target_id", "qualifying", "follow"]
-        rest, done = file.schema_arrow.empty_table().select(columns), 0
-        for batch in file.iter_batches(_CHUNK_ROWS, columns=columns):
+        done = 0
+        for chunk in whole_pages(
+            file.iter_batches(_CHUNK_ROWS, columns=["origin_id", "target_id", "qualifying", "follow"])
+        ):
             step("Reading the links", 0.35 * done / file.metadata.num_rows)
-            done += len(batch)
-            chunk = pa.concat_tables([rest, pa.Table.from_batches([batch])])
-            origins = chunk["origin_id"].to_numpy()
-            last_page = int(np.argmax(origins == origins[-1]))
-            yield chunk[:last_page]
-            rest = chunk[last_page:]
-        yield rest
+            done += len(chunk)
+            yield chunk
 
 
 def _edited(chunks: Iterator[pa.Table], edits: Edits, landing: Ids | None, is_page: Flags) -> Iterator[LinkKinds]:
@@ -99,7 +101,8 @@ def _edited(chunks: Iterator[pa.Table], edits: Edits, landing: Ids | None, is_pa
         if edits.removed is not None:
             kept = kept & ~edits.removed[first : first + len(chunk)]
         first += len(chunk)
-        origins, targets, follow = (chunk[name].to_numpy()[kept] for name in ("origin_id", "target_id", "follow"))
+        origins, targets = (chunk[name].to_numpy()[kept] for name in ("origin_id", "target_id"))
+        follow = followed(chunk)[kept]
         if (here := waiting & np.isin(edits.added_origins, origins) if waiting.any() else waiting).any():
             waiting = waiting & ~here
             origins, targets = (

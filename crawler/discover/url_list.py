@@ -12,7 +12,7 @@ from crawler.user_files import read_text
 
 MAX_BYTES = 1_000_000_000
 _URL = re.compile(r"https?://\S|([\w-]+\.)+[a-z]{2,}(:\d+)?([/?]|$)", re.IGNORECASE)
-_URL_OR_PATH = re.compile(f"/|{_URL.pattern}", re.IGNORECASE)
+URL_OR_PATH = re.compile(f"/|{_URL.pattern}", re.IGNORECASE)
 _URL_HEADERS = ("url", "urls", "address", "adresse", "full url", "page")
 _SAMPLE_ROWS = 100
 _FIRST_HEADERS = re.compile(r"\b(old|from|source|origine?|ancienne?|legacy|current)\b")
@@ -57,13 +57,13 @@ def parse_url_list(text: str, source: str, is_csv: bool = False) -> list[str]:
 
 def parse_url_pairs(text: str, source: str) -> list[UrlPair]:
     """From two columns of URLs or paths. Their headers say which is which, and else their order does."""
-    rows, first = _table(text, source, "\t;, ", _URL_OR_PATH)
+    rows, first = _table(text, source, "\t;, ", URL_OR_PATH)
     columns = _pair_columns(source, rows[first - 1][1] if first else [], rows[first:])
     pairs = []
     for line, row in rows[first:]:
         one, other = (row[column] if column < len(row) else "" for column in columns)
         for cell in (one, other or one):
-            if not _URL_OR_PATH.match(cell):
+            if not URL_OR_PATH.match(cell):
                 raise CrawlError(
                     f"{source}, line {line}: '{cell[:100]}' is not a URL or a path. Correct or remove the line."
                 )
@@ -100,7 +100,7 @@ def _columns(rows: _Rows, url: re.Pattern[str]) -> tuple[bool, int]:
     if (first := _first_with(url, rows)) is None:
         return False, 0
     with_url = [row for _, row in rows if any(map(url.match, row))]
-    has_pair = url is _URL_OR_PATH and any(sum(bool(url.match(cell)) for cell in row) > 1 for row in with_url)
+    has_pair = url is URL_OR_PATH and any(sum(bool(url.match(cell)) for cell in row) > 1 for row in with_url)
     return has_pair, min(map(len, [row for _, row in rows[:first][-1:]] + with_url))
 
 
@@ -113,7 +113,7 @@ def _url_column(source: str, header: list[str], row: list[str]) -> int:
 
 
 def _pair_columns(source: str, header: list[str], rows: _Rows) -> tuple[int, int]:
-    columns = sorted({number for _, row in rows for number, cell in enumerate(row) if _URL_OR_PATH.match(cell)})
+    columns = sorted({number for _, row in rows for number, cell in enumerate(row) if URL_OR_PATH.match(cell)})
     names = {number: header[number].lower().replace("_", " ") for number in columns if number < len(header)}
     ones, others = (
         [number for number, name in names.items() if words.search(name)] for words in (_FIRST_HEADERS, _SECOND_HEADERS)

@@ -59,7 +59,7 @@ def read_links(tree: LexborHTMLParser, origin: str, urls: PageResolver, placemen
         jumps = target.has_fragment and (to_self or href.lstrip(URL_PADDING)[0] == "#")
         qualifying = not (jumps or target.static)
         rel = attributes.get("rel")
-        follow, nofollow, sponsored, ugc = _rel_flags(rel)
+        follow, nofollow, sponsored, ugc = rel_flags(rel)
         place = placement.of(node)
         index = urls.index(target)
         if qualifying and target.internal and (follow or index not in links.followed):
@@ -109,7 +109,7 @@ def mark_script_made(rendered: list[LinkRow], served: list[LinkRow]) -> None:
 
 
 @lru_cache(maxsize=1000)
-def _rel_flags(rel: str | None) -> tuple[bool, bool, bool, bool]:
+def rel_flags(rel: str | None) -> tuple[bool, bool, bool, bool]:
     tokens = re.split(r"[\s,]+", (rel or "").lower())
     nofollow, sponsored, ugc = "nofollow" in tokens, "sponsored" in tokens, "ugc" in tokens
     return not (nofollow or sponsored or ugc), nofollow, sponsored, ugc

@@ -74,7 +74,9 @@ class _Checker:
         self._unlisted: set[int] = set()
         for chunk in journal.chunks("found", 100_000, ["id", "skipped"]):
             for row in chunk.to_pylist():
-                (self._unlisted if row["skipped"] == FetchStatus.NOT_LISTED else self._taken).add(row["id"])
+                # Nothing else would ever ask for a page that only a file has named.
+                if row["skipped"] != FetchStatus.NOT_CRAWLED:
+                    (self._unlisted if row["skipped"] == FetchStatus.NOT_LISTED else self._taken).add(row["id"])
 
     async def run(self, url_ids: list[int]) -> None:
         by_host: defaultdict[str, deque[int]] = defaultdict(deque)

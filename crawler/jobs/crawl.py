@@ -46,7 +46,7 @@ def crawl(
         reporter.tell(announcement)
     folder = CrawlFolder(out)
     if not (resume and folder.holds_crawl):
-        _check_vacant(folder)
+        folder.require_vacant()
         if not addresses:
             raise CrawlError(f"There is no crawl to resume in {out}." if resume else "There is no URL to crawl.")
     existed = out.exists()
@@ -55,11 +55,13 @@ def crawl(
         resuming = resume and folder.holds_crawl
         if resuming:
             manifest = folder.read_manifest()
+            if manifest.imported_from:
+                raise CrawlError(f"{out} is an import, which can't be resumed. Start a new crawl.")
             _check_same_site(manifest, addresses)
             settings = reopened_settings(manifest, options)
             job = _resume(folder, manifest, settings, reporter)
         else:
-            _check_vacant(folder)
+            folder.require_vacant()
             job = _start(folder, addresses, ends, not isinstance(start, str), settings, reporter)
         try:
             run(job)
@@ -68,7 +70,7 @@ def crawl(
                 run(check_urls(folder, manifest, settings, reporter, only_redirects=True))
         except (CrawlError, KeyboardInterrupt) as error:
             if not (resuming or _has_pages(folder)):
-                _clear(folder, keep_folder=existed)
+                folder.clear(keep_folder=existed)
                 raise
             if isinstance(error, CrawlError):
                 raise CrawlError(f"{error}\nThe pages so far are in {out}. Go on with --resume.") from None
@@ -135,13 +137,6 @@ async def _run_to_an_ending(
             folder.write_manifest(replace(manifest, ending=ending, ended_at=now()))
 
 
-def _check_vacant(folder: CrawlFolder) -> None:
-    if folder.holds_crawl:
-        raise CrawlError(f"{folder.path} already holds a crawl. Choose another --out, or go on with --resume.")
-    if not folder.is_vacant:
-        raise CrawlError(f"{folder.path} is not empty. Give --out a new or empty folder.")
-
-
 def _check_same_site(manifest: Manifest, addresses: list[Address]) -> None:
     if addresses and not manifest.covers(addresses[0].host):
         raise CrawlError(f"That folder holds a crawl of {manifest.start_url}, not of {addresses[0].host}.")
@@ -149,10 +144,3 @@ def _check_same_site(manifest: Manifest, addresses: list[Address]) -> None:
 
 def _has_pages(folder: CrawlFolder) -> bool:
     return any(folder.path.glob("journal-*/*/visits.parquet"))
-
-
-def _clear(folder: CrawlFolder, keep_folder: bool) -> None:
-    """A crawl that fetched nothing leaves nothing, so the same command can be run again."""
-    shutil.rmtree(folder.path, ignore_errors=True)
-    if keep_folder:
-        folder.path.mkdir(exist_ok=True)

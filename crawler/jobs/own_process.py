@@ -18,7 +18,7 @@ from typing import Any, Literal
 from crawler.errors import CrawlError, is_ctrl_c
 from crawler.jobs.progress import Progress, Reporter
 
-JobName = Literal["crawl", "check", "rezone", "try_zones"]
+JobName = Literal["crawl", "check", "rezone", "try_zones", "import", "add_data", "remove_data"]
 _PROGRESS_SECONDS = 0.5
 
 
@@ -96,8 +96,10 @@ def _stop_when_input_closes() -> None:
 
 
 def _run(name: JobName, folder: Path, arguments: dict[str, Any], relay: _Relay) -> None:
+    from crawler.jobs.adding_data import add_data, remove_data
     from crawler.jobs.check import check
     from crawler.jobs.crawl import crawl
+    from crawler.jobs.importing import import_files
     from crawler.jobs.preview import try_zones
     from crawler.jobs.rezone import rezone
 
@@ -110,6 +112,12 @@ def _run(name: JobName, folder: Path, arguments: dict[str, Any], relay: _Relay) 
             check(folder, reporter=relay, **arguments)
         case "rezone":
             rezone(folder, reporter=relay, **arguments)
+        case "import":
+            import_files(out=folder, reporter=relay, **arguments)
+        case "add_data":
+            add_data(folder, reporter=relay, **arguments)
+        case "remove_data":
+            remove_data(folder, reporter=relay, **arguments)
         case "try_zones":
             relay.send(rows=try_zones(folder, reporter=relay, **arguments))
 

@@ -34,6 +34,8 @@ def rezone(
     folder.read_manifest()
     with folder.exclusive():
         old = folder.read_manifest()
+        if old.imported_from:
+            raise CrawlError(f"{path} is an import and has no HTML, so new rules need a crawl.")
         if not old.settings["keep_html"]:
             raise CrawlError(f"{path} was crawled with keep_html off, so new rules need a new crawl.")
         zones, fields = options.get("zones", {}), options.get("fields", {})
@@ -44,6 +46,8 @@ def rezone(
             zones = own["selectors"] | mode | zones
             fields = old.settings["fields"] | fields
         settings = validate(old.settings | {"zones": zones, "fields": fields})
+        for name in settings.fields.keys() & old.data_fields.keys():
+            raise CrawlError(f"The name '{name}' is taken by a field from added data. Choose another.")
         if announcement := settings.zones.announcement():
             reporter.tell(announcement)
         new = replace(old, settings=settings.stored(), journal=old.journal + 1)

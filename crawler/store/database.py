@@ -49,6 +49,9 @@ def create_view(database: duckdb.DuckDBPyConnection, name: str, files: Iterable[
 
 
 def reading(files: Iterable[Path]) -> str:
-    # Folders named like `shop [old]` or `v=2` are neither patterns nor partitions.
-    paths = ", ".join(quoted(glob.escape(str(path))) for path in files)
-    return f"FROM read_parquet([{paths}], hive_partitioning = false)"
+    return f"FROM read_parquet([{', '.join(map(pattern_of, files))}], hive_partitioning = false)"
+
+
+def pattern_of(path: Path) -> str:
+    """A folder named like `shop [old]` is no pattern. Nor is `v=2` a partition, so turn those off too."""
+    return quoted(glob.escape(str(path)))

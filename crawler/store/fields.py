@@ -1,6 +1,6 @@
 """Every stored field: its name, type, label and meaning. Schemas, OQL and the docs are built from these."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, Literal
@@ -47,6 +47,7 @@ class FetchStatus(StrEnum):
     MAX_DEPTH = "max_depth"
     MAX_PAGES = "max_pages"
     NOT_REACHED = "not_reached"
+    NOT_CRAWLED = "not_crawled"
 
 
 NOT_REQUESTED = (FetchStatus.ROBOTS_DENIED, FetchStatus.ROBOTS_UNREACHABLE, FetchStatus.PRIVATE_ADDRESS)
@@ -61,6 +62,8 @@ class Source(StrEnum):
     REDIRECT = "redirect"
     CANONICAL = "canonical"
     SITEMAP = "sitemap"
+    IMPORT = "import"
+    DATA = "data"
 
 
 # In order of priority.
@@ -209,6 +212,26 @@ REDIRECT_MAP_COLUMNS = (
     Column("hops", "integer", "Hops", "The number of redirects."),
     Column("verdict", "enum", "Verdict", "Whether it ends as expected, and if not, why.", VERDICTS),
 )
+
+# What an import may lack, each with the fields that are made from it.
+_MADE_FROM = {
+    "links": "outlinks unique_outlinks external_outlinks unique_external_outlinks inlinks unique_inlinks follow_inlinks nofollow_inlinks depth orphan pagerank inrank inrank_decimal",
+    "status_code": "status_code status_code_range target_status_code",
+    "title": "title title_evaluation has_duplicate_title_issue",
+    "meta_description": "meta_description description_evaluation has_duplicate_description_issue",
+    "h1": "h1 h1_evaluation",
+    "word_count": "word_count word_count_range",
+    "load_time": "load_time load_time_range",
+    "meta_robots": "meta_robots meta_robots_index meta_robots_follow",
+    "rel_canonical": "rel_canonical canonical_evaluation is_canonical",
+    "follow": "follow follow_inlinks nofollow_inlinks",
+    "rel": "rel nofollow sponsored ugc",
+    "block": "block repeat_pages repeat_share sitewide",
+    **{name: name for name in (
+        "anchor", "position", "heading", "href", "target_attribute", "element", "attribute", "made_by_script", "language", "weight",
+        "a_tags", "num_h1", "num_img", "num_missing_alt", "malformed_hrefs", "fetch_date", "rendered", "sitemaps_file_origin",
+    )},
+}
 # fmt: on
 
 # In the journal, so that no name of the user's can meet one of ours.
@@ -222,3 +245,13 @@ def custom_columns(fields: Mapping[str, Any]) -> tuple[Column, ...]:
         Column(name, _CUSTOM_KINDS[rule["type"]], name, "A custom field.", is_list=rule["type"] == "list")
         for name, rule in fields.items()
     )
+
+
+def data_columns(fields: Mapping[str, Any]) -> tuple[Column, ...]:
+    """The page fields from added tables, from that part of the manifest."""
+    return tuple(Column(name, rule["kind"], rule["label"], f"From {rule['file']}.") for name, rule in fields.items())
+
+
+def unmeasured_fields(given: Collection[str]) -> list[str]:
+    """The fields that are missing in every row of an import that has only these."""
+    return sorted({name for source, names in _MADE_FROM.items() if source not in given for name in names.split()})

@@ -21,7 +21,7 @@ SUMMARY = "summary.json"
 VIEWS = "bundled-views"
 """The folder of the views that came with a crawl."""
 SEGMENTS = "segments.toml"
-_OWN_ENTRY = re.compile(r"journal-\d+|(crawl|tables|segments)\.lock|crawl\.json\.tmp")
+_OWN_ENTRY = re.compile(r"journal-\d+|importing|(crawl|tables|segments)\.lock|crawl\.json\.tmp")
 
 Ending = Literal["complete", "max_pages", "max_depth", "interrupted", "failed"]
 
@@ -42,6 +42,14 @@ class Manifest:
     ended_at: str | None = None
     ending: Ending | None = None
     """None while the crawl runs, and after it was killed."""
+    imported_from: list[str] = field(default_factory=list)
+    """The names of the files, if it is an import."""
+    unmeasured: list[str] = field(default_factory=list)
+    """The fields that those files do not give."""
+    positions: list[str] = field(default_factory=list)
+    """Their zones, beside ours."""
+    data_fields: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """Each added field's kind, label and file, and its batch and place in the journal's `data`."""
     journal: int = 1
     format_version: int = FORMAT_VERSION
 
@@ -76,6 +84,18 @@ class CrawlFolder:
         if not self.path.exists():
             return True
         return self.path.is_dir() and all(_OWN_ENTRY.fullmatch(entry.name) for entry in self.path.iterdir())
+
+    def require_vacant(self) -> None:
+        if self.holds_crawl:
+            raise CrawlError(f"{self.path} already holds a crawl. Choose another --out, or go on with --resume.")
+        if not self.is_vacant:
+            raise CrawlError(f"{self.path} is not empty. Give --out a new or empty folder.")
+
+    def clear(self, keep_folder: bool) -> None:
+        """A job that made nothing of use leaves nothing, so the same command can be run again."""
+        shutil.rmtree(self.path, ignore_errors=True)
+        if keep_folder:
+            self.path.mkdir(exist_ok=True)
 
     def read_manifest(self) -> Manifest:
         try:
@@ -134,7 +154,7 @@ class CrawlFolder:
             (self.path / SEGMENTS).unlink(missing_ok=True)
             (self.path / MANIFEST).unlink()
         for entry in self.path.iterdir():
-            if _OWN_ENTRY.fullmatch(entry.name):
+            if _OWN_ENTRY.fullmatch(entry.name) and entry.is_file():
                 entry.unlink()
         with suppress(OSError):
             self.path.rmdir()

@@ -120,6 +120,18 @@ class Journal:
                 shutil.rmtree(segment, ignore_errors=True)
 
 
+def whole_pages(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
+    """Rows that are together by `origin_id`, in pieces that split no page."""
+    rest: list[pa.Table] = []
+    for batch in filter(len, batches):
+        chunk = pa.concat_tables([*rest, pa.Table.from_batches([batch])])
+        origins = chunk["origin_id"].to_numpy()
+        if last_page := int(np.argmax(origins == origins[-1])):
+            yield chunk[:last_page]
+        rest = [chunk[last_page:]]
+    yield from rest
+
+
 def read_file(path: Path, columns: list[str] | None = None) -> pa.Table:
     try:
         with pq.ParquetFile(path) as file:

@@ -46,7 +46,7 @@ _ANSWER = _ids("id", "redirect_id") + _SEQUENCE + _page_fields("fetch_status sta
 _VISIT = _ANSWER + _page_fields(
     "load_time weight fetch_date parsed_html rendered a_tags malformed_hrefs title meta_description h1 num_h1 "
     "language word_count num_img num_missing_alt meta_robots meta_robots_index meta_robots_follow "
-    "robots_txt_denied rel_canonical"
+    "robots_txt_denied rel_canonical indexable"
 )
 
 
@@ -66,6 +66,7 @@ def journal_schemas(custom_fields: Mapping[str, Any]) -> dict[str, pa.Schema]:
         "links": pa.schema(_ids("origin_id", "target_id") + _SEQUENCE + _typed(EXTRACTED_LINK_COLUMNS)),
         "resources": pa.schema(_ids("origin_id", "url_id") + _SEQUENCE + _typed(EXTRACTED_RESOURCE_COLUMNS)),
         "redirect_map": pa.schema(_ids("number", "id", "expected_id")),
+        "data": pa.schema([*_ids("id", "batch"), ("cells", pa.list_(pa.string()))]),
         "html": pa.schema(
             [*_SEQUENCE, *_text("identity", "url", "content_type", "dom_url"), ("html", pa.large_binary())]
         ),

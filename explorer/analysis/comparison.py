@@ -90,7 +90,9 @@ def build_page_changes(session: "Session", step: "Step") -> None:
     ]
     is_comparable = not _differing(before.manifest, after.manifest)
     script = _script("page_changes.sql").format(
-        differences=", ".join(map(_difference, (*COMPARED, *custom))),
+        differences=", ".join(
+            map(_difference, (name for name in (*COMPARED, *custom) if name not in _unmeasured(before, after)))
+        ),
         before_is_whole=is_comparable and not before.partial_notice(),
         after_is_whole=is_comparable and not after.partial_notice(),
     )
@@ -101,6 +103,8 @@ def build_link_changes(session: "Session", step: "Step") -> None:
     session.derive("page_changes", step)
     before, after = _baseline(session).crawl, session.crawl
     manifests = (before.manifest, after.manifest)
+    if "inlinks" in _unmeasured(before, after):
+        raise CrawlError("One of the two is an import with no links, so only their pages can be compared.")
     batches = max(math.ceil((before.summary.rows["links"] + after.summary.rows["links"]) / _BATCH_LINKS), 1)
     for batch in range(batches):
         step("Comparing the links", batch / batches)
@@ -108,6 +112,7 @@ def build_link_changes(session: "Session", step: "Step") -> None:
             batches=batches,
             batch=batch,
             zone="position" if _has_same_zones(*manifests) else "''",
+            **{name: "NULL" if name in _unmeasured(before, after) else name for name in ("anchor", "follow")},
             with_scripts="render" not in _differing(*manifests),
         )
         session.execute(
@@ -119,6 +124,10 @@ def _baseline(session: "Session") -> Baseline:
     if session.lens.baseline is None:
         raise CrawlError("Changes need a crawl to compare with. See linkatlas compare.")
     return session.lens.baseline
+
+
+def _unmeasured(*crawls: StoredCrawl) -> set[str]:
+    return {name for crawl in crawls for name in crawl.manifest.unmeasured}
 
 
 def _difference(name: str) -> str:
@@ -138,7 +147,9 @@ def _has_same_zones(before: Manifest, after: Manifest) -> bool:
     from crawler.settings import Zones
 
     old, new = (Zones.model_validate(manifest.settings["zones"]) for manifest in (before, after))
-    return (old.rules, old.resolve) == (new.rules, new.resolve)
+    # Another tool has rules of its own.
+    tools = {(bool(manifest.imported_from), "position" in manifest.unmeasured) for manifest in (before, after)}
+    return (old.rules, old.resolve) == (new.rules, new.resolve) and len(tools) == 1
 
 
 def _script(name: str) -> str:

@@ -5,11 +5,12 @@ WITH origins AS (
     FROM page_changes WHERE id % {batches} = {batch} AND (has_both_links OR change IN ('added', 'removed'))
 ),
 both_sides AS (
-    SELECT -1 AS side, origins.id AS origin_key, key AS target_key, position, anchor, follow, block
+    SELECT -1 AS side, origins.id AS origin_key, key AS target_key, position,
+        {anchor}::VARCHAR AS anchor, {follow}::BOOLEAN AS follow, block
     FROM before_links AS link JOIN origins ON before_id = origin_id JOIN url_keys ON NOT is_after AND url_keys.id = target_id
     WHERE qualifying AND ({with_scripts} OR made_by_script IS NOT TRUE)
     UNION ALL
-    SELECT 1, origins.id, key, position, anchor, follow, block
+    SELECT 1, origins.id, key, position, {anchor}, {follow}, block
     FROM links AS link JOIN origins ON after_id = origin_id JOIN url_keys ON is_after AND url_keys.id = target_id
     WHERE qualifying AND ({with_scripts} OR made_by_script IS NOT TRUE)
 ),

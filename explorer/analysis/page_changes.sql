@@ -22,8 +22,8 @@ ORDER BY key;
 CREATE OR REPLACE TABLE url_keys AS SELECT is_after, id, key FROM sides;
 DROP TABLE sides;
 
-CREATE OR REPLACE MACRO has_answer(page) AS coalesce(page.fetched OR page.robots_txt_denied, false);
-CREATE OR REPLACE MACRO is_steady(page) AS coalesce(page.status_code < 500 AND page.status_code <> 429, false);
+CREATE OR REPLACE MACRO has_answer(page) AS coalesce(page.fetched OR page.parsed_html OR page.robots_txt_denied, false);
+CREATE OR REPLACE MACRO is_steady(page) AS coalesce(page.status_code < 500 AND page.status_code <> 429, page.parsed_html, false);
 
 -- No custom field can have the name of these two aliases.
 CREATE OR REPLACE TABLE page_pairs AS
@@ -75,6 +75,7 @@ SELECT
     pairs.after_id,
     has_both_links,
     CASE
+        WHEN NOT (before_answered OR after_answered) THEN 'unknown'
         WHEN pairs.before_id IS NULL THEN if({before_is_whole} AND hidden.id IS NULL, 'added', 'unknown')
         WHEN pairs.after_id IS NULL THEN if({after_is_whole} AND hidden.id IS NULL, 'removed', 'unknown')
         WHEN NOT (before_answered AND after_answered) THEN 'unknown'

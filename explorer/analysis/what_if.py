@@ -75,6 +75,8 @@ def build_what_if(session: "Session", step: "Step") -> None:
         raise CrawlError(
             "A what-if needs links to remove, to add or to point at their final URL. See linkatlas what-if."
         )
+    if "pagerank" in session.crawl.manifest.unmeasured:
+        raise CrawlError("This import has no links, so there is nothing to recompute.")
     step("Finding the links", 0)
     edits = Edits(_removed(session, what_if.remove), *_added(session, what_if.add), what_if.fix_redirects)
     with session.cursor() as cursor:
@@ -135,9 +137,9 @@ def _find_pages(session: "Session", urls: set[str]) -> dict[str, tuple[int, bool
         except ValueError:
             continue
         forms += [{"typed": typed, "url": url, "place": place} for place, url in enumerate(stored)]
-    schema = pa.schema({"typed": pa.string(), "url": pa.string(), "place": pa.int32()})
+    types: dict[str, pa.DataType] = {"typed": pa.string(), "url": pa.string(), "place": pa.int32()}
     with session.cursor() as cursor:
-        cursor.register("forms", pa.Table.from_pylist(forms, schema))
+        cursor.register("forms", pa.Table.from_pylist(forms, pa.schema(types)))
         found = cursor.sql(
             "SELECT forms.typed, id, parsed_html FROM forms JOIN pages USING (url) ORDER BY parsed_html, forms.place DESC"
         )

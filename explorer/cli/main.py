@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from crawler.errors import CrawlError, is_ctrl_c
-from explorer.cli import analysing, crawling, managing, reading, sharing, views
+from explorer.cli import analysing, crawling, importing, managing, reading, sharing, views
 from explorer.cli.terminal import say
 from oql.errors import OqlError
 
@@ -27,6 +27,7 @@ for command in (
     crawling.check,
     crawling.zones,
     crawling.rezone,
+    importing.add_data,
     analysing.what_if,
     analysing.segments,
     analysing.compare,
@@ -36,6 +37,7 @@ for command in (
     sharing.unbundle,
 ):
     app.command()(command)
+app.command("import")(importing.import_files)
 app.command("list")(managing.list_crawls)
 app.command()(managing.delete)
 app.add_typer(views.app, name="view")

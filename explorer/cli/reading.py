@@ -128,7 +128,7 @@ def read_query(argument: str) -> str:
 def print_result(session: "Session", dataset: str, text: str, output: Output) -> None:
     _, plan = session.prepare(dataset, text)
     chosen = output.format or (Format.of_file(output.file) if output.file and not output.is_count else Format.TABLE)
-    for notice in session.notices(plan.dataset.name):
+    for notice in session.notices(plan):
         say(notice)
     derive_with_progress(session, plan.dataset.name)
     with destination(output.file) as out:

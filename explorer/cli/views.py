@@ -56,7 +56,9 @@ def list_views(
         for stored in views:
             if notice := unmeasured_notice(session, stored):
                 say(f"{stored.view.name}. {notice}")
-        return [count_rows(session, stored.view, say) for stored in views]
+        return [
+            count_rows(session, stored.view, say if stored.kind != "search" else lambda _: None) for stored in views
+        ]
 
     table = {**columns, "rows": Library(Workspace(workspace)).use(crawl, counts)} if crawl else columns
     write_rows(list(table), list(zip(*table.values(), strict=True)), output_format)

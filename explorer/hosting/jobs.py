@@ -1,7 +1,7 @@
-"""The crawls, checks and re-zonings that the explorer has started. They belong to it, not to a tab."""
+"""The crawls, imports and other jobs that the explorer has started. They belong to it, not to a tab."""
 
 import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from time import monotonic
@@ -16,8 +16,9 @@ Steps = Mapping[JobName, Mapping[str, Any]]
 
 
 class Job(Reporter):
-    def __init__(self, path: Path, steps: Steps) -> None:
+    def __init__(self, path: Path, steps: Steps, uploads: Sequence[Path]) -> None:
         super().__init__()
+        self._uploads = uploads
         self.path, self.steps, self.name = path, steps, next(iter(steps))
         self.messages: list[str] = []
         self.error: str | None = None
@@ -52,6 +53,8 @@ class Job(Reporter):
                         break
                     self._process = OwnProcess(name, self.path, self, **arguments)
                 self._process.wait()
+            for upload in self._uploads:
+                upload.unlink(missing_ok=True)
         except (CrawlError, OSError) as error:
             self.error = str(error)
         finally:
@@ -68,11 +71,12 @@ class Jobs:
         self._jobs: dict[Path, Job] = {}
         self._lock = threading.Lock()
 
-    def start(self, path: Path, steps: Steps) -> None:
+    def start(self, path: Path, steps: Steps, uploads: Sequence[Path] = ()) -> None:
+        """The uploads are deleted if it succeeds."""
         with self._lock:
             if (job := self._jobs.get(path)) and job.is_running:
                 raise CrawlError("Something is already running on this crawl. Wait for it, or stop it first.")
-            self._jobs[path] = Job(path, steps)
+            self._jobs[path] = Job(path, steps, uploads)
 
     def all(self) -> list[Job]:
         with self._lock:

@@ -27,6 +27,8 @@ from explorer.views.store import StoredView, read_view_file
 from explorer.workspace import is_sample
 
 Options = Mapping[str, Any]
+Upload = tuple[str, str]
+"""Its name here, and the file's own."""
 _naming = threading.Lock()
 
 
@@ -76,11 +78,29 @@ class Workshop:
     def rezone(self, path: Path, zones: Options) -> str:
         """Gives the name of the crawl that gets the rules, which for a sample is a copy."""
         validate({"zones": zones})
-        if is_sample(path):
-            path = shutil.copytree(path, self._workspace.free_path(f"{path.name}-copy"), copy_function=shutil.copyfile)
+        path = self._changeable(path)
         fields = CrawlFolder(path).read_manifest().settings["fields"]
         self.jobs.start(path, {"rezone": {"options": {"zones": zones, "fields": fields}}})
         return path.name
+
+    def import_files(
+        self, uploads: Sequence[Upload], start: str | None, hosts: Sequence[str], columns: Mapping[str, str]
+    ) -> None:
+        files = [(self._upload(upload), name) for upload, name in uploads]
+        with _naming:
+            path = self._workspace.folder_for_import(files[0][1])
+            path.mkdir(parents=True)
+        arguments = {"files": files, "start": start, "hosts": hosts, "columns": columns}
+        self.jobs.start(path, {"import": arguments}, [file for file, _ in files])
+
+    def add_data(self, path: Path, upload: Upload, options: Options) -> str:
+        """Gives the name of the crawl that gets the data, which for a sample is a copy."""
+        file, path = self._upload(upload[0]), self._changeable(path)
+        self.jobs.start(path, {"add_data": {"file": (file, upload[1]), **options}}, [file])
+        return path.name
+
+    def remove_data(self, path: Path, names: Sequence[str]) -> None:
+        self.jobs.start(_own(path), {"remove_data": {"names": names}})
 
     def segments(self, path: Path) -> SegmentFile:
         return SegmentFile(self._workspace, path)
@@ -108,14 +128,30 @@ class Workshop:
         with self._uploaded(upload) as file:
             return self.views.add(read_view_file(file, file_name))
 
+    def has_upload(self, name: str) -> bool:
+        return bool(re.fullmatch("[0-9a-f]{32}", name)) and (self._uploads / name).is_file()
+
+    def discard_upload(self, name: str) -> None:
+        self._upload(name).unlink()
+
+    def _upload(self, name: str) -> Path:
+        if not self.has_upload(name):
+            raise CrawlError("The file did not arrive. Choose it again.")
+        return self._uploads / name
+
     @contextmanager
     def _uploaded(self, name: str) -> Iterator[Path]:
-        if not (re.fullmatch("[0-9a-f]{32}", name) and (self._uploads / name).is_file()):
-            raise CrawlError("The file did not arrive. Choose it again.")
+        path = self._upload(name)
         try:
-            yield self._uploads / name
+            yield path
         finally:
-            (self._uploads / name).unlink()
+            path.unlink()
+
+    def _changeable(self, path: Path) -> Path:
+        """A sample is copied."""
+        if not is_sample(path):
+            return path
+        return shutil.copytree(path, self._workspace.free_path(f"{path.name}-copy"), copy_function=shutil.copyfile)
 
     def _check_options(self, path: Path, options: Options) -> None:
         reopened_settings(CrawlFolder(_own(path)).read_manifest(), options)

@@ -27,8 +27,8 @@ from explorer.query.patterns import first_line, regex_problem
 from oql import ast
 from oql.catalogue import Catalogue, Field
 from oql.check import check
-from oql.errors import OqlError
-from oql.plan import Plan, Predicate
+from oql.errors import OqlError, either
+from oql.plan import Plan, Predicate, RelatedCount
 from oql.reading import read_and_check
 from oql.sql import Statement, count_by, count_rows, select_rows, standalone
 
@@ -75,13 +75,24 @@ class Session:
                 create_view(cursor, prefix + table, [source.file(table)])
             confine(cursor, [source.tables for source in self._sources.values()])
 
-    def notices(self, dataset: str) -> list[str]:
-        """What everyone who reads its rows must be told."""
-        if dataset == "redirect_map":
-            return [] if self.crawl.summary.rows[dataset] else ["This crawl is not the check of a redirect map."]
-        if self.lens.baseline:
-            return list(self.lens.baseline.notices(self.crawl))
-        return [notice] if (notice := self.crawl.partial_notice()) else []
+    def notices(self, plan: Plan | None = None) -> list[str]:
+        """What everyone who reads the crawl, or these rows of it, must be told."""
+        if plan and plan.dataset.name == "redirect_map":
+            return [] if self.crawl.summary.rows["redirect_map"] else ["This crawl is not the check of a redirect map."]
+        own = self.lens.baseline.notices(self.crawl) if self.lens.baseline else [self.crawl.partial_notice()]
+        return [notice for notice in (*own, self.lacking(plan) if plan else None) if notice]
+
+    def lacking(self, plan: Plan) -> str | None:
+        """Says so if the query tests what an import does not have."""
+        manifest = self.crawl.manifest
+        # Search Console's position is another field than a link's.
+        tested = {
+            field.column for field in plan.tested_fields() if field.values or field.column not in manifest.data_fields
+        }
+        if any(isinstance(field, RelatedCount) for field in plan.tested_fields()):
+            tested.add("inlinks")
+        names = sorted(tested.intersection(manifest.unmeasured))
+        return f"Not measured, since the imported files have no {either(names)}." if names else None
 
     def derive(self, table: str, step: "Step" = lambda *_: None) -> None:
         """Compute a table that the lens describes. A query does so too, but shows no progress."""

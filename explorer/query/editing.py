@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from oql import ast
 from oql.catalogue import Field, Type
 from oql.operators import AGGREGATES
+from oql.parser import is_bare_word
 from oql.plan import Plan
 from oql.printer import term_text
 
@@ -21,7 +22,7 @@ def operand(field: Field, value: Any) -> ast.Word | ast.Text | ast.Number:
     if isinstance(value, bool):
         return ast.Word("yes" if value else "no")
     if isinstance(value, str):
-        return ast.Word(value) if field.type is Type.ENUM else ast.Text(value)
+        return ast.Word(value) if field.type is Type.ENUM and is_bare_word(value) else ast.Text(value)
     return ast.Text(value.isoformat(" ")) if isinstance(value, datetime) else ast.Number(str(value))
 
 

@@ -50,7 +50,7 @@ def sheet_of(stored: StoredView, session: Session, most_rows: int = SNAPSHOT_ROW
     return {
         "site": session.crawl.manifest.start_url,
         "crawled": session.crawl.manifest.started_at[:10],
-        "notice": "\n".join(filter(None, (*session.notices(plan.dataset.name), unmeasured_notice(session, stored)))),
+        "notice": "\n".join(filter(None, (*session.notices(plan), unmeasured_notice(session, stored)))),
         "name": view.name,
         "note": view.note,
         "query": (f"{view.what_if.describe(session)}\n" if view.what_if else "") + view.query[:2000],

@@ -8,7 +8,7 @@ from explorer.query.breakdowns import DEEPEST, Slice
 from explorer.ui.html import Action, Node, h
 from explorer.ui.visit import Visit
 
-_MISSING = {"depth": "Orphan", "status_code": "No status", "after.status_code": "No status", "anchor": "(empty)"}
+_MISSING = {"depth": "No depth", "status_code": "No status", "after.status_code": "No status", "anchor": "(empty)"}
 _LONGEST_LABEL = 300
 
 

@@ -13,6 +13,7 @@ from explorer.query.core import Session
 from explorer.ui.component import keep_at
 from explorer.ui.html import Action, Node, h
 from explorer.ui.visit import Visit
+from oql.plan import Plan
 
 _LISTED = ("links", "pages", "external", "resources")
 FIX_LIST = "built-in/fix-list"
@@ -73,18 +74,17 @@ def show_crawl_facts(visit: Visit) -> None:
     zones = manifest.settings["zones"]
     by_priority = zones["resolve"] == "priority"
     mode = f"priority: {' > '.join(POSITIONS)}" if by_priority else "the closest matching ancestor"
-    lines = (
-        visit.place.crawl,
-        manifest.start_url,
-        f"Crawled {manifest.started_at[:16].replace('T', ' ')} UTC",
-        f"Rendering: {manifest.settings['render']}",
-        f"Zones go by {mode}.",
-    )
+    time = f"{manifest.started_at[:16].replace('T', ' ')} UTC"
+    made = [f"Crawled {time}", f"Rendering: {manifest.settings['render']}", f"Zones go by {mode}."]
+    if manifest.imported_from:
+        made = [f"Imported {time}, from {', '.join(manifest.imported_from)}"]
+    added = dict.fromkeys(f"With data from {rule['file']}" for rule in manifest.data_fields.values())
+    lines = (visit.place.crawl, manifest.start_url, *made, *added)
     visit.show("about", h("div.about", h("h3", "This crawl"), (h("p", line) for line in lines)))
 
 
-def notices(session: Session, dataset: str = "", *more: str | None) -> list[Node]:
-    texts = [text for text in (*session.notices(dataset), *more) if text]
+def notices(session: Session, plan: Plan | None = None, *more: str | None) -> list[Node]:
+    texts = [text for text in (*session.notices(plan), *more) if text]
     # Any action reads the crawl anew.
     refresh = (
         h("button.link", "Show newer rows", action=Action("refresh", lambda: None))

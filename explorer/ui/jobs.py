@@ -1,4 +1,4 @@
-"""The progress of crawls, header checks and re-zonings, and the buttons that start and stop them."""
+"""The progress of crawls, imports and other jobs, and the buttons that start and stop them."""
 
 from functools import partial
 
@@ -15,8 +15,15 @@ from explorer.ui.visit import Visit
 from explorer.workspace import facts_of
 
 _POLL_SECONDS = 1
-_LAST_MESSAGES = 3
-_ENDINGS = {"crawl": "The crawl", "check": "The header check", "rezone": "Re-zoning"}
+_LAST_MESSAGES = 8
+_ENDINGS = {
+    "crawl": "The crawl",
+    "check": "The header check",
+    "rezone": "Re-zoning",
+    "import": "The import",
+    "add_data": "Adding the data",
+    "remove_data": "Removing the data",
+}
 
 
 def show_jobs(visit: Visit) -> None:

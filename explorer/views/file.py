@@ -1,6 +1,5 @@
 """A view, and the text file that holds it."""
 
-import re
 from typing import Annotated, Any, NamedTuple
 
 import tomli_w
@@ -79,8 +78,7 @@ class View(BaseModel):
 
     def to_bytes(self) -> bytes:
         values = {"format_version": FORMAT_VERSION} | self.model_dump(exclude_defaults=True)
-        # A tag that is quoted in a note must not be taken to declare the file's encoding.
-        return re.sub(r"<(?=meta|\?xml)", r"\\u003C", tomli_w.dumps(values), flags=re.IGNORECASE).encode()
+        return tomli_w.dumps(values).encode()
 
 
 def make_view(source: str = "The view", /, **values: Any) -> View:

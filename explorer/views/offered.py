@@ -27,7 +27,7 @@ def saved_views(workspace: Workspace) -> ViewStore:
 @cache
 def built_in_views() -> tuple[StoredView, ...]:
     tables = tomllib.loads(files(__package__).joinpath("built_in.toml").read_text(encoding="utf-8"))
-    kinds: tuple[Kind, ...] = ("problem", "report", "migration")
+    kinds: tuple[Kind, ...] = ("problem", "report", "search", "migration")
     spots = {name: BlindSpot(**values) for name, values in tables["blind_spots"].items()}
 
     def stored(kind: Kind, blind_spots: Sequence[str] = (), **values: Any) -> StoredView:

@@ -13,7 +13,7 @@ from crawler.errors import CrawlError
 from explorer.files import destination, slug
 from explorer.views.file import MAX_BYTES, MAX_NAME, SUFFIX, Content, View, read_view
 
-Kind = Literal["saved", "bundled", "problem", "report", "migration"]
+Kind = Literal["saved", "bundled", "problem", "report", "search", "migration"]
 
 
 class BlindSpot(NamedTuple):

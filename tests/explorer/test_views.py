@@ -115,7 +115,7 @@ def test_each_built_in_problem_finds_its_fault_and_none_on_a_sound_site(crawl, s
     problems = [stored for stored in built_in_views() if stored.kind == "problem"]
     assert len(problems) >= 15
     assert {count_rows(sound.session, stored.view) for stored in problems} == {0}
-    for stored in (stored for stored in built_in_views() if stored.kind != "migration"):
+    for stored in (stored for stored in built_in_views() if stored.kind in ("problem", "report")):
         found = count_rows(sample.session, stored.view) + count_rows(faulty.session, stored.view)
         assert found or "headers have not been checked" in unmeasured_notice(sample.session, stored), stored.key
 

@@ -13,6 +13,7 @@ from explorer.display import show as show_value
 from explorer.hosting.place import Place
 from explorer.ui.dialog import close_dialog, open_dialog
 from explorer.ui.html import Action, Node, explained, h
+from explorer.ui.importing import data_form, import_form
 from explorer.ui.settings_form import ask_credentials, ask_limits, ask_settings
 from explorer.ui.sharing import bundle_form
 from explorer.ui.upload import upload_button
@@ -29,6 +30,7 @@ def show(visit: Visit) -> None:
         _new_crawl(visit)
     with st.container(horizontal=True, vertical_alignment="bottom", key="heading"):
         st.subheader("In this workspace", anchor=False)
+        st.button("Import exports", on_click=open_dialog, args=("Import exports", partial(import_form, visit), 680))
         upload_button(
             "bundle-upload",
             "Open a bundle",
@@ -68,6 +70,7 @@ def _row(visit: Visit, name: str, path: Path) -> Node:
     can_resume = facts.state in ("interrupted", "failed", "max_pages", "max_depth")
     buttons = (
         button("Resume", "Resume the crawl", partial(_resume_form, visit, path)) if can_resume else None,
+        None if damage else button("Add data", "Add data to the pages", partial(data_form, visit, path)),
         None if damage else button("Bundle", "Bundle the crawl", partial(bundle_form, visit, name)),
         None
         if facts.state in ("sample", "running")
@@ -80,7 +83,10 @@ def _row(visit: Visit, name: str, path: Path) -> Node:
         h("td.word", (facts.started or "")[:16].replace("T", " ")),
         h(
             "td.word",
-            h("span.badge.s2" if facts.state == "complete" else "span.badge", _STATES.get(facts.state, facts.state)),
+            h(
+                "span.badge.s2" if facts.state in ("complete", "imported") else "span.badge",
+                _STATES.get(facts.state, facts.state),
+            ),
         ),
         (h("td.number", show_value(count)) for count in (facts.pages, facts.links)),
         h("td.actions", buttons),

@@ -162,7 +162,9 @@ def _indexability(values: dict[str, Any]) -> str | None:
         "its canonical is another URL": values["is_canonical"] is False,
     }
     return (
-        "Yes" if values["indexable"] else "No: " + ", and ".join(reason for reason, holds in reasons.items() if holds)
+        "Yes"
+        if values["indexable"]
+        else ": ".join(filter(None, ("No", ", and ".join(reason for reason, holds in reasons.items() if holds))))
     )
 
 
@@ -179,6 +181,8 @@ def _clicks(session: Session, known: KnownUrl, cells: Cells) -> Node | None:
         return None
     title = "Shortest click path"
     if known.values["depth"] is None:
+        if "depth" in session.crawl.manifest.unmeasured:
+            return None
         return card(title, h("p.quiet", "No chain of links leads here from the start."))
     path, first_depth = click_path(session, known)
     steps = [

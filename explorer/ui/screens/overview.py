@@ -38,9 +38,13 @@ def show(visit: Visit) -> None:
         visit.show("charts", visit.use(partial(_charts, visit)))
     with problems, st.container(key="problems", gap=None):
         visit.show("problems-title", h("h3", "Problems found"))
+        has_search_data = visit.use(
+            lambda session: {"clicks", "impressions"} <= session.crawl.manifest.data_fields.keys()
+        )
+        kinds = ("problem", "search") if has_search_data else ("problem",)
         clean: dict[str | None, list[Node]] = {}
         # One at a time, since some take seconds on a very large crawl.
-        for number, stored in enumerate(stored for stored in built_in_views() if stored.kind == "problem"):
+        for number, stored in enumerate(stored for stored in built_in_views() if stored.kind in kinds):
             found, unmeasured = visit.use(partial(_problem, stored))
             link, view = visit.view_link(stored.key), stored.view
             if found:
@@ -55,7 +59,11 @@ def show(visit: Visit) -> None:
 def _figures(visit: Visit, session: Session) -> Child:
     def count(label: str, dataset: str, text: str) -> Node:
         rows = DatasetQuery(dataset, parse(text))
-        return tile(label, session.count(session.plan(*rows)), visit.link(rows))
+        plan, manifest = session.plan(*rows), session.crawl.manifest
+        is_unknown = (dataset != "pages" and "inlinks" in manifest.unmeasured) or (
+            text == "indexable" and manifest.imported_from and not session.count(plan)
+        )
+        return tile(label, None if is_unknown else session.count(plan), visit.link(rows))
 
     return notices(session), h("div.tiles", [count(label, *rows) for label, rows in _TILES.items()])
 
@@ -72,8 +80,5 @@ def _charts(visit: Visit, session: Session) -> Node:
 def _problem(stored: StoredView, session: Session) -> tuple[str | None, str | None]:
     """Its rows in words, or if it has none, what it could not look at."""
     _, plan = session.prepare(stored.view.dataset, stored.view.query)
-    return (
-        (count_text(plan, count), None)
-        if (count := session.count(plan))
-        else (None, unmeasured_notice(session, stored))
-    )
+    count = 0 if (lacking := session.lacking(plan)) else session.count(plan)
+    return (count_text(plan, count), None) if count else (None, lacking or unmeasured_notice(session, stored))

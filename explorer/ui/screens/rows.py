@@ -67,7 +67,7 @@ def show(visit: Visit) -> None:
         query, plan = session.prepare(place.dataset, place.query)
         facets, total = count_facets(session, query, plan)
         page = read_page(session, query, plan, total, place.page)
-        said = notices(session, place.dataset, unmeasured_notice(session, view) if view else None)
+        said = notices(session, plan, unmeasured_notice(session, view) if view else None)
         return _Result(session.crawl.manifest.start_url, facets, page, said)
 
     start_url, facets, page, said = visit.use(read)

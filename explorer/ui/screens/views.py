@@ -20,6 +20,7 @@ _SECTIONS: dict[Kind, str] = {
     "bundled": "Came with this crawl",
     "problem": "Built in: problems",
     "report": "Built in: reports",
+    "search": "Built in: for crawls with Search Console data",
     "migration": "Built in: migrations",
 }
 

@@ -24,7 +24,7 @@ def test_pages_and_links_that_were_added_removed_and_changed(crawl):
         "/gone": links_to("/a"),
     }
     after = {
-        "/": f"<title>New</title><footer>{links_to('/b')}</footer><header>{links_to('/a')}</header><a href=/a>Other</a>{links_to('/new')}"
+        "/": f"<title>New</title><footer>{links_to('/b')}</footer><header>{links_to('/a')}</header><a href=/a>B</a>{links_to('/new')}"
     }
     common = {"/a": "<b>1</b>", "/new": links_to("/")}
     result = crawl(after | common | {"/b": redirect("/a")}, fields={"n": "b"}).since(
@@ -116,7 +116,7 @@ def test_other_zone_rules_move_no_link(crawl):
     before = crawl({"/": f"<div class=menu>{links_to('/a', '/b')}</div>"})
     result = crawl({"/": f"<div class=menu>{links_to('/a')}</div>"}, zones={"nav": ".menu"}).since(before)
     assert result.values("link_changes", LINK) == [("/", "/b", "removed", "main", None)]
-    assert "different zone rules" in result.session.notices("link_changes")[0]
+    assert "different zone rules" in result.session.notices()[0]
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,1 @@
+"""Other tools' exports and tables of URLs in, journal rows out."""

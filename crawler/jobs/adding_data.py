@@ -1,0 +1,226 @@
+"""Adds the columns of a table to a crawl's pages, and takes them away again."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
+
+import duckdb
+import pyarrow as pa
+
+from crawler.discover.url_list import URL_OR_PATH
+from crawler.errors import CrawlError, did_you_mean
+from crawler.imports import cells, headers
+from crawler.imports.cells import Mark
+from crawler.imports.data import (
+    SEARCH_FIELDS,
+    DataColumn,
+    Duplicates,
+    field_name,
+    merge_rows,
+    merge_search_rows,
+    typed_columns,
+)
+from crawler.imports.headers import find_columns
+from crawler.imports.staged import Staged
+from crawler.imports.tables import File, Table, open_tables
+from crawler.jobs.progress import Reporter
+from crawler.jobs.running import analysed
+from crawler.reader import StoredCrawl
+from crawler.settings import TAKEN_NAMES
+from crawler.store.database import connect
+from crawler.store.fields import FetchStatus, Source
+from crawler.store.folder import CrawlFolder, Manifest
+from crawler.store.journal import Journal
+from crawler.urls import UrlRules, root_of
+
+_MAX_FIELDS = 200
+
+
+class DataOptions(NamedTuple):
+    url_column: str = ""
+    prefix: str = ""
+    duplicates: Duplicates = "refuse"
+    decimal: Mark | None = None
+
+
+def add_data(path: Path, file: tuple[str | Path, str], reporter: Reporter | None = None, **options: Any) -> StoredCrawl:
+    """`file` is a path with the name that its user knows. A field that the crawl has from earlier data is replaced."""
+    reporter, folder, chosen = reporter or Reporter(), CrawlFolder(path), DataOptions(**options)
+    folder.read_manifest()
+    with (
+        folder.exclusive(),
+        TemporaryDirectory(prefix="linkatlas-") as scratch,
+        connect(Path(scratch, "spill")) as database,
+    ):
+        reporter.progress.restart("Reading the file", "", 0)
+        given = {"url": chosen.url_column} if chosen.url_column else {}
+        tables = open_tables(
+            File(Path(file[0]), file[1]), lambda header: bool(find_columns(header, headers.URL_ONLY, given)), database
+        )
+        # Search Console's other sheets have no URLs, but for the one that lists its filters.
+        table, *others = sorted(tables, key=lambda table: not find_columns(table.header, headers.URL_ONLY, given))
+        if rivals := [other for other in others if find_columns(other.header, headers.URL_ONLY, given)]:
+            raise CrawlError(
+                f"Both {table.name} and {rivals[0].name} are tables of URLs. Save the one to add as its own file."
+            )
+        folder.write_manifest(
+            store_data(table, folder, folder.read_manifest(), database, Path(scratch), chosen, reporter)
+        )
+        return analysed(folder, reporter)
+
+
+def remove_data(path: Path, names: Sequence[str], reporter: Reporter | None = None) -> StoredCrawl:
+    """The pages that only these fields brought go too."""
+    folder = CrawlFolder(path)
+    folder.read_manifest()
+    with folder.exclusive():
+        manifest = folder.read_manifest()
+        for name in set(names) - manifest.data_fields.keys():
+            raise CrawlError(f"'{name}' is not a field from added data.{did_you_mean(name, manifest.data_fields)}")
+        folder.write_manifest(
+            replace(
+                manifest, data_fields={name: rule for name, rule in manifest.data_fields.items() if name not in names}
+            )
+        )
+        return analysed(folder, reporter or Reporter())
+
+
+def is_data_header(header: Sequence[str]) -> bool:
+    return bool(find_columns(header, headers.URL_ONLY, {}))
+
+
+def store_data(
+    table: Table,
+    folder: CrawlFolder,
+    manifest: Manifest,
+    database: duckdb.DuckDBPyConnection,
+    scratch: Path,
+    options: DataOptions,
+    reporter: Reporter,
+) -> Manifest:
+    """Commits the values. They count once the manifest that this gives is written."""
+    journal = Journal(folder, manifest)
+    journal.require_commits()
+    taken = {*TAKEN_NAMES, *manifest.settings["fields"]}
+    roles, is_search = _roles(table, options, taken)
+    staged, pages = Staged.of(table, roles, database, scratch), _Pages(journal, manifest)
+    by_page: defaultdict[int, list[tuple[int, dict[str, str | None]]]] = defaultdict(list)
+    for number, row in staged.rows():
+        found = pages.find(row["url"])
+        if isinstance(found, str):
+            staged.leave_out(found if any(map(cells.text, row.values())) else "blank", row["url"])
+        else:
+            by_page[found].append((number, row))
+            staged.used["matched a page" if pages.was_known(found) else "new to the crawl, as orphans"] += 1
+    if not by_page:
+        raise CrawlError(f"{staged.account()}\nNone is a page of {manifest.hosts[0]}, so nothing was added.")
+
+    if is_search:
+        columns = [DataColumn(name, *SEARCH_FIELDS[name]) for name in SEARCH_FIELDS if name in roles]
+    else:
+        columns = typed_columns(staged, [row for rows in by_page.values() for _, row in rows], options.decimal)
+    batch, stored = journal.commits + 1, []
+    for page, rows in by_page.items():
+        values = [
+            [staged.read(column.read, column.name, row[column.name], number) for column in columns]
+            for number, row in rows
+        ]
+        where = f"{table.name}: rows {rows[0][0]} and {rows[-1][0]} below the header are both about {pages.urls[page]}"
+        merged = (
+            merge_search_rows(columns, values) if is_search else merge_rows(columns, values, options.duplicates, where)
+        )
+        stored.append(
+            {"id": page, "batch": batch, "cells": [None if value is None else str(value) for value in merged]}
+        )
+
+    names = [field_name(f"{options.prefix} {column.name}", 0, taken) for column in columns]
+    fields = manifest.data_fields | {
+        name: {
+            "kind": column.kind,
+            "label": f"{options.prefix} {column.label}".strip(),
+            "file": table.file.name,
+            "batch": batch,
+            "place": place,
+        }
+        for place, (name, column) in enumerate(zip(names, columns, strict=True))
+    }
+    if len(fields) > _MAX_FIELDS:
+        raise CrawlError(f"A crawl can have {_MAX_FIELDS} added fields. Take some columns out of {table.name}.")
+    found_rows = [{"id": page, "source": Source.DATA, "skipped": FetchStatus.NOT_CRAWLED} for page in by_page]
+    tables = {"urls": pages.new_rows(), "found": found_rows, "data": stored}
+    journal.commit({name: pa.Table.from_pylist(rows, journal.schemas[name]) for name, rows in tables.items()})
+
+    reporter.tell(staged.account())
+    if shared := staged.used.total() - len(by_page):
+        how = "added to it" if is_search or options.duplicates == "sum" else "left out"
+        reporter.tell(f"{shared:,} of those are about the same page as an earlier row, and were {how}.")
+    replaced = [name for name in names if name in manifest.data_fields]
+    typed = ", ".join(f"{name} ({column.kind})" for name, column in zip(names, columns, strict=True))
+    reporter.tell(
+        f"New page fields: {typed}." + (f" They replace the earlier {', '.join(replaced)}." if replaced else "")
+    )
+    return replace(manifest, data_fields=fields)
+
+
+def _roles(table: Table, options: DataOptions, taken: set[str]) -> tuple[dict[str, int], bool]:
+    """The columns by their fields' names, and whether they are Search Console's."""
+    given = {"url": options.url_column} if options.url_column else {}
+    search = find_columns(table.header, headers.SEARCH_CONSOLE, given)
+    with_urls = [number for number, cell in enumerate(table.example) if URL_OR_PATH.match(cell)]
+    if "url" not in search and (given or len(with_urls) != 1):
+        raise CrawlError(f"{table.name}: say which column has the URLs. It has: {', '.join(table.header[:30])[:600]}.")
+    url = search.get("url", with_urls[0] if with_urls else 0)
+    others = [
+        number
+        for number, name in enumerate(table.header)
+        if number != url and (name or any(table.example[number : number + 1]))
+    ]
+    if {"clicks", "impressions"} <= search.keys() and set(others) <= set(search.values()):
+        return search | {"url": url}, True
+    if not others:
+        raise CrawlError(f"{table.name} has only URLs, and no column to add. To crawl them, use --list.")
+    roles = {"url": url}
+    for number in others:
+        roles[field_name(table.header[number], number, {*roles, *(() if options.prefix else taken)})] = number
+    return roles, False
+
+
+class _Pages:
+    """Finds the page that a cell names, and gives ids to those that the crawl never found."""
+
+    def __init__(self, journal: Journal, manifest: Manifest) -> None:
+        self.urls: list[Any] = journal.read("urls", ["url"])["url"].to_pylist()
+        self._ids, self._stored = {url: number for number, url in enumerate(self.urls)}, len(self.urls)
+        found = journal.read("found", ["id", "source"])
+        self._known = set(found["id"].filter(found["source"].to_numpy() != Source.DATA).to_numpy().tolist())
+        self._rules = UrlRules(manifest.hosts, manifest.settings["tracking_parameters"])
+        self._roots = [
+            root_of(manifest.start_url),
+            *(f"{scheme}://{host}/" for host in manifest.hosts[:20] for scheme in ("https", "http")),
+        ]
+
+    def find(self, cell: str | None) -> int | str:
+        """Its id, or the reason why it has none."""
+        # A cell with no scheme or no host can stand for several URLs, and one that is a page wins.
+        roots = self._roots[:1] if "://" in (cell or "") else self._roots
+        addresses = [address for root in roots if (address := cells.address(cell, self._rules, root))]
+        if not addresses:
+            return "with no URL"
+        address = next(
+            (address for address in addresses if self._ids.get(address.identity) in self._known), addresses[0]
+        )
+        if not address.is_page:
+            return "about images or other files" if address.internal else "about other hosts"
+        if address.identity not in self._ids:
+            self._ids[address.identity] = len(self.urls)
+            self.urls.append(address.identity)
+        return self._ids[address.identity]
+
+    def was_known(self, page: int) -> bool:
+        return page in self._known
+
+    def new_rows(self) -> list[dict[str, Any]]:
+        return [{"id": number, "url": self.urls[number]} for number in range(self._stored, len(self.urls))]

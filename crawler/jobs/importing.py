@@ -1,0 +1,204 @@
+"""Makes a crawl from other tools' exports."""
+
+import shutil
+from collections.abc import Mapping, Sequence
+from itertools import chain
+from pathlib import Path
+
+import duckdb
+
+from crawler.discover.url_list import URL_OR_PATH
+from crawler.errors import CrawlError, did_you_mean
+from crawler.imports import headers
+from crawler.imports.headers import find_columns
+from crawler.imports.link_values import CANONICAL
+from crawler.imports.links import LinkTables
+from crawler.imports.pages import listed_pages, read_pages
+from crawler.imports.site import Site, site_of_pages
+from crawler.imports.staged import Staged
+from crawler.imports.tables import File, Table, open_tables
+from crawler.jobs.adding_data import DataOptions, is_data_header, store_data
+from crawler.jobs.progress import Reporter
+from crawler.jobs.running import analysed
+from crawler.reader import StoredCrawl
+from crawler.settings import Settings, validate
+from crawler.store.ahead import one_ahead
+from crawler.store.database import connect
+from crawler.store.fields import Source, unmeasured_fields
+from crawler.store.folder import CrawlFolder, Manifest, now
+from crawler.store.journal import Journal
+from crawler.urls import Address, UrlRules, host_of, root_of
+
+_SCRATCH = "importing"
+# A column gives the field of its own name, but for these.
+_GIVES = {
+    "alt": ["anchor"], "link_path": ["block"], "link_origin": ["made_by_script"], "response_time": ["load_time"],
+    "rel": ["rel", "follow"],
+}  # fmt: skip
+
+
+def import_files(
+    files: Sequence[tuple[str | Path, str]],
+    out: Path,
+    reporter: Reporter | None = None,
+    start: str | None = None,
+    hosts: Sequence[str] = (),
+    columns: Mapping[str, str] | None = None,
+) -> StoredCrawl:
+    """`files` are paths, each with the name that its user knows. `columns` gives the header of some roles."""
+    reporter, folder, existed = reporter or Reporter(), CrawlFolder(out), out.exists()
+    settings = validate({"hosts": list(hosts), "keep_html": False, "render": "never"})
+    given = _checked(columns or {})
+    folder.require_vacant()
+    out.mkdir(parents=True, exist_ok=True)
+    with folder.exclusive():
+        try:
+            # An import that was killed leaves its journal.
+            shutil.rmtree(folder.journal_path(1), ignore_errors=True)
+            with connect(out / _SCRATCH / "spill") as database:
+                (out / _SCRATCH).mkdir(exist_ok=True)
+                manifest = _import(
+                    [File(Path(path), name) for path, name in files], folder, database, settings, start, given, reporter
+                )
+            shutil.rmtree(out / _SCRATCH)
+            folder.write_manifest(manifest)
+            return analysed(folder, reporter)
+        except BaseException:
+            folder.clear(keep_folder=existed)
+            raise
+
+
+def _checked(columns: Mapping[str, str]) -> dict[str, str]:
+    given = {
+        {"origin": "source", "destination": "target"}.get(role.lower(), role.lower()): name
+        for role, name in columns.items()
+    }
+    roles = {**headers.LINKS, **headers.PAGES}
+    for role in given.keys() - roles.keys():
+        raise CrawlError(
+            f"'{role}' is not a column that an import reads.{did_you_mean(role, roles)} The main ones are source and target."
+        )
+    return given
+
+
+def _import(
+    files: Sequence[File],
+    folder: CrawlFolder,
+    database: duckdb.DuckDBPyConnection,
+    settings: Settings,
+    typed_start: str | None,
+    given: Mapping[str, str],
+    reporter: Reporter,
+) -> Manifest:
+    rules, progress, scratch = UrlRules(), reporter.progress, folder.path / _SCRATCH
+    try:
+        start = rules.parse_typed(typed_start) if typed_start else None
+    except ValueError as error:
+        raise CrawlError(str(error)) from None
+    tables = _sort_tables(files, given, database, reporter)
+    progress.restart("Reading the files", "", 0)
+    link_tables, page_tables = (
+        [Staged.of(table, find_columns(table.header, names, given), database, scratch) for table in tables[kind]]
+        for kind, names in (("links", headers.LINKS), ("pages", headers.PAGES))
+    )
+    links = LinkTables(link_tables, database) if link_tables else None
+    root = root_of(start.identity) if start else None
+    # A list of pages can have other sites' URLs in it, so the links say best what the site is.
+    described = (
+        links.origins(rules, root) if links else chain(*(listed_pages(table, rules, root) for table in page_tables))
+    )
+    site = site_of_pages(described, start, settings.hosts, settings.tracking_parameters)
+    for table in page_tables:
+        read_pages(table, site)
+
+    journal = Journal(folder, Manifest("", [], settings.stored()))
+    progress.restart("Importing", "links", 0)
+    for rows in one_ahead(links.read(site, journal.schemas)) if links else ():
+        journal.commit(rows)
+        progress.done += len(rows["links"])
+    start_url = _choose_start(site, start)
+    journal.commit(site.journal_tables(journal.schemas))
+
+    hosts = sorted(site.rules.hosts, key=lambda host: (host != host_of(start_url), host))
+    roles = {role for table in (*link_tables, *page_tables) for role in table.columns}
+    measured = {field for role in roles for field in _GIVES.get(role, [role])} | ({"links"} if links else set())
+    manifest = Manifest(
+        start_url,
+        hosts,
+        settings.stored(),
+        ended_at=now(),
+        ending="complete",
+        imported_from=[file.name for file in files],
+        unmeasured=unmeasured_fields(measured | ({"rel_canonical"} if links and CANONICAL in links.kinds else set())),
+        positions=links.positions if links else [],
+    )
+    for table in (*link_tables, *page_tables):
+        reporter.tell(table.account())
+    more = f" and {len(hosts) - 5:,} more hosts" if len(hosts) > 5 else ""
+    reporter.tell(f"The site is {', '.join(hosts[:5])}{more}, and it starts at {start_url}")
+    if blind := sum(
+        facts.get("status_code", 0) // 100 == 3 and "redirect_id" not in facts
+        for url_id, facts in site.facts.items()
+        if url_id in site.sources
+    ):
+        reporter.tell(
+            f"The files do not say where {blind:,} of its redirects lead, so the pages behind them may show as orphans."
+        )
+    for data in tables["data"]:
+        manifest = store_data(data, folder, manifest, database, scratch, DataOptions(), reporter)
+    return manifest
+
+
+def _sort_tables(
+    files: Sequence[File], given: Mapping[str, str], database: duckdb.DuckDBPyConnection, reporter: Reporter
+) -> dict[str, list[Table]]:
+    def kind_of(header: Sequence[str]) -> str | None:
+        if {"source", "target"} <= find_columns(header, headers.LINKS, given).keys():
+            return "links"
+        roles = find_columns(header, headers.PAGES, given).keys()
+        return (
+            "pages"
+            if "url" in roles and roles & {"status_code", "content_type", "indexable"}
+            else "data"
+            if is_data_header(header)
+            else None
+        )
+
+    tables: dict[str, list[Table]] = {"links": [], "pages": [], "data": []}
+    for file in files:
+        found = open_tables(file, lambda header: kind_of(header) is not None, database)
+        if not any(kind_of(table.header) for table in found):
+            raise _no_columns(found[0])
+        for table in found:
+            if kind := kind_of(table.header):
+                tables[kind].append(table)
+            else:
+                reporter.tell(f"{table.name} is left out, since it has no columns of links or pages.")
+    # A table of links whose columns are unknown must not pass for figures about its sources.
+    for table in tables["data"]:
+        if sum(bool(URL_OR_PATH.match(cell)) for cell in table.example) > 1:
+            raise _no_columns(table)
+    known = [table for kind in ("links", "pages") for table in tables[kind]]
+    if not known:
+        raise _no_columns(tables["data"][0], " A table of figures about URLs can be added to a crawl.")
+    for name in given.values():
+        if not any(headers.plain(name) in map(headers.plain, table.header) for table in known):
+            raise CrawlError(
+                f"No file has a column named '{name}'. {known[0].name} has: {', '.join(known[0].header[:30])}."
+            )
+    return tables
+
+
+def _no_columns(table: Table, more: str = "") -> CrawlError:
+    return CrawlError(
+        f"{table.name} has no columns that are known as source and target. It has: {', '.join(table.header[:30])[:600]}. "
+        f"Say which they are. On the command line: --column source=From --column target=To.{more}"
+    )
+
+
+def _choose_start(site: Site, typed: Address | None) -> str:
+    start = site.ids.get(typed.identity) if typed else site.likely_start()
+    if start is None or start not in site.sources:
+        raise CrawlError(f"The start URL is not a page in the files. Perhaps it is {site.urls[site.likely_start()]}")
+    site.found([start], Source.START)
+    return site.urls[start]

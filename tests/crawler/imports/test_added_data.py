@@ -1,0 +1,129 @@
+"""Search Console's export and other tables, joined to a crawl's pages."""
+
+import zipfile
+from datetime import datetime
+
+import pytest
+
+from crawler.errors import CrawlError
+from crawler.jobs.adding_data import add_data, remove_data
+from crawler.jobs.check import check
+from crawler.jobs.rezone import rezone
+from tests.support.crawls import Messages, Result, linkatlas, public_data
+from tests.support.server import Site, links_to
+
+HOME = "https://shop.example"
+ROUTES = {"/": f"<nav>{links_to('/lamps', '/caf%C3%A9')}</nav>", "/lamps": links_to("/"), "/caf%C3%A9": ""}
+SEARCH = """Top pages,Clicks,Impressions,CTR,Position
+https://shop.example/lamps,30,"1,000",3%,8.5
+https://shop.example/lamps#sizes,10,"3,000",0.33%,12.5
+https://shop.example/lost,7,90,7.78%,15.5
+https://blog.shop.example/,1,1,100%,1
+"""
+FRENCH = (
+    SEARCH.replace(",000", "\u202f000")
+    .replace(",", ";")
+    .replace(".5", ",5")
+    .replace("Top pages;Clicks", "Pages les plus populaires;Clics")
+)
+
+
+@pytest.fixture
+def shop(crawl):
+    return crawl(ROUTES, start=HOME).path
+
+
+@pytest.fixture
+def add(shop, tmp_path):
+    def run(text, **options):
+        (tmp_path / "data").write_bytes(text.encode() if isinstance(text, str) else text)
+        add_data(shop, (tmp_path / "data", "data.csv"), messages := Messages(), **options)
+        return Result(shop, told="\n".join(messages.told), home=HOME)
+
+    return run
+
+
+def as_downloaded(tmp_path):
+    with zipfile.ZipFile(tmp_path / "download.zip", "w") as archive:
+        archive.writestr("Queries.csv", "Top queries,Clicks,Impressions,CTR,Position\nshop.example,5,5,100%,1\n")
+        archive.writestr("Pages.csv", SEARCH)
+        archive.writestr("Filters.csv", "Filter,Value\nSearch type,Web\nPage,https://shop.example/\n")
+    return (tmp_path / "download.zip").read_bytes()
+
+
+@pytest.mark.parametrize("content", [lambda _: SEARCH, lambda _: FRENCH, as_downloaded])
+def test_search_console(add, tmp_path, content):
+    result = add(content(tmp_path))
+    assert result.values("pages", "select url, clicks, impressions, ctr, position, orphan") == [
+        ("/", None, None, None, None, False),
+        ("/caf%C3%A9", None, None, None, None, False),
+        ("/lamps", 40, 4000, 0.01, 11.5, False),
+        ("/lost", 7, 90, pytest.approx(7 / 90), 15.5, True),
+    ]
+    assert result.values("links", "position = nav and target.position > 11 select target.clicks") == [40]
+    assert "4 rows: 2 matched a page, 1 new to the crawl" in result.told
+    assert "Left out: 1 about other hosts" in result.told
+
+
+def test_the_shared_file_and_the_views_on_the_command_line(shop):
+    assert linkatlas("add-data", shop, public_data("imports/search-console-pages.csv")).returncode == 0
+    result = Result(shop, home=HOME)
+    assert result.page("/lamps", "clicks", "impressions", "position") == (40, 4000, 11)
+    assert result.page("/never-linked", "depth") is result.page("/caf%C3%A9", "clicks") is None
+    for view, count in (("orphans-with-clicks", "1\n"), ("seen-in-search-barely-linked", "3\n")):
+        assert linkatlas("view", "run", shop, view, "--count").stdout == count
+
+
+def test_columns_become_typed_fields(add):
+    result = add(
+        "Export of 2027\n\nSKU;Landing page;Prix (€);Stock;Title;Vendu;Last seen;Share;2026\n"
+        "007;/café;1.234,50 €;1.200;=A;oui;2027-01-02;3%;x\n"
+        "8;shop.example/lamps?utm_medium=x;9,9;n/a;5;non;2027-01-02 10:00+01:00;;\n"
+        "9;Total;1;1;1;1;1;1;1\n"
+    )
+    assert result.values(
+        "pages", "sku is present select sku, prix, stock, data_title, vendu, last_seen, share, data_2026"
+    ) == [
+        ("007", 1234.5, 1200, "=A", True, datetime(2027, 1, 2), 0.03, "x"),
+        ("8", 9.9, None, "5", False, datetime(2027, 1, 2, 9), None, None),
+    ]
+    assert "Left out: 1 with no URL, such as Total" in result.told
+
+
+@pytest.mark.parametrize(
+    ("text", "message", "cure", "value"),
+    [
+        ('url,n\n/,"1,234"', "row 1 below the header: '1,234' in n can be read in two ways", {"decimal": ","}, 1.234),
+        ("url,n\n/,1\n/?gclid=5,2", "rows 1 and 2 below the header are both about", {"duplicates": "sum"}, 3),
+        ("a,b,n\n/lamps,/,1", "say which column has the URLs", {"url_column": "B"}, 1),
+    ],
+)
+def test_what_is_ambiguous_is_asked_and_changes_nothing(add, shop, text, message, cure, value):
+    before = sorted(shop.rglob("*.parquet"))
+    with pytest.raises(CrawlError, match=message):
+        add(text)
+    assert sorted(shop.rglob("*.parquet")) == before
+    assert add(text, **cure).page("/", "n") == value
+
+
+def test_a_table_about_another_site_is_refused(add):
+    with pytest.raises(CrawlError, match=r"None is a page of shop\.example"):
+        add("url,n\nhttps://other.example/,1")
+
+
+def test_data_outlasts_other_jobs_and_can_be_replaced_and_removed(add, shop, tmp_path):
+    add(SEARCH, prefix="May")
+    add(SEARCH)
+    result = add(SEARCH.replace("lost", "found"))
+    assert result.values("pages", "orphan select url, may_clicks, clicks") == [("/found", None, 7), ("/lost", 7, None)]
+    with Site({"/found": "Here"}) as site:
+        check(shop, site.options)
+    rezone(shop, {"zones": {"footer": "nav"}})
+    linkatlas("bundle", shop, "--output", tmp_path / "shop.zip")
+    for path in (shop, linkatlas("unbundle", tmp_path / "shop.zip", "--out", tmp_path / "copy").stdout.strip()):
+        assert Result(tmp_path / path, home=HOME).values("pages", "orphan select status_code, clicks") == [
+            (200, 7),
+            (404, None),
+        ]
+    remove_data(shop, ["may_clicks", "may_impressions", "may_ctr", "may_position"])
+    assert Result(shop, home=HOME).values("pages", "orphan select url") == ["/found"]
