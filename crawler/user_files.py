@@ -12,12 +12,12 @@ if TYPE_CHECKING:
 
 def decode(content: bytes) -> str:
     """In whichever encoding the person's editor chose."""
-    return _decoded(content).unicode_markup or ""
+    return _decoded(content).unicode_markup or "" if content else ""
 
 
 def encoding_of(start: bytes) -> str:
     """That of a file which starts like this."""
-    return _decoded(start).original_encoding or "utf-8"
+    return _decoded(start or b" ").original_encoding or "utf-8"
 
 
 def _decoded(content: bytes) -> "UnicodeDammit":

@@ -1,8 +1,7 @@
 """Reads Search Console's export, or any table with a URL column, as more fields for pages."""
 
 import re
-from collections import defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import UTC, datetime
 from functools import partial
 from typing import Any, Literal, NamedTuple
@@ -32,6 +31,8 @@ class DataColumn(NamedTuple):
     kind: Kind
     label: str
     read: Reader
+    reason: str = ""
+    """Why it is text, where that may surprise."""
 
 
 def field_name(header: str, number: int, taken: Collection[str]) -> str:
@@ -41,36 +42,36 @@ def field_name(header: str, number: int, taken: Collection[str]) -> str:
     return name
 
 
-def typed_columns(staged: Staged, rows: Sequence[dict[str, str | None]], mark: Mark | None) -> list[DataColumn]:
+def typed_columns(
+    staged: Staged, roles: Sequence[str], rows: Sequence[dict[str, str | None]], mark: Mark | None
+) -> list[DataColumn]:
     """Each column gets the type that all of its cells have. `rows` are those that are used."""
-    by_role = {
-        role: {row[role] for row in rows if not cells.is_blank(row[role])} for role in staged.columns if role != "url"
-    }
+    by_role = {role: {row[role] for row in rows if not cells.is_blank(row[role])} for role in roles}
     marks = {role: _marks(values) for role, values in by_role.items()}
     # A column that can be read both ways is written like the file's others.
     telling = {fitting[0] for fitting in marks.values() if len(fitting) == 1}
     usual = mark or staged.table.decimal or (telling.pop() if len(telling) == 1 else None)
+
+    def typed(role: str, values: Collection[str | None], fitting: list[Mark]) -> tuple[Kind, Reader, str]:
+        if values and fitting:
+            for cell in values if len(fitting) > 1 and usual is None else ():
+                staged.read(_unambiguous, role, cell)
+            read = partial(cells.number, mark=usual if usual in fitting else fitting[0])
+            is_whole = all(value.is_integer() and abs(value) < 2**53 for value in map(read, values) if value)
+            return "integer" if is_whole else "decimal", read, ""
+        if values and _all_read(cells.boolean, values):
+            return "boolean", cells.boolean, ""
+        readers = [read for read in _TIME_READERS if values and _all_read(read, values)]
+        if len({tuple(map(read, values)) for read in readers}) == 1:
+            return "time", readers[0], ""
+        odd = sorted(str(cell) for cell in values if not _marks([cell]))
+        reason = f", since '{odd[0][:60]}' is not a number" if 0 < 2 * len(odd) < len(values) else ""
+        return "text", cells.text, ", since day and month can't be told apart" if readers else reason
+
     columns = []
     for role, values in by_role.items():
-        label, fitting = staged.table.header[staged.columns[role]], marks[role]
-        kind: Kind
-        read: Reader
-        if values and fitting:
-            chosen = usual if usual in fitting else fitting[0]
-            if len(fitting) > 1 and usual is None:
-                for cell in values:
-                    staged.read(_unambiguous, role, cell)
-            read = partial(cells.number, mark=chosen)
-            kind = (
-                "integer"
-                if all(value.is_integer() and abs(value) < 2**53 for value in map(read, values) if value)
-                else "decimal"
-            )
-        else:
-            kind, read = next(
-                ((kind, read) for kind, read in _OTHERS if values and _all_read(read, values)), ("text", cells.text)
-            )
-        columns.append(DataColumn(role, kind, label or role, read))
+        kind, read, reason = typed(role, values, marks[role])
+        columns.append(DataColumn(role, kind, staged.table.header[staged.columns[role]] or role, read, reason))
     return columns
 
 
@@ -87,9 +88,12 @@ def _unambiguous(cell: str | None) -> None:
         raise ValueError("can be read in two ways. Say whether the decimal mark is a point or a comma")
 
 
-def _time(cell: str | None) -> datetime | None:
+def _time(form: str, cell: str | None) -> datetime | None:
+    """`form` is that of the date, or empty for ISO's."""
     if cell is None or cells.is_blank(cell):
         return None
+    if form:
+        return datetime.strptime(cell.strip(), form + ("", " %H:%M", " %H:%M:%S")[min(cell.count(":"), 2)])
     if not _ISO_TIME.match(cell.strip()):
         raise ValueError
     time = datetime.fromisoformat(cell.strip())
@@ -103,34 +107,55 @@ def _all_read(read: Reader, values: Collection[str | None]) -> bool:
         return False
 
 
-_OTHERS: tuple[tuple[Kind, Reader], ...] = (("boolean", cells.boolean), ("time", _time))
-
-
-def merge_search_rows(columns: Sequence[DataColumn], rows: Sequence[Values]) -> Values:
-    """Clicks and impressions add up, and the position is weighted by impressions."""
-    given: defaultdict[str, Values] = defaultdict(lambda: [None] * len(rows))
-    given |= {column.name: [row[number] for row in rows] for number, column in enumerate(columns)}
-    merged: dict[str, Any] = {name: _sum(given[name]) for name in ("clicks", "impressions")}
-    merged["ctr"] = (
-        merged["clicks"] / merged["impressions"] if merged["impressions"] and merged["clicks"] is not None else None
-    )
-    ranked = [
-        (place, shown or 0) for place, shown in zip(given["position"], given["impressions"], strict=True) if place
-    ]
-    weight = sum(shown for _, shown in ranked)
-    merged["position"] = (
-        sum(place * shown for place, shown in ranked) / weight if weight else next((place for place, _ in ranked), None)
-    )
-    return [merged[column.name] for column in columns]
+_DATE_FORMS = (
+    "",
+    "%d/%m/%Y",
+    "%m/%d/%Y",
+    "%d.%m.%Y",
+    "%d-%m-%Y",
+    "%m-%d-%Y",
+    "%Y/%m/%d",
+    "%d %b %Y",
+    "%d-%b-%Y",
+    "%b %d, %Y",
+)
+_TIME_READERS = [partial(_time, form) for form in _DATE_FORMS]
 
 
 def merge_rows(columns: Sequence[DataColumn], rows: Sequence[Values], how: Duplicates, where: str) -> Values:
-    if how == "sum":
-        by_column = zip(columns, zip(*rows, strict=True), strict=True)
-        return [_sum(values) if column.kind in ("integer", "decimal") else values[0] for column, values in by_column]
-    if how == "refuse" and any(row != rows[0] for row in rows):
-        raise CrawlError(f"{where}, with different values. Say whether to add up such rows, or to keep the first.")
-    return rows[0]
+    """The rows about one page as one. Search Console's add up, with the position weighted by impressions."""
+    given = {column.name: values for column, values in zip(columns, zip(*rows, strict=True), strict=True)}
+    search = _search_totals(given) if {"clicks", "impressions"} <= given.keys() else {}
+
+    def merged(column: DataColumn) -> Any:
+        values, is_number = given[column.name], column.kind in ("integer", "decimal")
+        if column.name in search:
+            return search[column.name]
+        if how == "refuse" and len(set(values)) > 1 and (is_number or not search):
+            raise CrawlError(
+                f"{where}, and differ in {column.label}. Say whether to add up such rows, or to keep the first."
+            )
+        return _sum(values) if how == "sum" and is_number else values[0]
+
+    return list(map(merged, columns))
+
+
+def _search_totals(given: Mapping[str, Sequence[Any]]) -> dict[str, Any]:
+    clicks, impressions = _sum(given["clicks"]), _sum(given["impressions"])
+    ranked = [
+        (place, shown or 0)
+        for place, shown in zip(given.get("position", ()), given["impressions"], strict=False)
+        if place
+    ]
+    weight = sum(shown for _, shown in ranked)
+    return {
+        "clicks": clicks,
+        "impressions": impressions,
+        "ctr": clicks / impressions if impressions and clicks is not None else None,
+        "position": sum(place * shown for place, shown in ranked) / weight
+        if weight
+        else next((place for place, _ in ranked), None),
+    }
 
 
 def _sum(values: Sequence[Any]) -> Any:

@@ -52,7 +52,7 @@ class Table:
     source: str | None
     """SQL for its columns c0, c1 and so on, if DuckDB may be able to."""
     decimal: str | None = None
-    """Known where numbers were stored as numbers."""
+    """Known for Parquet."""
 
     def stage(self, database: duckdb.DuckDBPyConnection, columns: dict[str, int], scratch: Path) -> Path:
         """Copies these columns as text to a Parquet file, in the order of the rows."""
@@ -172,20 +172,23 @@ def _sheets(file: File, is_header: IsHeader) -> Iterator[Table | None]:
 
     def records(sheet: str, skipped: int) -> Iterator[tuple[int, Record]]:
         with _explained(file.name), file.path.open("rb") as content:
-            cells = CalamineWorkbook.from_filelike(content, load_merged_cells=False).get_sheet_by_name(sheet)
+            cells = CalamineWorkbook.from_filelike(content).get_sheet_by_name(sheet, load_merged_cells=False)
             rows = islice(enumerate(cells.iter_rows() if cells.height else (), 1), skipped, None)
             yield from ((line, list(map(_cell_text, row))) for line, row in rows)
 
     with file.path.open("rb") as content:
-        sheets = CalamineWorkbook.from_filelike(content, load_merged_cells=False).sheet_names
+        sheets = CalamineWorkbook.from_filelike(content).sheet_names
     for sheet in sheets:
         if head := _find_header(records(sheet, 0), is_header):
             name = f"{file.name}, sheet {sheet}" if len(sheets) > 1 else file.name
-            yield Table(name, file, head.header, head.example, partial(records, sheet, head.line), None, ".")
+            yield Table(name, file, head.header, head.example, partial(records, sheet, head.line), None)
 
 
 def _cell_text(value: Any) -> str:
-    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
+    if not isinstance(value, float):
+        return str(value)
+    # With three decimals it would read like a typed 1.234, which may be in the thousands.
+    return str(int(value)) if value.is_integer() else re.sub(r"(\.\d{3})$", r"\g<1>0", str(value))
 
 
 class _Head(NamedTuple):
@@ -201,8 +204,7 @@ def _text(file: File, name: str, opener: Opener, is_header: IsHeader, is_gzip: b
         sample = content.read(_HEAD_BYTES) + content.readline(_MAX_ROW_BYTES)
         # A character of UTF-16 has two bytes.
         encoding = encoding_of(sample + content.read(len(sample) % 2) if b"\0" in sample else sample)
-    if "\0" in (text := sample.decode(encoding, errors="replace")):
-        raise CrawlError(f"{name} is not CSV, xlsx or Parquet.")
+    text = sample.decode(encoding, errors="replace")
 
     def read(lines: Iterable[str], delimiter: str, is_strict: bool) -> Iterator[tuple[int, Record]]:
         reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=is_strict)
@@ -231,6 +233,8 @@ def _text(file: File, name: str, opener: Opener, is_header: IsHeader, is_gzip: b
         _DELIMITERS, key=lambda sign: (head.is_known, len(head.header)) if (head := heads[sign]) else (False, 0)
     )
     if (head := heads[delimiter]) is None:
+        if "\0" in text:
+            raise CrawlError(f"{name} is not CSV, xlsx or Parquet.")
         return None
     is_direct = is_gzip is not None and encoding in ("utf-8", "ascii")
     source = _read_csv(file.path, len(head.header), delimiter, head.line, bool(is_gzip)) if is_direct else None

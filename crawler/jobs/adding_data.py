@@ -20,7 +20,6 @@ from crawler.imports.data import (
     Duplicates,
     field_name,
     merge_rows,
-    merge_search_rows,
     typed_columns,
 )
 from crawler.imports.headers import find_columns
@@ -118,10 +117,11 @@ def store_data(
     if not by_page:
         raise CrawlError(f"{staged.account()}\nNone is a page of {manifest.hosts[0]}, so nothing was added.")
 
-    if is_search:
-        columns = [DataColumn(name, *SEARCH_FIELDS[name]) for name in SEARCH_FIELDS if name in roles]
-    else:
-        columns = typed_columns(staged, [row for rows in by_page.values() for _, row in rows], options.decimal)
+    known = [DataColumn(name, *SEARCH_FIELDS[name]) for name in SEARCH_FIELDS if is_search and name in roles]
+    others = [role for role in roles if role not in ("url", *(column.name for column in known))]
+    columns = known + typed_columns(
+        staged, others, [row for rows in by_page.values() for _, row in rows], options.decimal
+    )
     batch, stored = journal.commits + 1, []
     for page, rows in by_page.items():
         values = [
@@ -129,9 +129,7 @@ def store_data(
             for number, row in rows
         ]
         where = f"{table.name}: rows {rows[0][0]} and {rows[-1][0]} below the header are both about {pages.urls[page]}"
-        merged = (
-            merge_search_rows(columns, values) if is_search else merge_rows(columns, values, options.duplicates, where)
-        )
+        merged = merge_rows(columns, values, options.duplicates, where)
         stored.append(
             {"id": page, "batch": batch, "cells": [None if value is None else str(value) for value in merged]}
         )
@@ -158,7 +156,7 @@ def store_data(
         how = "added to it" if is_search or options.duplicates == "sum" else "left out"
         reporter.tell(f"{shared:,} of those are about the same page as an earlier row, and were {how}.")
     replaced = [name for name in names if name in manifest.data_fields]
-    typed = ", ".join(f"{name} ({column.kind})" for name, column in zip(names, columns, strict=True))
+    typed = ", ".join(f"{name} ({column.kind}{column.reason})" for name, column in zip(names, columns, strict=True))
     reporter.tell(
         f"New page fields: {typed}." + (f" They replace the earlier {', '.join(replaced)}." if replaced else "")
     )
@@ -178,14 +176,13 @@ def _roles(table: Table, options: DataOptions, taken: set[str]) -> tuple[dict[st
         for number, name in enumerate(table.header)
         if number != url and (name or any(table.example[number : number + 1]))
     ]
-    if {"clicks", "impressions"} <= search.keys() and set(others) <= set(search.values()):
-        return search | {"url": url}, True
     if not others:
         raise CrawlError(f"{table.name} has only URLs, and no column to add. To crawl them, use --list.")
-    roles = {"url": url}
-    for number in others:
+    is_search = {"clicks", "impressions"} <= search.keys()
+    roles = (search if is_search else {}) | {"url": url}
+    for number in [number for number in others if number not in roles.values()]:
         roles[field_name(table.header[number], number, {*roles, *(() if options.prefix else taken)})] = number
-    return roles, False
+    return roles, is_search
 
 
 class _Pages:

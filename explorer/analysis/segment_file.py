@@ -114,7 +114,11 @@ def _valid(rules: Rules, source: str) -> tuple[Segment, ...]:
         raise CrawlError(f"{source}: there can be {MAX_SEGMENTS} segments at most.")
     seen = set()
     for name, condition, color in rules:
-        if not (isinstance(name, str) and 0 < len(name.strip()) <= MAX_NAME and name.isprintable()):
+        if not (
+            isinstance(name, str)
+            and 0 < len(name.strip()) <= MAX_NAME
+            and not re.search("[\0-\x1f\ud800-\udfff]", name)
+        ):
             raise CrawlError(f"{source}: each needs a name, on one line and of at most {MAX_NAME} characters.")
         if name.strip().casefold() in seen:
             raise CrawlError(f"{source}: two are named '{name}'. Rename one, or join their filters with or.")

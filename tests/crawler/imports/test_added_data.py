@@ -90,6 +90,15 @@ def test_columns_become_typed_fields(add):
     assert "Left out: 1 with no URL, such as Total" in result.told
 
 
+def test_a_column_that_stays_text_says_why(add):
+    result = add("url,sure,unsure,n\n/,14/03/2026,01/02/2026,1\n/lamps,02/11/2026 10:30,02/11/2026,about 2\n/café,,,3")
+    assert result.page("/lamps", "sure", "unsure", "n") == (datetime(2026, 11, 2, 10, 30), "02/11/2026", "about 2")
+    assert (
+        "unsure (text, since day and month can't be told apart), n (text, since 'about 2' is not a number)"
+        in result.told
+    )
+
+
 @pytest.mark.parametrize(
     ("text", "message", "cure", "value"),
     [
