@@ -23,7 +23,7 @@ SELECT
         WHEN NOT final.fetched THEN 'no_answer'
         WHEN expected.url IS NULL THEN 'not_mapped'
         WHEN final.status_code_range <> 'ok' THEN 'broken'
-        WHEN final.id <> expected.id THEN if(hops = 0, 'not_redirected', 'wrong_target')
+        WHEN without_tracking(final.url) <> without_tracking(expected.url) THEN if(hops = 0, 'not_redirected', 'wrong_target')
         WHEN line.id IN (FROM temporary) THEN 'temporary'
         WHEN hops > 1 THEN 'chain'
         ELSE 'ok'

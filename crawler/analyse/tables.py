@@ -29,6 +29,7 @@ from crawler.store.fields import (
 )
 from crawler.store.folder import SUMMARY, CrawlFolder, Manifest, Summary, flush_to_disk, write_json
 from crawler.store.journal import Journal
+from crawler.urls import UrlRules
 
 _ROW_GROUP = 250_000
 _SQL_TYPES = {"integer": "BIGINT", "decimal": "DOUBLE", "boolean": "BOOLEAN", "time": "TIMESTAMP", "text": "VARCHAR"}
@@ -82,6 +83,8 @@ def _write_tables(
         measures = measure(database, journal)
         database.register("measures", measures.table)
         database.execute(_script("derived_fields.sql"))
+        text = duckdb.sqltypes.VARCHAR
+        database.create_function("without_tracking", partial(_identity, UrlRules()), [text], text)
         database.execute(_script("redirect_map.sql"))
         parsed = database.sql("SELECT count(*) FROM visits WHERE parsed_html").fetchall()[0][0]
         repeats = partial(counting.result().add_to, parsed_pages=parsed)
@@ -115,6 +118,10 @@ def _write_tables(
         "resources": _stream(journal, "resources", _finish_resources, measures, draft),
         "redirect_map": copy("redirect_map", "redirect_map_fields", REDIRECT_MAP_COLUMNS),
     }
+
+
+def _identity(rules: UrlRules, url: str) -> str:
+    return rules.identity_of(url) or url
 
 
 def _script(name: str) -> str:

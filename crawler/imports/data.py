@@ -17,6 +17,7 @@ Duplicates = Literal["refuse", "sum", "first"]
 Values = list[Any]
 Reader = Callable[[str | None], Any]
 _ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d")
+_RATE = re.compile(r"(^|_)(rate|ratio|share|ctr|position|rank|average|avg|mean|median|per|taux|moyenn?e?)(_|$)")
 _CODE = re.compile(r"\s*(0\d+|\+\d+|\d{16,})\s*")
 SEARCH_FIELDS: dict[str, tuple[Kind, str, Reader]] = {
     "clicks": ("integer", "Clicks", cells.count),
@@ -33,6 +34,7 @@ class DataColumn(NamedTuple):
     read: Reader
     reason: str = ""
     """Why it is text, where that may surprise."""
+    is_rate: bool = False
 
 
 def field_name(header: str, number: int, taken: Collection[str]) -> str:
@@ -71,7 +73,8 @@ def typed_columns(
     columns = []
     for role, values in by_role.items():
         kind, read, reason = typed(role, values, marks[role])
-        columns.append(DataColumn(role, kind, staged.table.header[staged.columns[role]] or role, read, reason))
+        is_rate = bool(_RATE.search(role)) or any("%" in str(cell) for cell in values)
+        columns.append(DataColumn(role, kind, staged.table.header[staged.columns[role]] or role, read, reason, is_rate))
     return columns
 
 
@@ -122,22 +125,28 @@ _DATE_FORMS = (
 _TIME_READERS = [partial(_time, form) for form in _DATE_FORMS]
 
 
-def merge_rows(columns: Sequence[DataColumn], rows: Sequence[Values], how: Duplicates, where: str) -> Values:
-    """The rows about one page as one. Search Console's add up, with the position weighted by impressions."""
+def merge_rows(
+    columns: Sequence[DataColumn], rows: Sequence[Values], how: Duplicates, are_copies: bool, where: str
+) -> Values:
+    """The rows about one page as one. Search Console's add up, with the position weighted by impressions.
+
+    Rows that spell the URL alike `are_copies` if they agree. Where rows are added up, what can't be is missing.
+    """
     given = {column.name: values for column, values in zip(columns, zip(*rows, strict=True), strict=True)}
     search = _search_totals(given) if {"clicks", "impressions"} <= given.keys() else {}
 
     def merged(column: DataColumn) -> Any:
-        values, is_number = given[column.name], column.kind in ("integer", "decimal")
+        values = given[column.name]
+        is_amount, differs = column.kind in ("integer", "decimal") and not column.is_rate, len(set(values)) > 1
         if column.name in search:
             return search[column.name]
-        if how == "refuse" and len(set(values)) > 1 and (is_number or not search):
-            raise CrawlError(
-                f"{where}, and differ in {column.label}. Say whether to add up such rows, or to keep the first."
-            )
-        return _sum(values) if how == "sum" and is_number else values[0]
+        if how == "refuse" and ((differs or not are_copies) if is_amount else differs and not search):
+            raise CrawlError(f"{where}. Say whether to add up the {column.label} of such rows, or to keep the first.")
+        if how == "sum" and is_amount:
+            return _sum(values)
+        return None if differs and how != "first" else values[0]
 
-    return list(map(merged, columns))
+    return list(map(merged, columns)) if len(rows) > 1 or search else rows[0]
 
 
 def _search_totals(given: Mapping[str, Sequence[Any]]) -> dict[str, Any]:

@@ -16,6 +16,7 @@ LINKS: Names = {
     "alt": "alt text, alt, texte alt, texte alternatif",
     "position": "link position, origin position, position, zone, position du lien",
     "follow": "follow, suivre",
+    "nofollow": "nofollow",
     "rel": "rel",
     "target_attribute": "target attribute, target, cible",
     "link_path": "link path, chemin du lien",
@@ -26,7 +27,7 @@ LINKS: Names = {
     **{name: name.replace("_", " ") for name in ("qualifying", "block", "heading", "href", "made_by_script")},
 }  # fmt: skip
 
-_URL = "address, adresse, url, full url, top pages, pages les plus populaires, page, pages, landing page, page url, page path, urlpath, path"
+_URL = "address, adresse, url, full url, top pages, pages les plus populaires, page, pages, die haufigsten seiten, paginas principales, landing page, landing page query string, page url, page location, page path, page path and screen class, page path query string, urlpath, path"
 PAGES: Names = {
     "url": _URL,
     "status_code": "status code, code http, code de statut",
@@ -52,10 +53,10 @@ PAGES: Names = {
 
 SEARCH_CONSOLE: Names = {
     "url": _URL,
-    "clicks": "clicks, clics, url clicks",
-    "impressions": "impressions",
+    "clicks": "clicks, clics, klicks, url clicks",
+    "impressions": "impressions, impressionen, impresiones",
     "ctr": "ctr, url ctr",
-    "position": "position, average position, position moyenne",
+    "position": "position, average position, position moyenne, posicion",
 }
 URL_ONLY: Names = {"url": _URL}
 

@@ -24,7 +24,7 @@ _CHUNK_ROWS = 500_000
 _MAX_POSITIONS = 100
 _OF_THE_TARGET = ("status_code", "status", "size")
 _OF_THE_LINK = (
-    "anchor", "alt", "position", "follow", "rel", "target_attribute", "link_path", "link_origin", "qualifying", "block",
+    "anchor", "alt", "position", "follow", "nofollow", "rel", "target_attribute", "link_path", "link_origin", "qualifying", "block",
     "heading", "href", "made_by_script",
 )  # fmt: skip
 # Rows of these kinds are facts about their source.
@@ -212,7 +212,9 @@ class LinkTables:
         is_jump = pc.or_(rows["has_fragment"], read("href", lambda cell: "#" in (cell or ""), flag).fill_null(False))
         qualifies = pc.invert(pc.or_(rows["is_static"], pc.and_(is_self, is_jump)))
         by_rel = [read("rel", partial(lambda n, cell: rel_flags(cell)[n], number), flag) for number in range(4)]
-        follow = pc.coalesce(read("follow", cells.boolean, flag), by_rel[0])
+        by_rel[1] = pc.coalesce(read("nofollow", cells.boolean, flag), by_rel[1])
+        unless_nofollow = pc.and_kleene(pc.invert(by_rel[1]), by_rel[0].fill_null(True))
+        follow = pc.coalesce(read("follow", cells.boolean, flag), unless_nofollow)
         return {
             "origin_id": rows["origin_id"],
             "target_id": rows["target_id"],
@@ -225,7 +227,7 @@ class LinkTables:
             ),
             "position": self._positions(rows),
             "block": pc.coalesce(read("block", cells.text, text), read("link_path", link_values.block, text)),
-            "follow": follow.fill_null(True) if "follow" in self.roles else follow,
+            "follow": follow.fill_null(True) if self.roles & {"follow", "nofollow"} else follow,
             **dict(zip(("nofollow", "sponsored", "ugc"), by_rel[1:], strict=True)),
             **{role: read(role, cells.text, text) for role in ("heading", "href", "target_attribute", "rel")},
             "made_by_script": pc.coalesce(

@@ -83,7 +83,8 @@ class Table:
         with path.open("w", encoding="utf-8", newline="") as file:
             writer = csv.writer(file, quoting=csv.QUOTE_ALL, lineterminator="\n")
             for line, row in self.records():
-                if len(row) > width and any(map(str.strip, row[width:])):
+                # One with no URL, such as a row of totals, is left out later anyway.
+                if len(row) > width and any(map(str.strip, row[width:])) and _example([row]):
                     raise CrawlError(
                         f"{self.name}, line {line} has {len(row)} cells, and the header {width}. "
                         "Put a cell that has the separator in it in quotes."
@@ -108,6 +109,8 @@ def open_tables(file: File, is_header: IsHeader, database: duckdb.DuckDBPyConnec
             opener: Opener = partial(gzip.GzipFile, file.path) if is_gzip else lambda: file.path.open("rb")
             found = [_text(file, file.name, opener, is_header, is_gzip)]
     tables = [table for table in found if table]
+    # Search Console lists its filters in a table that reads like a header.
+    tables = [table for table in tables if table.example] or tables
     if not tables:
         raise CrawlError(f"{file.name} has no table of URLs with a header, in its first {_HEAD_ROWS} rows.")
     if wide := [table for table in tables if len(table.header) > MAX_COLUMNS]:
@@ -246,9 +249,16 @@ def _find_header(records: Iterable[tuple[int, Record]], is_header: IsHeader) -> 
         (line, [cell.strip() for cell in row]) for line, row in islice(records, _HEAD_ROWS) if any(map(str.strip, row))
     ]
     known = [number for number, (_, row) in enumerate(rows) if not _example([row]) and is_header(row)]
-    above_url = [
-        number for number in range(len(rows) - 1) if _example([rows[number + 1][1]]) and not _example([rows[number][1]])
-    ]
+    first_url = next(
+        (
+            number
+            for number in range(1, len(rows))
+            if _example([rows[number][1]]) and not _example([rows[number - 1][1]])
+        ),
+        0,
+    )
+    # A row of totals can stand between the header and the first URL.
+    above_url = [number for number in reversed(range(first_url)) if not _is_figures(rows[number][1])]
     # A title of one word can read like a header.
     best = (
         max(known, key=lambda number: sum(map(bool, rows[number][1])), default=None)
@@ -258,6 +268,11 @@ def _find_header(records: Iterable[tuple[int, Record]], is_header: IsHeader) -> 
     if best is None:
         return None
     return _Head(bool(known), rows[best][1], rows[best][0], _example(row for _, row in rows[best + 1 :]))
+
+
+def _is_figures(row: Record) -> bool:
+    figures = sum(bool(re.fullmatch(r"[-+$€£]?\d[\d\s.,:%€]*", cell)) for cell in row)
+    return figures > 0 and (not row[0] or figures >= sum(map(bool, row)) - 1)
 
 
 def _example(rows: Iterable[Record]) -> Record:

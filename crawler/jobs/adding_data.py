@@ -129,7 +129,7 @@ def store_data(
             for number, row in rows
         ]
         where = f"{table.name}: rows {rows[0][0]} and {rows[-1][0]} below the header are both about {pages.urls[page]}"
-        merged = merge_rows(columns, values, options.duplicates, where)
+        merged = merge_rows(columns, values, options.duplicates, len({row["url"] for _, row in rows}) == 1, where)
         stored.append(
             {"id": page, "batch": batch, "cells": [None if value is None else str(value) for value in merged]}
         )
@@ -153,7 +153,9 @@ def store_data(
 
     reporter.tell(staged.account())
     if shared := staged.used.total() - len(by_page):
-        how = "added to it" if is_search or options.duplicates == "sum" else "left out"
+        how = "left out"
+        if is_search or options.duplicates == "sum":
+            how = "added to it. Where they differ in a text or a rate that can't be worked out, it is missing"
         reporter.tell(f"{shared:,} of those are about the same page as an earlier row, and were {how}.")
     replaced = [name for name in names if name in manifest.data_fields]
     typed = ", ".join(f"{name} ({column.kind}{column.reason})" for name, column in zip(names, columns, strict=True))

@@ -1,7 +1,7 @@
 """Makes a crawl from other tools' exports."""
 
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from crawler.discover.url_list import URL_OR_PATH
 from crawler.errors import CrawlError, did_you_mean
 from crawler.imports import headers
 from crawler.imports.headers import find_columns
-from crawler.imports.link_values import CANONICAL
+from crawler.imports.link_values import CANONICAL, LINK, REDIRECT
 from crawler.imports.links import LinkTables
 from crawler.imports.pages import listed_pages, read_pages
 from crawler.imports.site import Site, site_of_pages
@@ -29,11 +29,12 @@ from crawler.store.folder import CrawlFolder, Manifest, now
 from crawler.store.journal import Journal
 from crawler.urls import Address, UrlRules, host_of, root_of
 
+_MOST_NAMED = 8
 _SCRATCH = "importing"
 # A column gives the field of its own name, but for these.
 _GIVES = {
     "alt": ["anchor"], "link_path": ["block"], "link_origin": ["made_by_script"], "response_time": ["load_time"],
-    "rel": ["rel", "follow"],
+    "rel": ["rel", "follow"], "nofollow": ["follow"],
 }  # fmt: skip
 
 
@@ -120,8 +121,11 @@ def _import(
     journal.commit(site.journal_tables(journal.schemas))
 
     hosts = sorted(site.rules.hosts, key=lambda host: (host != host_of(start_url), host))
-    roles = {role for table in (*link_tables, *page_tables) for role in table.columns}
-    measured = {field for role in roles for field in _GIVES.get(role, [role])} | ({"links"} if links else set())
+    staged = (*link_tables, *page_tables)
+    measured = {field for table in staged for role in table.columns for field in _GIVES.get(role, [role])}
+    if links:
+        measured |= {"links", *(["rel_canonical"] if CANONICAL in links.kinds else [])}
+        measured |= {"resources"} if links.kinds - {LINK, REDIRECT, CANONICAL} else set()
     manifest = Manifest(
         start_url,
         hosts,
@@ -129,24 +133,36 @@ def _import(
         ended_at=now(),
         ending="complete",
         imported_from=[file.name for file in files],
-        unmeasured=unmeasured_fields(measured | ({"rel_canonical"} if links and CANONICAL in links.kinds else set())),
+        unmeasured=unmeasured_fields(measured),
         positions=links.positions if links else [],
     )
-    for table in (*link_tables, *page_tables):
-        reporter.tell(table.account())
-    more = f" and {len(hosts) - 5:,} more hosts" if len(hosts) > 5 else ""
-    reporter.tell(f"The site is {', '.join(hosts[:5])}{more}, and it starts at {start_url}")
-    if blind := sum(
-        facts.get("status_code", 0) // 100 == 3 and "redirect_id" not in facts
-        for url_id, facts in site.facts.items()
-        if url_id in site.sources
-    ):
-        reporter.tell(
-            f"The files do not say where {blind:,} of its redirects lead, so the pages behind them may show as orphans."
-        )
+    for message in _account(staged, site, manifest):
+        reporter.tell(message)
     for data in tables["data"]:
         manifest = store_data(data, folder, manifest, database, scratch, DataOptions(), reporter)
     return manifest
+
+
+def _account(staged: Sequence[Staged], site: Site, manifest: Manifest) -> Iterator[str]:
+    for table in staged:
+        yield table.account()
+        if unread := [
+            name for number, name in enumerate(table.table.header) if name and number not in table.columns.values()
+        ]:
+            cure = " Add the file as data to keep them." if "url" in table.columns else ""
+            yield f"  Columns not read: {_some(unread)}.{cure}"
+    yield f"The site is {_some(manifest.hosts)}, and it starts at {manifest.start_url}"
+    pages = (site.facts.get(url_id, {}) for url_id in site.sources)
+    if blind := sum(facts.get("status_code", 0) // 100 == 3 and "redirect_id" not in facts for facts in pages):
+        yield f"The files do not say where {blind:,} of its redirects lead, so the pages behind them may show as orphans."
+    if any("hreflang" in reason.lower() for table in staged for reason in table.left_out):
+        yield "Hreflang is no link, so a page that only it leads to is an orphan."
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(names[:_MOST_NAMED]) + (
+        f" and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
+    )
 
 
 def _sort_tables(

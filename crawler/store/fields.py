@@ -228,7 +228,7 @@ _MADE_FROM = {
     "rel": "rel nofollow sponsored ugc",
     "block": "block repeat_pages repeat_share sitewide",
     **{name: name for name in (
-        "anchor", "position", "heading", "href", "target_attribute", "element", "attribute", "made_by_script", "language", "weight",
+        "resources", "anchor", "position", "heading", "href", "target_attribute", "element", "attribute", "made_by_script", "language", "weight",
         "a_tags", "num_h1", "num_img", "num_missing_alt", "malformed_hrefs", "fetch_date", "rendered", "sitemaps_file_origin",
     )},
 }
@@ -253,5 +253,5 @@ def data_columns(fields: Mapping[str, Any]) -> tuple[Column, ...]:
 
 
 def unmeasured_fields(given: Collection[str]) -> list[str]:
-    """The fields that are missing in every row of an import that has only these."""
+    """The fields that are missing in every row of an import that has only these, and `resources` if it has none."""
     return sorted({name for source, names in _MADE_FROM.items() if source not in given for name in names.split()})

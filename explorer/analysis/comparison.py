@@ -1,6 +1,5 @@
 """Compares a crawl with an earlier one."""
 
-import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from importlib.resources import files
@@ -22,6 +21,8 @@ if TYPE_CHECKING:
 _BATCH_LINKS = 4_000_000
 # With other values for these, a page that one crawl lacks may just not have been looked for.
 _DISCOVERY = ("find_sitemaps", "sitemaps", "tracking_parameters")
+# An import can have these for some pages and not for others.
+_PATCHY = ("status_code", "redirect_location", "content_type", "indexable")
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class Baseline:
         if differing := _differing(before.manifest, after.manifest):
             yield f"The crawls differ in {' and '.join(differing)}, so the pages that one of them lacks are unknown."
         if not _has_same_zones(before.manifest, after.manifest):
-            yield "The crawls have different zone rules, so no link counts as moved. Re-zone one to match the other."
+            yield "The crawls have different zone rules, so no link counts as moved."
 
     def earlier_urls(self, url: str) -> list[str]:
         return [*(old + url.removeprefix(new) for old, new in self.roots if url.startswith(new)), url]
@@ -91,7 +92,7 @@ def build_page_changes(session: "Session", step: "Step") -> None:
     is_comparable = not _differing(before.manifest, after.manifest)
     script = _script("page_changes.sql").format(
         differences=", ".join(
-            map(_difference, (name for name in (*COMPARED, *custom) if name not in _unmeasured(before, after)))
+            _difference(name, before, after) for name in (*COMPARED, *custom) if name not in _unmeasured(before, after)
         ),
         before_is_whole=is_comparable and not before.partial_notice(),
         after_is_whole=is_comparable and not after.partial_notice(),
@@ -105,18 +106,23 @@ def build_link_changes(session: "Session", step: "Step") -> None:
     manifests = (before.manifest, after.manifest)
     if "inlinks" in _unmeasured(before, after):
         raise CrawlError("One of the two is an import with no links, so only their pages can be compared.")
-    batches = max(math.ceil((before.summary.rows["links"] + after.summary.rows["links"]) / _BATCH_LINKS), 1)
-    for batch in range(batches):
-        step("Comparing the links", batch / batches)
-        select = _script("link_changes.sql").format(
-            batches=batches,
-            batch=batch,
-            zone="position" if _has_same_zones(*manifests) else "''",
-            **{name: "NULL" if name in _unmeasured(before, after) else name for name in ("anchor", "follow")},
-            with_scripts="render" not in _differing(*manifests),
-        )
+    step("Finding the pages whose links differ", 0)
+    script = _script("link_origins.sql").format(
+        zone="position" if _has_same_zones(*manifests) else "''",
+        **{name: "NULL" if name in _unmeasured(before, after) else name for name in ("anchor", "follow")},
+        with_scripts="render" not in _differing(*manifests),
+        batch_links=_BATCH_LINKS,
+    )
+    session.execute(script)
+    names = ("batch", "before_first", "before_last", "after_first", "after_last")
+    stretches = ", ".join(f"coalesce({'min' if 'first' in name else 'max'}({name}), -1)" for name in names[1:])
+    batches = session.execute(f"SELECT batch, {stretches} FROM changed_origins GROUP BY batch ORDER BY batch")
+    # With no change, an empty batch still makes the table.
+    for number, batch in enumerate(batches or [(-1,) * len(names)]):
+        step("Comparing the links", number / max(len(batches), 1))
+        select = _script("link_changes.sql").format(**dict(zip(names, batch, strict=True)))
         session.execute(
-            f"{'INSERT INTO link_changes' if batch else 'CREATE OR REPLACE TABLE link_changes AS'} {select}"
+            f"{'INSERT INTO link_changes' if number else 'CREATE OR REPLACE TABLE link_changes AS'} {select}"
         )
 
 
@@ -130,10 +136,12 @@ def _unmeasured(*crawls: StoredCrawl) -> set[str]:
     return {name for crawl in crawls for name in crawl.manifest.unmeasured}
 
 
-def _difference(name: str) -> str:
+def _difference(name: str, before: StoredCrawl, after: StoredCrawl) -> str:
     is_url = any(column.name == name and column.kind == "url" for column in PAGE_COLUMNS)
     old, new = (f"{'mapped' if is_url else ''}({side}.{identifier(name)})" for side in ("_old", "_new"))
-    return f"if({old} IS DISTINCT FROM {new}, {quoted(name)}, NULL)"
+    imported = [value for value, crawl in ((old, before), (new, after)) if crawl.manifest.imported_from]
+    are_known = "".join(f" AND {value} IS NOT NULL" for value in imported if name in _PATCHY)
+    return f"if({old} IS DISTINCT FROM {new}{are_known}, {quoted(name)}, NULL)"
 
 
 def _differing(before: Manifest, after: Manifest) -> list[str]:

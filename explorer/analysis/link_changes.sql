@@ -1,21 +1,17 @@
--- The links that differ, on one batch of the pages that both crawls could tell about. Each occurrence counts.
--- Those of one origin and target are paired off in rounds, the most alike first. `side` is -1 before and 1 after.
+-- The links that differ, on one batch of the changed origins. Each occurrence counts.
+-- Those of one origin and target are paired off in rounds, the most alike first.
 
-WITH origins AS (
-    FROM page_changes WHERE id % {batches} = {batch} AND (has_both_links OR change IN ('added', 'removed'))
-),
-both_sides AS (
-    SELECT -1 AS side, origins.id AS origin_key, key AS target_key, position,
-        {anchor}::VARCHAR AS anchor, {follow}::BOOLEAN AS follow, block
-    FROM before_links AS link JOIN origins ON before_id = origin_id JOIN url_keys ON NOT is_after AND url_keys.id = target_id
-    WHERE qualifying AND ({with_scripts} OR made_by_script IS NOT TRUE)
+WITH both_sides AS (
+    FROM compared_links WHERE side = -1 AND id BETWEEN {before_first} AND {before_last}
     UNION ALL
-    SELECT 1, origins.id, key, position, {anchor}, {follow}, block
-    FROM links AS link JOIN origins ON after_id = origin_id JOIN url_keys ON is_after AND url_keys.id = target_id
-    WHERE qualifying AND ({with_scripts} OR made_by_script IS NOT TRUE)
+    FROM compared_links WHERE side = 1 AND id BETWEEN {after_first} AND {after_last}
 ),
 surplus AS (
-    SELECT * EXCLUDE (side), {zone} AS zone, sum(side)::BIGINT AS net FROM both_sides GROUP BY ALL HAVING net <> 0
+    SELECT * EXCLUDE (side, id), sum(side)::BIGINT AS net
+    FROM both_sides
+    WHERE origin_key IN (SELECT origin_key FROM changed_origins WHERE batch = {batch})
+    GROUP BY ALL
+    HAVING net <> 0
 ),
 -- A link that is only in another block has not changed.
 differing AS (

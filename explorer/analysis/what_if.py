@@ -88,11 +88,13 @@ def _removed(session: "Session", text: str) -> "Flags | None":
     import numpy as np
 
     try:
-        _, predicate = read_filter(text, session.catalogue, "links")
+        condition, predicate = read_filter(text, session.catalogue, "links")
     except OqlError as error:
         raise CrawlError(f"In the filter of the links to remove: {error}") from None
     if predicate is None:
         return None
+    if lacking := session.lacking(session.plan("links", ast.Query(condition))):
+        raise CrawlError(f"The links to remove can't be found. {lacking}")
     removed = np.zeros(session.crawl.summary.rows["links"], np.bool_)
     for batch in session.stream(matching_ids("links", predicate)):
         removed[batch.column(0).to_numpy()] = True

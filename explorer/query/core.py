@@ -89,9 +89,10 @@ class Session:
         tested = {
             field.column for field in plan.tested_fields() if field.values or field.column not in manifest.data_fields
         }
-        if any(isinstance(field, RelatedCount) for field in plan.tested_fields()):
-            tested.add("inlinks")
-        names = sorted(tested.intersection(manifest.unmeasured))
+        has_counts = any(isinstance(field, RelatedCount) for field in plan.tested_fields())
+        names = sorted((tested | {plan.dataset.name}).intersection(manifest.unmeasured))
+        if "inlinks" in manifest.unmeasured and (has_counts or plan.dataset.name in ("links", "external")):
+            names = ["links"]
         return f"Not measured, since the imported files have no {either(names)}." if names else None
 
     def derive(self, table: str, step: "Step" = lambda *_: None) -> None:

@@ -60,7 +60,7 @@ def _figures(visit: Visit, session: Session) -> Child:
     def count(label: str, dataset: str, text: str) -> Node:
         rows = DatasetQuery(dataset, parse(text))
         plan, manifest = session.plan(*rows), session.crawl.manifest
-        is_unknown = (dataset != "pages" and "inlinks" in manifest.unmeasured) or (
+        is_unknown = session.lacking(plan) or (
             text == "indexable" and manifest.imported_from and not session.count(plan)
         )
         return tile(label, None if is_unknown else session.count(plan), visit.link(rows))

@@ -47,7 +47,7 @@ def as_downloaded(tmp_path):
     with zipfile.ZipFile(tmp_path / "download.zip", "w") as archive:
         archive.writestr("Queries.csv", "Top queries,Clicks,Impressions,CTR,Position\nshop.example,5,5,100%,1\n")
         archive.writestr("Pages.csv", SEARCH)
-        archive.writestr("Filters.csv", "Filter,Value\nSearch type,Web\nPage,https://shop.example/\n")
+        archive.writestr("Filters.csv", "Filter,Value\nSearch type,Web\nPage,+/lamps\n")
     return (tmp_path / "download.zip").read_bytes()
 
 
@@ -90,6 +90,14 @@ def test_columns_become_typed_fields(add):
     assert "Left out: 1 with no URL, such as Total" in result.told
 
 
+def test_totals_are_no_header_and_rates_are_not_added_up(add):
+    result = add(
+        "Seite,Sessions,Engaged,CTR\n,30,0.55,1,Grand total\n/,10,50%,0.1\n/?gclid=1,20,70%,0.2\n/lamps,5,9%,0.3",
+        duplicates="sum",
+    )
+    assert result.values("pages", "sessions > 0 select sessions, engaged, ctr") == [(30, None, None), (5, 0.09, 0.3)]
+
+
 def test_a_column_that_stays_text_says_why(add):
     result = add("url,sure,unsure,n\n/,14/03/2026,01/02/2026,1\n/lamps,02/11/2026 10:30,02/11/2026,about 2\n/café,,,3")
     assert result.page("/lamps", "sure", "unsure", "n") == (datetime(2026, 11, 2, 10, 30), "02/11/2026", "about 2")
@@ -104,6 +112,7 @@ def test_a_column_that_stays_text_says_why(add):
     [
         ('url,n\n/,"1,234"', "row 1 below the header: '1,234' in n can be read in two ways", {"decimal": ","}, 1.234),
         ("url,n\n/,1\n/?gclid=5,2", "rows 1 and 2 below the header are both about", {"duplicates": "sum"}, 3),
+        ("url,n\n/,1\n/?gclid=5,1", "rows 1 and 2 below the header are both about", {"duplicates": "first"}, 1),
         ("a,b,n\n/lamps,/,1", "say which column has the URLs", {"url_column": "B"}, 1),
     ],
 )

@@ -213,6 +213,21 @@ def test_any_table_with_named_columns_lacks_what_it_does_not_have(imported):
         )
 
 
+def test_what_an_import_lacks_is_no_finding_no_change_and_no_filter(imported):
+    links, pages = (
+        as_csv([HEADER, *ROWS]),
+        f"Address,Status Code,Content Type,Indexability,UR\n{HOME}/,200,text/html,Indexable,5",
+    )
+    alone = imported(pages)
+    assert "have no links" in linkatlas("view", "run", alone.path, "broken-internal-links").stderr
+    assert "Columns not read: UR" in alone.told
+    assert imported(links, pages).since(imported(links)).rows("page_changes", "change = changed") == []
+    bare = imported(f"From,To,Nofollow\n{HOME}/,/a,TRUE\n{HOME}/,/b,FALSE")
+    assert bare.values("links", "juice > 0 select target") == ["/b"]
+    with pytest.raises(CrawlError, match="have no position"):
+        bare.through(what_if=WhatIf("not position = main")).rows("what_if")
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [

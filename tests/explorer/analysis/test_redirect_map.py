@@ -14,7 +14,8 @@ NEW = "https://new.example"
 
 def test_each_verdict(tmp_path):
     routes = {
-        "/ok": redirect(f"{NEW}/page?utm_source=old"),
+        "/ok": redirect(f"{NEW}/page"),
+        "/ok?utm_source=x": redirect("/page"),
         "/chain": redirect("/ok", 308),
         "/soft": redirect("/ok", 302),
         "/soft-later": redirect(f"{NEW}/soft"),
@@ -22,7 +23,8 @@ def test_each_verdict(tmp_path):
         "/astray": redirect("https://third.example/page"),
         "/to-error": redirect(f"{NEW}/missing"),
         "/loop": redirect("/loop"),
-        "/photo.jpg": redirect(f"{NEW}/page"),
+        "/photo.jpg": redirect(f"{NEW}/page?utm_source=old"),
+        "/page?utm_source=old": "A page",
         "/silent": lambda request: request.reset(),
         "/page": "A page",
         "/robots.txt": text("User-agent: *\nDisallow: /private"),
@@ -30,7 +32,8 @@ def test_each_verdict(tmp_path):
     page = f"{NEW}/page"
     expected = [
         ("/ok", page, "ok", page, 200, 1),
-        ("/photo.jpg", page, "ok", page, 200, 1),
+        ("/ok?utm_source=x", page, "wrong_target", "https://old.example/page", 200, 1),
+        ("/photo.jpg", page, "ok", f"{page}?utm_source=old", 200, 1),
         ("/page", "/page", "ok", "https://old.example/page", 200, 0),
         ("/chain", page, "chain", page, 200, 2),
         ("/soft", page, "temporary", page, 200, 2),
@@ -66,7 +69,7 @@ def test_each_verdict(tmp_path):
     assert "3 ok, 1 chain" in result.stderr
     assert {seen.host for seen in site.requests if seen.headers["Authorization"]} == {"old.example"}
     check = linkatlas("view", "run", tmp_path / "map", "redirects-that-miss-the-map", "--count", "--fail-on-rows")
-    assert (check.returncode, check.stdout) == (3, "12\n")
+    assert (check.returncode, check.stdout) == (3, "13\n")
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,61 @@
+"""From a click to its rows on screen, in a real browser."""
+
+import statistics
+import subprocess
+import time
+
+from playwright.sync_api import sync_playwright
+
+from crawler.render.browsers import find_installed
+from tests.benchmarks.measuring import megabytes
+from tests.support.crawls import COMMAND
+from tests.support.processes import free_port, serving
+
+# Timed in the page, so that none of Playwright's own waits count.
+_CLICK = """async (control) => {
+  const place = () => document.getElementById("rows")?.dataset.place;
+  const [before, started] = [place(), performance.now()];
+  control.click();
+  while ([before, undefined].includes(place())) await new Promise(requestAnimationFrame);
+  return (performance.now() - started) / 1000;
+}"""
+
+
+def time_clicks(crawl):
+    port = free_port()
+    command = [*COMMAND, "explore", crawl, "--no-browser", "--port", port]
+    with serving(command, port, stderr=subprocess.DEVNULL) as server, sync_playwright() as playwright:
+        flags = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+        browser = playwright.chromium.launch(executable_path=find_installed(), args=flags)
+        page = browser.new_page(viewport={"width": 1440, "height": 900})
+        page.set_default_timeout(600_000)
+        page.goto(f"http://127.0.0.1:{port}/")
+        page.locator("#rows").wait_for()
+
+        def settle():
+            page.wait_for_timeout(300)
+            page.locator("[data-test-script-state=notRunning]").wait_for()
+
+        def click(control):
+            settle()
+            return control.evaluate(_CLICK)
+
+        def report(name, seconds):
+            print(f"| {name} | {seconds:.2f} s, {megabytes(server):,.0f} MB |", flush=True)
+
+        controls = {
+            "a zone": [page.get_by_role("checkbox", name=zone) for zone in ("Footer", "Main", "Aside")],
+            "the next page": [page.get_by_role("button", name="Next page")] * 3,
+            "a column's header": [
+                page.get_by_role("button", name=name) for name in ("Juice", "Target: Full URL", "Anchor")
+            ],
+            "a URL, for its details": [page.locator("#rows td.url a").nth(number) for number in (10, 20, 0)],
+        }
+        for name, three in controls.items():
+            report(f"click on {name}", statistics.median(map(click, three)))
+        for tab, end in (("Overview", ".clean"), ("Segments", ".matrix")):
+            settle()
+            started = time.perf_counter()
+            page.get_by_role("link", name=tab, exact=True).click()
+            page.locator(f".st-key-{'clean' if tab == 'Overview' else 'flows'} {end}").first.wait_for()
+            report(f"open {tab}, whole", time.perf_counter() - started)

@@ -1,0 +1,64 @@
+"""Times whole commands, with the peak memory of all their processes."""
+
+import contextlib
+import statistics
+import subprocess
+import time
+from typing import NamedTuple
+
+import psutil
+
+from tests.support.crawls import COMMAND
+from tests.support.processes import descendants
+
+RUNS = 3
+_SHORTEST_SAMPLED = 2
+
+
+class Figure(NamedTuple):
+    seconds: float
+    megabytes: float
+    output: str
+
+    def __str__(self):
+        """Memory is sampled, so a short run's is not known."""
+        memory = f", {self.megabytes:,.0f} MB" if self.seconds >= _SHORTEST_SAMPLED else ""
+        return f"{self.seconds:.{2 if self.seconds < 10 else 1}f} s{memory}"
+
+
+def megabytes(process):
+    """Shared pages are split between their users, so that a browser's processes add up."""
+    total = 0
+    with contextlib.suppress(psutil.Error):
+        for member in [psutil.Process(process.pid), *descendants(process)]:
+            with contextlib.suppress(psutil.Error):
+                total += member.memory_full_info().pss
+    return total / 1e6
+
+
+def measure(command, before=lambda: None, runs=RUNS, keeps_output=False, **options):
+    seconds, peak = [], 0
+    for _ in range(runs):
+        before()
+        started, stdout = time.perf_counter(), subprocess.PIPE if keeps_output else subprocess.DEVNULL
+        process = subprocess.Popen(
+            list(map(str, command)), stdout=stdout, stderr=subprocess.DEVNULL, text=True, **options
+        )
+        while True:
+            try:
+                output, _ = process.communicate(timeout=0.5 if time.perf_counter() - started < 5 else 1)
+                break
+            except subprocess.TimeoutExpired:
+                peak = max(peak, megabytes(process))
+        seconds.append(time.perf_counter() - started)
+        assert process.returncode == 0, command
+    return Figure(statistics.median(seconds), peak, output)
+
+
+def ours(*arguments, **options):
+    return measure([*COMMAND, *arguments], **options)
+
+
+def report(name, own, peer=None):
+    compared = f" {peer} | {peer.seconds / own.seconds:.2f}x |" if peer else ""
+    print(f"| {name} | {own} |{compared}", flush=True)
