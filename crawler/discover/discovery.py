@@ -1,5 +1,6 @@
 """Turns each mention of a page into a place in the frontier, or a reason why it gets none."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from crawler.discover.admission import Admission
@@ -50,6 +51,14 @@ class Discovery:
             "skipped": skipped,
         }
         self._recorder.add("found", row)
+
+    def add_links(self, ids: list[int], followed: Mapping[int, bool], level: int, page_follows: bool) -> None:
+        """`followed` holds places in `ids`. Most links lead to a known page, and change nothing."""
+        sources, linked, improves = self._sources, _BITS[Source.LINK], self.frontier.improves
+        for index, follow in followed.items():
+            url_id = ids[index]
+            if url_id >= len(sources) or not sources[url_id] & linked or improves(url_id, level, 0):
+                self.add(url_id, Source.LINK, level, 0, follow and page_follows)
 
     def restore(self, journal: Journal, visited: list[int]) -> None:
         for url_id in visited:

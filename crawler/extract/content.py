@@ -13,7 +13,8 @@ from crawler.settings import CustomField
 from crawler.store.fields import CUSTOM_PREFIX
 
 # Text runs on through these, so `<b>W</b>ord` is one word.
-_INLINE = ["span", "b", "i", "em", "strong", "code", "u", "sub", "sup", "small", "mark", "abbr", "wbr"]
+# As one selector, which takes one walk of the tree.
+_INLINE = [":is(span, b, i, em, strong, code, u, sub, sup, small, mark, abbr, wbr)"]
 _PUNCTUATION = frozenset((*".,;:!?()[]|/-–—·•»«›‹>&*…¶", ").", "),"))
 _NUMBER = re.compile(r"-?\d+(?:[.,'’ ]\d+)*")
 _NUMBER_FORMS = {

@@ -7,8 +7,16 @@ from selectolax.lexbor import LexborHTMLParser
 
 from crawler.urls import URL_PADDING, Address, UrlRules, root_of
 
+_CACHED = 100_000
 
-@lru_cache(maxsize=100_000)
+
+@lru_cache(maxsize=4)
+def _resolved_on(_rules: UrlRules, _root: str, _encoding: str) -> dict[str, Address | None]:
+    """The hrefs that mean the same on every page of a site, as they are written. Most links are these."""
+    return {}
+
+
+@lru_cache(maxsize=_CACHED)
 def _resolve(rules: UrlRules, href: str, base: str, encoding: str) -> Address | None:
     return rules.resolve(href, base, encoding)
 
@@ -24,22 +32,25 @@ class PageResolver:
             self._directory = self._base.partition("?")[0].rpartition("/")[0] + "/"
         else:
             self._root = self._directory = self._base
+        self._known = _resolved_on(rules, self._root, encoding)
+        if len(self._known) > _CACHED:
+            self._known.clear()
         self.indexes: dict[str, int] = {}
         self.requests: dict[str, str] = {}
         """How to ask for an identity, where that is not the identity itself."""
 
     def resolve(self, href: str) -> Address | None:
         """None for an empty href or another scheme. ValueError for a malformed one."""
-        href = href.strip(URL_PADDING)
+        if known := self._known.get(href):
+            return known
+        written, href = href, href.strip(URL_PADDING)
         if not href:
             return None
-        # The cache hits across pages when it is given only the part of the base that matters.
         if href[0] == "/" or href.startswith(("https://", "http://")):
-            base = self._root
-        elif href[0] in "?#" or ":" in href:
-            base = self._base
-        else:
-            base = self._directory
+            address = self._known[written] = self._rules.resolve(href, self._root, self._encoding)
+            return address
+        # The cache hits across pages when it is given only the part of the base that matters.
+        base = self._base if href[0] in "?#" or ":" in href else self._directory
         if "#" in href:
             href = href[: href.index("#") + 1]
         return _resolve(self._rules, href, base, self._encoding)

@@ -1,6 +1,7 @@
 """Runs the extractor in worker processes, which return rows as Arrow."""
 
 import asyncio
+import gc
 import multiprocessing
 import os
 import signal
@@ -24,6 +25,9 @@ from crawler.store.schemas import EXTRACTED_LINKS, EXTRACTED_RESOURCES
 _MAX_WORKERS = 8
 _BATCH_PAGES = 32
 _BATCH_BYTES = 2_000_000
+
+SELDOM = (50_000, 20, 20)
+"""When to collect garbage. A crawl makes millions of small objects and few cycles, so most searches are wasted."""
 
 _Job = tuple[Document, bool]
 _extractor: Extractor
@@ -143,6 +147,7 @@ def _start_worker(settings: dict[str, Any], hosts: frozenset[str]) -> None:
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     sys.meta_path.insert(0, _WithoutPandas())
     _extractor = Extractor(Settings.model_validate(settings), hosts)
+    gc.set_threshold(*SELDOM)
 
 
 def _exit_with_parent() -> None:
@@ -167,5 +172,7 @@ def _extract_batch(jobs: list[_Job]) -> _Batch:
 
 
 def _to_arrow(rows: Sequence[tuple[Any, ...]], schema: pa.Schema) -> pa.RecordBatch:
-    structs: Any = pa.array(rows, pa.struct(list(schema)))
-    return pa.RecordBatch.from_struct_array(structs)
+    columns = zip(*rows, strict=True) if rows else [()] * len(schema)
+    return pa.record_batch(
+        [pa.array(values, field.type) for values, field in zip(columns, schema, strict=True)], schema=schema
+    )

@@ -34,9 +34,7 @@ class VisitRows:
         if findings:
             row |= findings.fields
             ids = recorder.ids_of(findings.urls, findings.requests)
-            page_follows = row["meta_robots_follow"]
-            for index, follow in findings.followed.items():
-                self._discovery.add(ids[index], Source.LINK, entry.level + 1, 0, follow and page_follows)
+            self._discovery.add_links(ids, findings.followed, entry.level + 1, row["meta_robots_follow"])
             if canonical := findings.canonical:
                 row["rel_canonical"] = canonical.identity
                 if canonical.is_page and (canonical_id := recorder.id_of_address(canonical)) != url_id:
