@@ -16,7 +16,10 @@ _CLICK = """async (control) => {
   const place = () => document.getElementById("rows")?.dataset.place;
   const [before, started] = [place(), performance.now()];
   control.click();
-  while ([before, undefined].includes(place())) await new Promise(requestAnimationFrame);
+  while ([before, undefined].includes(place())) {
+    if (performance.now() - started > 120_000) throw new Error("The click showed no other rows.");
+    await new Promise(requestAnimationFrame);
+  }
   return (performance.now() - started) / 1000;
 }"""
 
@@ -49,10 +52,10 @@ def time_clicks(crawl):
             "a column's header": [
                 page.get_by_role("button", name=name) for name in ("Juice", "Target: Full URL", "Anchor")
             ],
-            "a URL, for its details": [page.locator("#rows td.url a").nth(number) for number in (10, 20, 0)],
         }
         for name, three in controls.items():
             report(f"click on {name}", statistics.median(map(click, three)))
+        report("click on a URL, for its details", click(page.locator("#rows td.url a").first))
         for tab, end in (("Overview", ".clean"), ("Segments", ".matrix")):
             settle()
             started = time.perf_counter()
