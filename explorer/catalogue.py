@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from crawler.store import fields as stored
@@ -10,7 +11,7 @@ from explorer.analysis import columns as derived
 from explorer.oncrawl_names import json_names
 from explorer.typed_urls import TypedUrls
 from oql import ast
-from oql.catalogue import KEY, Counter, Dataset, Field, Forwarding, Relation, Type
+from oql.catalogue import KEY, Counter, Dataset, Field, Forwarding, Relation, Tally, Type
 from oql.errors import either, quoted
 
 
@@ -34,7 +35,7 @@ DATASETS = {
     "redirect_map": About("Redirect map", "old URL", "old_url verdict expected_url final_url status_code final_status_code hops"),
 }  # fmt: skip
 COMPARISONS = ("page_changes", "link_changes")
-STORED_TABLES = ("urls", "links", "pages", "external", "resources", "redirect_map")
+STORED_TABLES = ("urls", "links", "pages", "external", "resources", "redirect_map", *stored.LINK_TALLIES)
 OTHER = "other"
 """The segment of the pages that match no rule."""
 
@@ -52,17 +53,19 @@ QUALIFYING = ast.Flag(ast.Word("qualifying"))
 _IS_EXTERNAL = ast.Test(ast.Word("category"), "=", (ast.Word("external"),))
 _IS_INTERNAL = ast.Test(ast.Word("category"), "in", (ast.Word("internal"), ast.Word("self_referencing")))
 _INTERNAL, _EXTERNAL = ast.And((QUALIFYING, _IS_INTERNAL)), ast.And((QUALIFYING, _IS_EXTERNAL))
+_TALLIES = tuple(Tally(table, frozenset(columns)) for table, columns in stored.LINK_TALLIES.items())
+_of_links = partial(Counter, "links", tallies=_TALLIES)
 _INLINKS = {
-    "inlinks": Counter("links", "target_id", QUALIFYING),
-    "unique_inlinks": Counter("links", "target_id", QUALIFYING, distinct="origin_id"),
+    "inlinks": _of_links("target_id", QUALIFYING),
+    "unique_inlinks": _of_links("target_id", QUALIFYING, distinct="origin_id"),
 }
 _OUTLINKS = {
-    "outlinks": Counter("links", "origin_id", _INTERNAL, known_if="outlinks"),
-    "unique_outlinks": Counter("links", "origin_id", _INTERNAL, "target_id", "outlinks"),
-    "external_outlinks": Counter("links", "origin_id", _EXTERNAL, known_if="outlinks"),
-    "unique_external_outlinks": Counter("links", "origin_id", _EXTERNAL, "target_id", "outlinks"),
+    "outlinks": _of_links("origin_id", _INTERNAL, known_if="outlinks"),
+    "unique_outlinks": _of_links("origin_id", _INTERNAL, "target_id", "outlinks"),
+    "external_outlinks": _of_links("origin_id", _EXTERNAL, known_if="outlinks"),
+    "unique_external_outlinks": _of_links("origin_id", _EXTERNAL, "target_id", "outlinks"),
 }
-_ARRIVING = Counter("links", "target_id", QUALIFYING, forwarding=Forwarding("urls", "landing_id", "origin_id"))
+_ARRIVING = _of_links("target_id", QUALIFYING, forwarding=Forwarding("urls", "landing_id", "origin_id"))
 COUNTERS = {"pages": _INLINKS | _OUTLINKS | {"arriving_links": _ARRIVING}, "external": _INLINKS}
 
 
@@ -125,6 +128,7 @@ def datasets(
             tuple(DATASETS[name].columns.split()),
             COUNTERS.get(name, {}),
             json_names(name, (field.name for field in fields)),
+            _TALLIES if name == "links" else (),
         )
         for name, fields in by_dataset.items()
     }

@@ -9,6 +9,8 @@ from oql.errors import OqlError, either, quoted, suggestion
 
 KEY = "id"
 """The unique integer column that every table has."""
+SIZE = "size"
+"""The column of a tally that holds the number of rows."""
 
 
 class Type(Enum):
@@ -53,6 +55,14 @@ class Field:
 
 
 @dataclass(frozen=True)
+class Tally:
+    """A table that has a dataset's rows counted by some columns. A count that needs no others reads it in their place."""
+
+    table: str
+    columns: frozenset[str]
+
+
+@dataclass(frozen=True)
 class Forwarding:
     """A counted row is credited to the row that `column` of `table` names, in place of the one that it refers to."""
 
@@ -75,6 +85,8 @@ class Counter:
     known_if: str | None = None
     """The count is missing where this column of our own is."""
     forwarding: Forwarding | None = None
+    tallies: tuple[Tally, ...] = ()
+    """Those of `dataset`."""
 
 
 @dataclass(frozen=True)
@@ -97,6 +109,8 @@ class Dataset:
     counters: Mapping[str, Counter]
     json_names: Mapping[str, JsonName]
     """By the name of our field."""
+    tallies: tuple[Tally, ...] = ()
+    """The smallest first."""
 
     @property
     def offered_fields(self) -> list[Field]:

@@ -65,6 +65,7 @@ class Function:
     """Those that its field can have. Empty if it takes no field."""
     sql: str
     gives: Literal["count", "decimal", "same"]
+    ignores_repeats: bool = False
 
 
 _NUMBER = frozenset((Type.NUMBER,))
@@ -72,11 +73,11 @@ AGGREGATES = {
     function.name: function
     for function in (
         Function("count", "Count", frozenset(), "count(*)", "count"),
-        Function("count_distinct", "Distinct", _ANY, "count(DISTINCT {0})", "count"),
+        Function("count_distinct", "Distinct", _ANY, "count(DISTINCT {0})", "count", ignores_repeats=True),
         Function("sum", "Sum of", _NUMBER, "sum({0})", "same"),
         Function("avg", "Average", _NUMBER, "avg({0})", "decimal"),
-        Function("min", "Lowest", _ORDERED, "min({0})", "same"),
-        Function("max", "Highest", _ORDERED, "max({0})", "same"),
+        Function("min", "Lowest", _ORDERED, "min({0})", "same", ignores_repeats=True),
+        Function("max", "Highest", _ORDERED, "max({0})", "same", ignores_repeats=True),
         Function("median", "Median", _NUMBER, "median({0})", "decimal"),
     )
 }

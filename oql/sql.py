@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import date, datetime
 from typing import NamedTuple
 
-from oql.catalogue import KEY, Field, Relation
+from oql.catalogue import KEY, SIZE, Dataset, Field, Relation, Tally
 from oql.operators import OPERATORS
 from oql.plan import Aggregate, Comparison, Complement, Grouping, Junction, Plan, Predicate, RelatedCount, Value
 
@@ -33,12 +33,12 @@ def count_rows(plan: Plan) -> Statement:
     return Statement(_count(plan, parameters), parameters)
 
 
-def count_by(dataset: str, predicate: Predicate | None, fields: Sequence[Field]) -> Statement:
+def count_by(dataset: Dataset, predicate: Predicate | None, fields: Sequence[Field]) -> Statement:
     """The number of rows that pass, for each combination of the fields' values."""
     parameters: list[Parameter] = []
-    writer = _Writer(_name(dataset), parameters)
-    columns = ", ".join(map(writer.value, fields))
-    return Statement(f"SELECT {columns}, count(*){writer.rows_passing(predicate)} GROUP BY ALL", parameters)
+    writer = _Writer(_name(dataset.name), parameters, dataset.tallies)
+    columns, rows = ", ".join(map(writer.value, fields)), writer.rows_passing(predicate)
+    return Statement(f"SELECT {columns}, {writer.count}{rows} GROUP BY ALL", parameters)
 
 
 def matching_ids(dataset: str, predicate: Predicate) -> Statement:
@@ -104,8 +104,9 @@ def _select(plan: Plan, parameters: list[Parameter] | None, offset: int, count: 
 
 
 def _count(plan: Plan, parameters: list[Parameter] | None) -> str:
-    count = "count(*)" if plan.limit is None else f"least(count(*), {int(plan.limit)})"
-    return f"SELECT {count}{_Writer(_source(plan, parameters), parameters).rows_passing(plan.predicate)}"
+    writer = _Writer(_source(plan, parameters), parameters, () if plan.grouping else plan.dataset.tallies)
+    rows = writer.rows_passing(plan.predicate)
+    return f"SELECT {writer.count if plan.limit is None else f'least({writer.count}, {int(plan.limit)})'}{rows}"
 
 
 def _order(plan: Plan, writer: "_Writer") -> str:
@@ -116,25 +117,29 @@ def _order(plan: Plan, writer: "_Writer") -> str:
 
 
 def _source(plan: Plan, parameters: list[Parameter] | None) -> str:
-    table = _name(plan.dataset.name)
-    return f"({_groups(plan.grouping, _Writer(table, parameters))})" if plan.grouping else table
+    return f"({_groups(plan.dataset, plan.grouping, parameters)})" if plan.grouping else _name(plan.dataset.name)
 
 
-def _groups(grouping: Grouping, writer: "_Writer") -> str:
-    inputs, outputs = ["1 AS one"], []
+def _groups(dataset: Dataset, grouping: Grouping, parameters: list[Parameter] | None) -> str:
+    only_counts = all(item.argument is None or item.function.ignores_repeats for _, item in grouping.aggregates)
+    writer = _Writer(_name(dataset.name), parameters, dataset.tallies if only_counts else ())
+    inputs = []
     for name, key in grouping.keys:
         value = writer.stand_in(key) if key.relation else writer.value(key)
         # A row is in the group of each of its list's values, or of the missing value if it has none.
         value = f"unnest(if(len({value}) > 0, list_distinct({value}), [NULL]))" if key.is_list else value
         inputs.append(f"{value} AS {_name(name)}")
-        outputs.append(_name(name))
     for name, aggregate in grouping.aggregates:
         if argument := aggregate.argument:
             value = writer.stand_in(argument) if aggregate.function.gives == "count" else writer.value(argument)
             inputs.append(f"{value} AS {_name(name + '_of')}")
-        outputs.append(f"{_aggregate(aggregate, _name(name + '_of'))} AS {_name(name)}")
-    rows = f"SELECT {', '.join(inputs)}{writer.rows_passing(grouping.predicate)}"
-    return f"SELECT {', '.join(outputs)} FROM ({rows})\nGROUP BY ALL"
+    rows = writer.rows_passing(grouping.predicate)
+    inputs.append(f"{_ROW}.{SIZE}" if writer.tally else "1 AS one")
+    outputs = [_name(name) for name, _ in grouping.keys] + [
+        f"{_aggregate(item, _name(name + '_of')) if item.argument else writer.count} AS {_name(name)}"
+        for name, item in grouping.aggregates
+    ]
+    return f"SELECT {', '.join(outputs)} FROM (SELECT {', '.join(inputs)}{rows}) AS {_ROW}\nGROUP BY ALL"
 
 
 def _aggregate(aggregate: Aggregate, column: str) -> str:
@@ -150,14 +155,31 @@ def _name(identifier: str) -> str:
 class _Writer:
     """Writes expressions on the rows of one table, and joins on whatever they turn out to need."""
 
-    def __init__(self, table: str, parameters: list[Parameter] | None) -> None:
+    def __init__(self, table: str, parameters: list[Parameter] | None, tallies: Sequence[Tally] = ()) -> None:
+        """Give `tallies` only if the rows are to be counted."""
         self._table, self._parameters = table, parameters
+        # People are shown the plain table.
+        self._tallies = () if parameters is None else tallies
         self._aliases: dict[Relation | RelatedCount, str] = {}
         self._joins = ""
 
     def rows(self, tests: Sequence[str]) -> str:
         """FROM and WHERE. Call it once every expression is written."""
-        return f"\nFROM {self._table} AS {_ROW}{self._joins}" + (f"\nWHERE {' AND '.join(tests)}" if tests else "")
+        table = _name(self.tally.table) if self.tally else self._table
+        return f"\nFROM {table} AS {_ROW}{self._joins}" + (f"\nWHERE {' AND '.join(tests)}" if tests else "")
+
+    @property
+    def tally(self) -> Tally | None:
+        return self._tallies[0] if self._tallies else None
+
+    @property
+    def count(self) -> str:
+        """Like `rows`, it depends on every expression."""
+        return f"CAST(coalesce(sum({_ROW}.{SIZE}), 0) AS BIGINT)" if self.tally else "count(*)"
+
+    def column(self, name: str) -> str:
+        self._tallies = [tally for tally in self._tallies if name in tally.columns]
+        return f"{_ROW}.{_name(name)}"
 
     def rows_passing(self, predicate: Predicate | None) -> str:
         return self.rows([self.test(predicate)] if predicate else [])
@@ -165,12 +187,12 @@ class _Writer:
     def value(self, field: Field) -> str:
         if isinstance(field, RelatedCount):
             count, known_if = f"coalesce({self._join(field)}.total, 0)", field.counter.known_if
-            return f"if({_ROW}.{_name(known_if)} IS NULL, NULL, {count})" if known_if else count
-        return f"{self._join(field.relation) if field.relation else _ROW}.{_name(field.column)}"
+            return f"if({self.column(known_if)} IS NULL, NULL, {count})" if known_if else count
+        return f"{self._join(field.relation)}.{_name(field.column)}" if field.relation else self.column(field.column)
 
     def stand_in(self, field: Field) -> str:
         """What to sort, group or count by in the field's place."""
-        return f"{_ROW}.{_name(field.sorts_as)}" if field.sorts_as else self.value(field)
+        return self.column(field.sorts_as) if field.sorts_as else self.value(field)
 
     def _join(self, other: Relation | RelatedCount) -> str:
         if other not in self._aliases:
@@ -178,25 +200,25 @@ class _Writer:
             table, key = (
                 (_name(other.table), other.foreign_key) if isinstance(other, Relation) else (self._counts(other), KEY)
             )
-            self._joins += f"\nLEFT JOIN {table} AS {alias} ON {alias}.{KEY} = {_ROW}.{_name(key)}"
+            self._joins += f"\nLEFT JOIN {table} AS {alias} ON {alias}.{KEY} = {self.column(key)}"
         return self._aliases[other]
 
     def _counts(self, count: RelatedCount) -> str:
         counter = count.counter
-        writer = _Writer(_name(counter.dataset), self._parameters)
-        owner, tests = f"{_ROW}.{_name(counter.foreign_key)}", [writer.test(count.predicate)]
+        writer = _Writer(_name(counter.dataset), self._parameters, counter.tallies)
+        owner, tests = writer.column(counter.foreign_key), [writer.test(count.predicate)]
         if forwarding := counter.forwarding:
             owner = f"{writer._join(Relation(forwarding.table, counter.foreign_key))}.{_name(forwarding.column)}"
-            tests.append(f"{_ROW}.{_name(forwarding.except_from)} <> {owner}")
-        counted = f"DISTINCT {_ROW}.{_name(counter.distinct)}" if counter.distinct else "*"
-        return f"(SELECT {owner} AS {KEY}, count({counted}) AS total{writer.rows(tests)}\nGROUP BY ALL)"
+            tests.append(f"{writer.column(forwarding.except_from)} <> {owner}")
+        total = f"count(DISTINCT {writer.column(counter.distinct)})" if counter.distinct else writer.count
+        return f"(SELECT {owner} AS {KEY}, {total} AS total{writer.rows(tests)}\nGROUP BY ALL)"
 
     def test(self, predicate: Predicate, within: Relation | None = None) -> str:
         """SQL that is true for the rows that pass. For the others it is false or NULL."""
         if within is None and (relation := _sole_relation(predicate)):
             # The test runs once for each row of the other table, not once for each of ours.
             test = self.test(predicate, within=relation)
-            return f"{_ROW}.{_name(relation.foreign_key)} IN (SELECT {KEY} FROM {_name(relation.table)} WHERE {test})"
+            return f"{self.column(relation.foreign_key)} IN (SELECT {KEY} FROM {_name(relation.table)} WHERE {test})"
         match predicate:
             case Comparison():
                 return self._comparison(predicate, within)

@@ -25,6 +25,12 @@ def followed(links: pa.Table) -> Flags:
     return flags
 
 
+def _equals(column: Any, text: str) -> Flags:
+    coded = column.combine_chunks().dictionary_encode()
+    flags: Flags = pc.equal(coded.dictionary, pa.scalar(text)).to_numpy(zero_copy_only=False)[coded.indices]
+    return flags
+
+
 @dataclass(frozen=True)
 class LinkKinds:
     """A chunk of link rows as arrays, with the rules for which of them count."""
@@ -41,7 +47,7 @@ class LinkKinds:
             links["origin_id"].to_numpy(),
             links["target_id"].to_numpy(),
             links["qualifying"].to_numpy(),
-            pc.equal(links["category"], pa.scalar("external")).to_numpy(),
+            _equals(links["category"], "external"),
             followed(links),
         )
 
@@ -109,12 +115,11 @@ class LinkMetrics:
         for prefix, kind in (("", ~links.external), ("external_", links.external)):
             chosen = links.qualifying & kind
             origins, targets = links.origins[chosen], links.targets[chosen]
-            pairs = np.sort(origins.astype(np.int64) << 32 | targets)
-            pairs = pairs[_starts_of_runs(pairs)]
+            unique_origins, unique_targets = distinct_pairs(origins, targets)
             np.add.at(self.counts[f"{prefix}outlinks"], origins, 1)
-            np.add.at(self.counts[f"unique_{prefix}outlinks"], pairs >> 32, 1)
+            np.add.at(self.counts[f"unique_{prefix}outlinks"], unique_origins, 1)
             np.add.at(self.counts["inlinks"], targets, 1)
-            np.add.at(self.counts["unique_inlinks"], pairs & 0xFFFFFFFF, 1)
+            np.add.at(self.counts["unique_inlinks"], unique_targets, 1)
         np.add.at(self.counts["follow_inlinks"], links.targets[links.qualifying & links.follow], 1)
         np.add.at(self.counts["nofollow_inlinks"], links.targets[links.qualifying & ~links.follow], 1)
 
@@ -129,5 +134,14 @@ def column_by_id(
     return values
 
 
+def distinct_pairs(first: Ids, second: Ids) -> tuple[Ids, Ids]:
+    pairs = first.astype(np.int64) << 32 | second
+    pairs.sort()
+    pairs = pairs[_starts_of_runs(pairs)]
+    return (pairs >> 32).astype(np.int32), pairs.astype(np.int32)
+
+
 def _starts_of_runs(values: NDArray[np.integer]) -> NDArray[np.intp]:
-    return np.flatnonzero(np.diff(values, prepend=NONE))
+    is_start = np.ones(len(values), np.bool_)
+    np.not_equal(values[1:], values[:-1], out=is_start[1:])
+    return np.flatnonzero(is_start)

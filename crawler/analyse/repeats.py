@@ -5,7 +5,9 @@ from collections.abc import Iterable
 import numpy as np
 import pyarrow as pa
 from duckdb import DuckDBPyConnection
+from numpy.typing import NDArray
 
+from crawler.analyse.graph import Ids, distinct_pairs
 from crawler.store.ahead import one_ahead
 
 REPEAT_COLUMNS = ["origin_id", "target_id", "block", "anchor"]
@@ -20,7 +22,9 @@ class Repeats:
         self._database = database
         database.execute("CREATE TABLE repeats (key UBIGINT, pages INTEGER)")
         for chunk in one_ahead(chunks):
-            database.from_arrow(chunk).aggregate(f"{_KEY}, count(DISTINCT origin_id)", "key").insert_into("repeats")
+            keys, codes = self._keys_of(chunk)
+            pages = np.bincount(distinct_pairs(codes, chunk["origin_id"].to_numpy())[0])
+            database.from_arrow(pa.table([keys, pages], ["key", "pages"])).insert_into("repeats")
         repeated = database.sql(
             "SELECT key, sum(pages)::INTEGER AS total FROM repeats GROUP BY key HAVING total > 1 ORDER BY key"
         ).fetchnumpy()
@@ -30,14 +34,18 @@ class Repeats:
         self._pages = np.append(repeated["total"], 1)
 
     def add_to(self, links: pa.Table, parsed_pages: int) -> pa.Table:
-        keys = self._database.from_arrow(links.select(REPEAT_COLUMNS)).project(_KEY).to_arrow_table()["key"]
-        coded = keys.combine_chunks().dictionary_encode()
-        distinct = coded.dictionary.to_numpy()
+        distinct, codes = self._keys_of(links)
         places = np.searchsorted(self._keys, distinct)
-        pages = np.where(self._keys[places] == distinct, self._pages[places], 1).astype(np.int64)[coded.indices]
+        pages = np.where(self._keys[places] == distinct, self._pages[places], 1).astype(np.int64)[codes]
         share = pages / max(parsed_pages, 1)
         columns = {"repeat_pages": pages, "repeat_share": share, "sitewide": (share >= _SITEWIDE_SHARE) & (pages > 1)}
         has_no_block = links["block"].is_null().to_numpy()
         for name, values in columns.items():
             links = links.append_column(name, pa.array(values, mask=has_no_block))
         return links
+
+    def _keys_of(self, links: pa.Table) -> tuple[NDArray[np.uint64], Ids]:
+        """The different keys, and each link's place among them."""
+        keys = self._database.from_arrow(links.select(REPEAT_COLUMNS)).project(_KEY).to_arrow_table()["key"]
+        coded = keys.combine_chunks().dictionary_encode()
+        return coded.dictionary.to_numpy(), coded.indices.to_numpy()

@@ -18,10 +18,11 @@ from crawler.analyse.measures import Measures, measure
 from crawler.analyse.repeats import REPEAT_COLUMNS, Repeats
 from crawler.errors import CrawlError
 from crawler.store.ahead import one_ahead
-from crawler.store.database import connect, create_view, identifier, quoted
+from crawler.store.database import connect, create_view, identifier, quoted, reading
 from crawler.store.fields import (
     CUSTOM_PREFIX,
     EXTERNAL_COLUMNS,
+    LINK_TALLIES,
     PAGE_COLUMNS,
     REDIRECT_MAP_COLUMNS,
     URL_COLUMNS,
@@ -47,6 +48,7 @@ def build_tables(folder: CrawlFolder) -> None:
     try:
         with connect(draft / "spill") as database:
             rows = _write_tables(database, journal, manifest, draft)
+            _write_tallies(database, draft)
             counts = database.sql(
                 "SELECT fetch_status, count(*), count(status_code) FROM answers SEMI JOIN known USING (id) "
                 "GROUP BY ALL ORDER BY ALL"
@@ -120,6 +122,17 @@ def _write_tables(
     }
 
 
+def _write_tallies(database: duckdb.DuckDBPyConnection, draft: Path) -> None:
+    """Each is made from the last one if that has its columns, else from the links."""
+    last: tuple[str, ...] = ()
+    source = draft / "links.parquet"
+    for table, columns in reversed(LINK_TALLIES.items()):
+        rows, size = (source, "sum(size)") if set(columns) <= set(last) else (draft / "links.parquet", "count(*)")
+        source, last = draft / f"{table}.parquet", columns
+        select = f"SELECT {', '.join(columns)}, {size}::BIGINT AS size {reading([rows])} GROUP BY ALL"
+        database.execute(f"COPY ({select}) TO {quoted(source)} (COMPRESSION zstd)")
+
+
 def _identity(rules: UrlRules, url: str) -> str:
     return rules.identity_of(url) or url
 
@@ -143,7 +156,9 @@ def _stream(
             rows = rows.set_column(number, rows.column_names[number], ids)
         return rows.add_column(0, "id", pa.array(np.arange(first, first + len(rows))))
 
-    schema = numbered(finish(journal.schemas[table].empty_table().drop_columns("sequence"), measures), 0).schema
+    empty = journal.schemas[table].empty_table().drop_columns("sequence")
+    coded = [column.dictionary_encode() if column.type == pa.string() else column for column in empty.columns]
+    schema = numbered(finish(pa.table(coded, empty.column_names), measures), 0).schema
     written = 0
     with pq.ParquetWriter(
         draft / f"{table}.parquet",
@@ -151,7 +166,8 @@ def _stream(
         compression="zstd",
         use_dictionary=schema.names[1:],  # type: ignore[arg-type]
         column_encoding={"id": "DELTA_BINARY_PACKED"},
-        write_statistics=[field.name for field in schema if field.type != pa.string()],
+        write_statistics=[field.name for field in schema if not pa.types.is_dictionary(field.type)],
+        store_schema=False,
     ) as writer:
         for chunk in one_ahead(finish(chunk, measures) for chunk in journal.page_rows(table, _ROW_GROUP)):
             writer.write_table(numbered(chunk, written), row_group_size=2 * _ROW_GROUP)

@@ -1,16 +1,15 @@
 """Runs the extractor in worker processes, which return rows as Arrow."""
 
 import asyncio
-import gc
 import multiprocessing
 import os
 import signal
-import sys
 import threading
 from collections import deque
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import ExitStack
 from functools import partial
 from typing import Any, NamedTuple, Self
 
@@ -21,16 +20,15 @@ from crawler.extract.document import Document
 from crawler.extract.extractor import Extractor, Findings, NeedsBrowser
 from crawler.settings import Settings
 from crawler.store.schemas import EXTRACTED_LINKS, EXTRACTED_RESOURCES
+from crawler.tuning import collecting_seldom, without_pandas
 
 _MAX_WORKERS = 8
 _BATCH_PAGES = 32
 _BATCH_BYTES = 2_000_000
 
-SELDOM = (50_000, 20, 20)
-"""When to collect garbage. A crawl makes millions of small objects and few cycles, so most searches are wasted."""
-
 _Job = tuple[Document, bool]
 _extractor: Extractor
+_for_life = ExitStack()
 
 
 class Page(NamedTuple):
@@ -132,22 +130,14 @@ def _split(batch: _Batch) -> list[Page | NeedsBrowser]:
     return pages
 
 
-class _WithoutPandas:
-    """pyarrow would import pandas, at half a second and 50 MB a worker, only to see that lists are lists."""
-
-    def find_spec(self, name: str, *_: object) -> None:
-        if name == "pandas":
-            raise ModuleNotFoundError(name)
-
-
 def _start_worker(settings: dict[str, Any], hosts: frozenset[str]) -> None:
     global _extractor
     # Ctrl-C reaches the whole process group, but the crawl decides how to stop.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
-    sys.meta_path.insert(0, _WithoutPandas())
+    _for_life.enter_context(without_pandas())
+    _for_life.enter_context(collecting_seldom())
     _extractor = Extractor(Settings.model_validate(settings), hosts)
-    gc.set_threshold(*SELDOM)
 
 
 def _exit_with_parent() -> None:

@@ -30,6 +30,8 @@ _MAX_ROW_BYTES = 2_000_000
 _MAX_WORKBOOK_BYTES = 4_000_000_000
 _HEAD_BYTES = 4_000_000
 _HEAD_ROWS = 50
+# With small row groups and CSV buffers, few rows wait in memory for their turn.
+_STAGING = "COMPRESSION lz4, WRITE_BLOOM_FILTER false, ROW_GROUP_SIZE 16384"
 _DELIMITERS = ",;\t|"
 csv.field_size_limit(_MAX_ROW_BYTES)
 
@@ -60,9 +62,7 @@ class Table:
         select = ", ".join(f'c{number}::VARCHAR AS "{role}"' for role, number in columns.items())
 
         def copy(source: str) -> Path:
-            database.execute(
-                f"COPY (SELECT {select} FROM {source}) TO {quoted(path)} (COMPRESSION lz4, WRITE_BLOOM_FILTER false)"
-            )
+            database.execute(f"COPY (SELECT {select} FROM {source}) TO {quoted(path)} ({_STAGING})")
             return path
 
         try:
@@ -285,5 +285,5 @@ def _read_csv(path: Path, width: int, delimiter: str, skipped: int, is_gzip: boo
     return (
         f"read_csv({pattern_of(path)}, auto_detect = false, header = false, skip = {skipped}, delim = {quoted(delimiter)}, "
         f"quote = '\"', escape = '\"', columns = {{{columns}}}, compression = '{'gzip' if is_gzip else 'none'}', "
-        f"max_line_size = {_MAX_ROW_BYTES}, hive_partitioning = false)"
+        f"max_line_size = {_MAX_ROW_BYTES}, buffer_size = {2 * _MAX_ROW_BYTES}, hive_partitioning = false)"
     )

@@ -27,6 +27,7 @@ from crawler.store.database import connect
 from crawler.store.fields import Source, unmeasured_fields
 from crawler.store.folder import CrawlFolder, Manifest, now
 from crawler.store.journal import Journal
+from crawler.tuning import collecting_seldom
 from crawler.urls import Address, UrlRules, host_of, root_of
 
 _MOST_NAMED = 8
@@ -52,7 +53,7 @@ def import_files(
     given = _checked(columns or {})
     folder.require_vacant()
     out.mkdir(parents=True, exist_ok=True)
-    with folder.exclusive():
+    with folder.exclusive(), collecting_seldom():
         try:
             # An import that was killed leaves its journal.
             shutil.rmtree(folder.journal_path(1), ignore_errors=True)

@@ -1,19 +1,18 @@
 """What the jobs share: the event loop, and writing to a crawl while they run."""
 
 import asyncio
-import gc
 import sys
 from collections.abc import AsyncIterator, Coroutine
 from contextlib import asynccontextmanager
 from typing import Any, TypeVar
 
 from crawler.errors import CrawlError
-from crawler.extract.workers import SELDOM
 from crawler.fetch.response import Response
 from crawler.jobs.progress import Reporter
 from crawler.reader import StoredCrawl, open_crawl
 from crawler.store.folder import CrawlFolder
 from crawler.store.recorder import Recorder
+from crawler.tuning import collecting_seldom
 from crawler.urls import Address, UrlRules
 
 T = TypeVar("T")
@@ -21,16 +20,12 @@ T = TypeVar("T")
 
 def run(job: Coroutine[Any, Any, T]) -> T:
     """Run a job to its end. Ctrl-C cancels it, lets it save its work, and then raises KeyboardInterrupt."""
-    usual = gc.get_threshold()
-    gc.set_threshold(*SELDOM)
-    try:
+    with collecting_seldom():
         if sys.platform == "win32":
             return asyncio.run(job)
         import uvloop
 
         return uvloop.run(job)
-    finally:
-        gc.set_threshold(*usual)
 
 
 @asynccontextmanager

@@ -181,6 +181,14 @@ LINK_COLUMNS = (
     Column("sitewide", "boolean", "Sitewide", "Whether it is repeated, on at least half of the parsed pages."),
 )
 
+_LINK_KIND = ("position", "category", "follow", "qualifying", "sitewide", "target_status_code")
+LINK_TALLIES = {
+    "links_by_kind": _LINK_KIND,
+    "links_by_target": ("target_id", *_LINK_KIND),
+    "links_by_origin": ("origin_id", *_LINK_KIND),
+}
+"""Tables of the number of links, in `size`, for each combination of these columns. The smallest is first."""
+
 EXTERNAL_COLUMNS = (
     *URL_COLUMNS,
     Column("inlinks", "integer", "Inlinks", "Qualifying links to the URL."),

@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 
 from crawler.errors import CrawlError
 from crawler.store.folder import CrawlFolder, Manifest, count_commits, flush_to_disk, segment_name, segments
-from crawler.store.schemas import journal_schemas
+from crawler.store.schemas import journal_schemas, text_columns
 
 _SMALL_SEGMENT_BYTES = 1_000_000
 _MERGE_COUNT = 64
@@ -40,12 +40,14 @@ class Journal:
         parts = [read_file(path, columns) for path in self.files(table)]
         return pa.concat_tables(parts) if parts else empty.select(columns or empty.column_names)
 
-    def chunks(self, table: str, rows: int, columns: list[str] | None = None) -> Iterator[pa.Table]:
+    def chunks(
+        self, table: str, rows: int, columns: list[str] | None = None, coded: list[str] | None = None
+    ) -> Iterator[pa.Table]:
         """The table in pieces of at least this many rows. A page's rows are never split."""
         parts: list[pa.Table] = []
         size = 0
         for path in self.files(table):
-            parts.append(read_file(path, columns))
+            parts.append(read_file(path, columns, coded))
             size += len(parts[-1])
             if size >= rows:
                 yield pa.concat_tables(parts)
@@ -60,14 +62,17 @@ class Journal:
         return dict(zip(values[1], zip(*values[2:], strict=True), strict=True))
 
     def page_rows(self, table: str, rows: int, columns: list[str] | None = None) -> Iterator[pa.Table]:
-        """Chunks of `links` or `resources`, without the rows of visits that later ones replaced."""
+        """Chunks of `links` or `resources`, without the rows of visits that later ones replaced.
+
+        Their text repeats, so it stays dictionary-encoded.
+        """
         visits = self.read("visits", ["id", "sequence"])
         last = visits.group_by("id").aggregate([("sequence", "max")])["sequence_max"]
         replaced = np.setdiff1d(visits["sequence"].to_numpy(), last.to_numpy())
-        for chunk in self.chunks(table, rows, columns and [*columns, "sequence"]):
+        for chunk in self.chunks(table, rows, columns and [*columns, "sequence"], text_columns(self.schemas[table])):
             if len(replaced):
                 chunk = chunk.filter(pa.array(~np.isin(chunk["sequence"].to_numpy(), replaced)))
-            yield chunk.drop_columns("sequence")
+            yield chunk.drop_columns("sequence").unify_dictionaries()
 
     def commit(self, tables: Mapping[str, pa.Table]) -> None:
         number = self.commits + 1
@@ -92,7 +97,7 @@ class Journal:
                     rows,
                     path,
                     compression="zstd",
-                    use_dictionary=table != "html",
+                    use_dictionary=table != "html" and text_columns(self.schemas[table]),  # type: ignore[arg-type]
                     write_statistics=False,
                     data_page_size=page_size,
                     store_schema=table == "html",
@@ -132,9 +137,9 @@ def whole_pages(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
     yield from rest
 
 
-def read_file(path: Path, columns: list[str] | None = None) -> pa.Table:
+def read_file(path: Path, columns: list[str] | None = None, coded: list[str] | None = None) -> pa.Table:
     try:
-        with pq.ParquetFile(path) as file:
+        with pq.ParquetFile(path, read_dictionary=coded) as file:
             return file.read(columns)
     except pa.ArrowInvalid:
         raise CrawlError(f"{path} is damaged. Restore it from a copy, or crawl again.") from None

@@ -71,3 +71,7 @@ def journal_schemas(custom_fields: Mapping[str, Any]) -> dict[str, pa.Schema]:
             [*_SEQUENCE, *_text("identity", "url", "content_type", "dom_url"), ("html", pa.large_binary())]
         ),
     }
+
+
+def text_columns(schema: pa.Schema) -> list[str]:
+    return [field.name for field in schema if field.type == pa.string()]

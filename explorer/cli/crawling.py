@@ -8,6 +8,7 @@ import typer
 from crawler.errors import CrawlError
 from crawler.reader import StoredCrawl
 from crawler.store.fields import FetchStatus
+from crawler.tuning import without_pandas
 from explorer.cli import options
 from explorer.cli.options import flag, given_settings
 from explorer.cli.terminal import live_progress, say, write_rows
@@ -106,7 +107,7 @@ def crawl(
     settings = given_settings(context, config)
     start = read_url_list(url_list) if url_list else url
     folder = Workspace(workspace).folder_for(start, out, resume)
-    with live_progress() as reporter:
+    with without_pandas(), live_progress() as reporter:
         result = crawl_site(start, folder, settings, reporter, resume)
     interrupted = result.manifest.ending == "interrupted"
     if then_check and not interrupted:

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from crawler.errors import CrawlError, is_ctrl_c
+from crawler.tuning import without_pandas
 from explorer.cli import analysing, crawling, importing, managing, reading, sharing, views
 from explorer.cli.terminal import say
 from oql.errors import OqlError
@@ -53,9 +54,12 @@ def _print_version(asked: bool) -> None:
 
 @app.callback()
 def _overview(
+    context: typer.Context,
     version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
 ) -> None:
     """Crawl a site, query its links and pages, and explore them by page zone."""
+    if context.invoked_subcommand not in ("explore", "crawl"):
+        context.with_resource(without_pandas())
 
 
 def main() -> None:

@@ -128,7 +128,7 @@ class Session:
 
     def counts(self, dataset: str, predicate: Predicate | None, by: Sequence[Field]) -> list[Row]:
         """Each combination of the fields' values, followed by its number of rows."""
-        return self._fetch(count_by(dataset, predicate, by))
+        return self._fetch(count_by(self._own_catalogue.dataset(dataset), predicate, by))
 
     def sql(self, plan: Plan, only_count: bool = False, is_relative: bool = False) -> str:
         """A statement that gives the same rows in any DuckDB on this machine, or one started in the crawl's folder."""

@@ -4,6 +4,7 @@ import contextlib
 import statistics
 import subprocess
 import time
+from concurrent.futures import ThreadPoolExecutor, wait
 from typing import NamedTuple
 
 import psutil
@@ -26,31 +27,32 @@ class Figure(NamedTuple):
         return f"{self.seconds:.{2 if self.seconds < 10 else 1}f} s{memory}"
 
 
-def megabytes(process):
+def megabytes(process, read=lambda member: member.memory_full_info().pss):
     """Shared pages are split between their users, so that a browser's processes add up."""
     total = 0
     with contextlib.suppress(psutil.Error):
         for member in [psutil.Process(process.pid), *descendants(process)]:
             with contextlib.suppress(psutil.Error):
-                total += member.memory_full_info().pss
+                total += read(member)
     return total / 1e6
 
 
 def measure(command, before=lambda: None, runs=RUNS, keeps_output=False, **options):
-    seconds, peak = [], 0
+    seconds, peak, highest_resident = [], 0, 0
     for _ in range(runs):
         before()
         started, stdout = time.perf_counter(), subprocess.PIPE if keeps_output else subprocess.DEVNULL
         process = subprocess.Popen(
             list(map(str, command)), stdout=stdout, stderr=subprocess.DEVNULL, text=True, **options
         )
-        while True:
-            try:
-                output, _ = process.communicate(timeout=0.5 if time.perf_counter() - started < 5 else 1)
-                break
-            except subprocess.TimeoutExpired:
-                peak = max(peak, megabytes(process))
-        seconds.append(time.perf_counter() - started)
+        with ThreadPoolExecutor(1) as pool:
+            ending = pool.submit(lambda process: (process.communicate()[0], time.perf_counter()), process)
+            while not wait([ending], timeout=0.4).done:
+                # Splitting shared pages slows the command, so it is done only at a new high.
+                if (resident := megabytes(process, lambda member: member.memory_info().rss)) > 1.02 * highest_resident:
+                    peak, highest_resident = max(peak, megabytes(process)), resident
+        output, ended = ending.result()
+        seconds.append(ended - started)
         assert process.returncode == 0, command
     return Figure(statistics.median(seconds), peak, output)
 

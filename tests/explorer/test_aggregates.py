@@ -6,6 +6,7 @@ from collections import defaultdict
 import duckdb
 import pytest
 
+from oql.sql import select_rows
 from tests.support.random_queries import RandomFilters, read_table
 
 KEYS = [
@@ -24,6 +25,27 @@ AGGREGATES = {"sum": sum, "avg": statistics.mean, "min": min, "max": max, "media
 
 def run(sample, dataset, text):
     return sample.session.rows(sample.session.prepare(dataset, text)[1])
+
+
+@pytest.mark.parametrize(
+    ("text", "table"),
+    [
+        ("follow group by position, target_status_code", "links_by_kind"),
+        ("position = footer and sitewide = no and category = external and follow = no select count()", "links_by_kind"),
+        ("not target.depth > 1 group by target.segment select target.segment, count(), min(target)", "links_by_target"),
+        (
+            "origin contains 'lamp' group by position select position, count(), count_distinct(origin)",
+            "links_by_origin",
+        ),
+        ("group by position select position, avg(target_status_code)", "links"),
+        ("group by origin.segment, target.segment", "links"),
+    ],
+)
+def test_a_count_reads_the_smallest_table_that_gives_the_rows_of_the_plain_sql(sample, text, table):
+    plan = sample.session.prepare("links", text)[1]
+    assert f'FROM "{table}"' in select_rows(plan).sql
+    assert "links_by" not in sample.session.sql(plan)
+    assert sample.session.rows(plan) == duckdb.sql(sample.session.sql(plan)).fetchall()
 
 
 def test_random_groups(sample, links):

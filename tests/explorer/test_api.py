@@ -60,7 +60,9 @@ def test_a_crawl_starts_inside_a_running_event_loop_as_in_a_notebook(tmp_path):
 def test_a_script_needs_no_main_guard_and_interrupting_it_saves_the_crawl(tmp_path):
     with Site({"/": links_to(*(f"/{number}" for number in range(500)))}) as site:
         (tmp_path / "script.py").write_text(
-            f"import linkatlas\nlinkatlas.crawl('example.com', 'out', **{site.options | {'rate': 10}})"
+            # A test run in the background inherits a Ctrl-C that is ignored.
+            "import signal, linkatlas\nsignal.signal(signal.SIGINT, signal.default_int_handler)\n"
+            f"linkatlas.crawl('example.com', 'out', **{site.options | {'rate': 10}})"
         )
         process = subprocess.Popen([sys.executable, "script.py"], cwd=tmp_path, stderr=subprocess.DEVNULL)
         wait_until(lambda: site.count("/15"))

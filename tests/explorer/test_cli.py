@@ -199,18 +199,16 @@ def test_fields_list_and_delete(crawl, tmp_path):
     for name in ("one", "two"):
         crawl({"/": links_to("/")}, out=tmp_path / name, fields={"price": {"selector": "b", "type": "number"}})
     assert {row["dataset"] for row in rows("fields")} == set(DATASETS)
-    assert [(row["field"], row["type"]) for row in rows("fields", "one", "pages")[len(rows("fields", "pages")) :]] == [
-        ("price", "number")
-    ]
-    assert [(row["name"], row["state"]) for row in rows("list")] == [
-        ("two", "complete"),
-        ("one", "complete"),
-        ("sample-shop", "sample"),
-    ]
+    usual = rows("fields", "pages")
+    own = [(row["field"], row["type"]) for row in rows("fields", "one", "pages") if row not in usual]
+    assert own == [("price", "number")]
+    listed = [(row["name"], row["state"]) for row in rows("list")]
+    assert listed[:2] == [("two", "complete"), ("one", "complete")]
+    assert sorted(listed[2:]) == [(f"sample-shop{end}", "sample") for end in ("", "-redesign", "-redirects")]
 
     (tmp_path / "two" / "notes.txt").write_text("mine")
     unconfirmed = subprocess.run([*COMMAND, "delete", tmp_path / "one"], input=b"", capture_output=True)
-    assert (unconfirmed.returncode, len(rows("list"))) == (1, 3)
+    assert (unconfirmed.returncode, len(rows("list"))) == (1, 5)
     for name in ("one", "two"):
         assert linkatlas("delete", name, "--yes", "--workspace", tmp_path).returncode == 0
     assert [path.relative_to(tmp_path).as_posix() for path in tmp_path.rglob("*")] == ["two", "two/notes.txt"]

@@ -24,6 +24,9 @@ def explorer(*arguments, **environment):
         yield process
 
 
+_ROWS_ARE_CURRENT = "document.querySelector('[data-test-script-state=notRunning]') !== null"
+
+
 class Screen:
     def __init__(self, browser, url):
         self.page = browser.new_context(viewport={"width": 1440, "height": 900}).new_page()
@@ -71,6 +74,8 @@ class Screen:
 
     def shows(self, count, noun):
         expect(self.page.locator(".total strong")).to_have_text(f"{count:,} {noun}")
+        # The rows are drawn apart from their total.
+        self.page.wait_for_function(_ROWS_ARE_CURRENT)
 
     def says(self, text):
         expect(self.page.get_by_text(text).first).to_be_visible()

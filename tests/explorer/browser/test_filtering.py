@@ -210,6 +210,7 @@ def test_shortcuts_in_each_dataset(server, open_screen, sample):
 
     screen.tab("Resources").click()
     screen.shows(len(resources := sample.values("resources", "select url")), "resource uses")
+    expect(screen.headers.nth(1)).to_contain_text("Resource")
     screen.shortcut("url", "Its uses in Resources")
     screen.shows(resources.count(resources[0]), "resource uses")
 
