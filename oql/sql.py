@@ -21,10 +21,15 @@ class Statement(NamedTuple):
     parameters: list[Parameter]
 
 
-def select_rows(plan: Plan, offset: int = 0, count: int | None = None, ids: range | None = None) -> Statement:
-    """The plan's rows, a window on them, or those with some ids. The order is total, so windows never overlap."""
+def select_rows(
+    plan: Plan, offset: int = 0, count: int | None = None, ids: range | None = None, total: int | None = None
+) -> Statement:
+    """The plan's rows, a window on them, or those with some ids. The order is total, so windows never overlap.
+
+    Given the number of rows, a window near their end is found from there.
+    """
     parameters: list[Parameter] = []
-    return Statement(_select(plan, parameters, offset, count, ids), parameters)
+    return Statement(_select(plan, parameters, offset, count, ids, total), parameters)
 
 
 def count_rows(plan: Plan) -> Statement:
@@ -61,7 +66,7 @@ def first_match(
 
 def standalone(plan: Plan, only_count: bool = False) -> str:
     """SQL to show to people, with the values and the column names written in."""
-    return _count(plan, None) if only_count else _select(plan, None, 0, None, None)
+    return _count(plan, None) if only_count else _select(plan, None, 0, None, None, None)
 
 
 def literal(value: Parameter) -> str:
@@ -77,13 +82,13 @@ def literal(value: Parameter) -> str:
     return str(value).lower()
 
 
-def _select(plan: Plan, parameters: list[Parameter] | None, offset: int, count: int | None, ids: range | None) -> str:
+def _select(
+    plan: Plan, parameters: list[Parameter] | None, offset: int, count: int | None, ids: range | None, total: int | None
+) -> str:
     if plan.limit is not None:
         left = max(plan.limit - offset, 0)
         count = left if count is None else min(count, left)
-    window = (
-        f"\nLIMIT {'ALL' if count is None else int(count)} OFFSET {int(offset)}" if count is not None or offset else ""
-    )
+    window = _window(offset, count)
     writer = _Writer(_source(plan, parameters), parameters)
     tests = [writer.test(plan.predicate)] if plan.predicate else []
     if ids is not None:
@@ -91,7 +96,11 @@ def _select(plan: Plan, parameters: list[Parameter] | None, offset: int, count: 
     fields = [field for _, field in plan.columns] + [field for field, _ in plan.order]
     if window and not (plan.grouping or any(isinstance(field, RelatedCount) for field in fields)):
         # Sort only ids and sort keys. Other columns and URL strings are joined on after the limit.
-        order = _order(plan, writer)
+        if total is not None and count is not None and plan.limit is None and total / 2 < offset < total:
+            order = _order(plan, writer, is_reversed=True)
+            window = _window(max(total - offset - count, 0), min(count, total - offset))
+        else:
+            order = _order(plan, writer)
         tests = [f"{_ROW}.{KEY} IN (SELECT {_ROW}.{KEY}{writer.rows(tests)}{order}{window})"]
         writer, window = _Writer(_source(plan, parameters), parameters), ""
     # Typed names stay out of the SQL that we run.
@@ -109,10 +118,16 @@ def _count(plan: Plan, parameters: list[Parameter] | None) -> str:
     return f"SELECT {writer.count if plan.limit is None else f'least({writer.count}, {int(plan.limit)})'}{rows}"
 
 
-def _order(plan: Plan, writer: "_Writer") -> str:
-    keys = [f"{writer.stand_in(field)}{' DESC' if descending else ''} NULLS LAST" for field, descending in plan.order]
+def _window(offset: int, count: int | None) -> str:
+    is_whole = count is None and not offset
+    return "" if is_whole else f"\nLIMIT {'ALL' if count is None else int(count)} OFFSET {int(offset)}"
+
+
+def _order(plan: Plan, writer: "_Writer", is_reversed: bool = False) -> str:
+    nulls = "NULLS FIRST" if is_reversed else "NULLS LAST"
+    keys = [f"{writer.stand_in(field)}{' DESC' * (descends != is_reversed)} {nulls}" for field, descends in plan.order]
     unique = [name for name, _ in plan.grouping.keys] if plan.grouping else [KEY]
-    keys += [f"{_ROW}.{_name(name)}" for name in unique]
+    keys += [f"{_ROW}.{_name(name)}{' DESC' * is_reversed}" for name in unique]
     return f"\nORDER BY {', '.join(keys)}" if keys else ""
 
 

@@ -24,7 +24,7 @@ class Repeats:
         for chunk in one_ahead(chunks):
             keys, codes = self._keys_of(chunk)
             pages = np.bincount(distinct_pairs(codes, chunk["origin_id"].to_numpy())[0])
-            database.from_arrow(pa.table([keys, pages], ["key", "pages"])).insert_into("repeats")
+            database.from_arrow(pa.table({"key": pa.array(keys), "pages": pa.array(pages)})).insert_into("repeats")
         repeated = database.sql(
             "SELECT key, sum(pages)::INTEGER AS total FROM repeats GROUP BY key HAVING total > 1 ORDER BY key"
         ).fetchnumpy()

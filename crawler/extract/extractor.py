@@ -13,6 +13,7 @@ from crawler.extract.placement import Placement
 from crawler.extract.resolver import PageResolver
 from crawler.extract.resources import ResourceRow, read_resources
 from crawler.extract.scripts import needs_browser
+from crawler.extract.tags import TagReader
 from crawler.settings import Settings
 from crawler.store.fields import FetchStatus
 from crawler.urls import Address, UrlRules
@@ -48,6 +49,7 @@ class Extractor:
         self._settings = settings
         self._rules = UrlRules(hosts, settings.tracking_parameters)
         self._scripting = settings.render != "never"
+        self._tags = TagReader()
 
     def extract(self, document: Document, may_render: bool) -> Extraction | NeedsBrowser:
         """Read a page. With `may_render`, ask for the browser if the render setting calls for it."""
@@ -66,7 +68,7 @@ class Extractor:
         custom = read_custom_fields(tree, self._settings.fields)
         resources = read_resources(tree, urls, placement)
         drop_code(tree, self._scripting)
-        links = read_links(tree, document.identity, urls, placement)
+        links = read_links(self._tags.read(tree, placement), document.identity, urls)
         content = read_content(tree)
         if content.has_canonical_in_body and not self._scripting:
             # With scripts off, a tracking pixel in <noscript> ends the head early. To a search engine it does not.
@@ -109,6 +111,6 @@ class Extractor:
         urls = PageResolver(served, document.url, encoding, self._rules)
         placement = Placement(served, self._settings.zones)
         drop_code(served, self._scripting)
-        rows = read_links(served, document.identity, urls, placement).rows
+        rows = read_links(self._tags.read(served, placement), document.identity, urls).rows
         indexes = [rendered_urls.indexes.get(identity, -1) for identity in urls.indexes]
         return [(indexes[row[0]], *row[1:]) for row in rows]

@@ -32,6 +32,8 @@ _STATE = re.compile(
     re.IGNORECASE,
 )
 _BLOCK_STEPS = 2
+# With this on each match, an element's place and HTML decide all places inside it. No HTML can spell the name.
+_MARK = "zone rule"
 
 
 class Place(NamedTuple):
@@ -54,9 +56,10 @@ class Placement:
         self._places: dict[int, Place] = {}
         self._matches: dict[int, tuple[str, str]] = {}
         rules = zones.rules if self._closest else sorted(zones.rules, key=lambda rule: POSITIONS.index(rule[0]))
-        for rule in rules:
+        for number, rule in enumerate(rules):
             for node in tree.css(rule[1]):
-                self._matches.setdefault(node.mem_id, rule)
+                if self._matches.setdefault(node.mem_id, rule) is rule:
+                    node.attrs[_MARK] = str(number)
 
     def of(self, element: LexborNode) -> Place:
         places = self._places

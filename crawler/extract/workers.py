@@ -18,6 +18,7 @@ import pyarrow as pa
 from crawler.errors import CrawlError
 from crawler.extract.document import Document
 from crawler.extract.extractor import Extractor, Findings, NeedsBrowser
+from crawler.extract.links import LINK_ROW
 from crawler.settings import Settings
 from crawler.store.schemas import EXTRACTED_LINKS, EXTRACTED_RESOURCES
 from crawler.tuning import collecting_seldom, without_pandas
@@ -158,11 +159,10 @@ def _extract_batch(jobs: list[_Job]) -> _Batch:
             results.append((result.findings, len(result.links.rows), len(result.resources)))
             links += result.links.rows
             resources += result.resources
-    return _Batch(results, _to_arrow(links, EXTRACTED_LINKS), _to_arrow(resources, EXTRACTED_RESOURCES))
+    link_rows = _to_arrow(links, LINK_ROW, EXTRACTED_LINKS)
+    return _Batch(results, link_rows, _to_arrow(resources, EXTRACTED_RESOURCES.names, EXTRACTED_RESOURCES))
 
 
-def _to_arrow(rows: Sequence[tuple[Any, ...]], schema: pa.Schema) -> pa.RecordBatch:
-    columns = zip(*rows, strict=True) if rows else [()] * len(schema)
-    return pa.record_batch(
-        [pa.array(values, field.type) for values, field in zip(columns, schema, strict=True)], schema=schema
-    )
+def _to_arrow(rows: Sequence[tuple[Any, ...]], names: Sequence[str], schema: pa.Schema) -> pa.RecordBatch:
+    columns = dict(zip(names, zip(*rows, strict=True) if rows else [()] * len(names), strict=True))
+    return pa.record_batch([pa.array(columns[field.name], field.type) for field in schema], schema=schema)

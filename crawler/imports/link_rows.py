@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from crawler.errors import CrawlError
-from crawler.extract.links import rel_flags
+from crawler.extract.tags import rel_flags
 from crawler.imports import cells, link_values
 from crawler.imports.link_values import LINK
 from crawler.imports.staged import Staged

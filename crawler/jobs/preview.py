@@ -98,8 +98,10 @@ def _zoned(hosts: frozenset[str], documents: list[Document], settings: Settings)
     for document in documents:
         extraction = extractor.extract(document, may_render=False)
         assert isinstance(extraction, Extraction)
-        for values, rule in zip(extraction.links.rows, extraction.links.rules, strict=True):
+        for values in extraction.links.rows:
             row = dict(zip(LINK_ROW, values, strict=True))
             target = extraction.findings.urls[row["url_index"]]
-            links.append(ZonedLink(document.identity, row["position"], rule, row["anchor"], target, row["block"]))
+            links.append(
+                ZonedLink(document.identity, row["position"], row["rule"], row["anchor"], target, row["block"])
+            )
     return links

@@ -62,7 +62,7 @@ def _overview(
         context.with_resource(without_pandas())
 
 
-def main() -> None:
+def run() -> None:
     # A polite request to stop saves the work, like Ctrl-C.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))

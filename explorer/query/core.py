@@ -120,8 +120,8 @@ class Session:
     def fields(self, dataset: str) -> Mapping[str, Field]:
         return self._own_catalogue.dataset(dataset).fields
 
-    def rows(self, plan: Plan, offset: int = 0, count: int | None = None) -> list[Row]:
-        return self._fetch(select_rows(plan, offset, count))
+    def rows(self, plan: Plan, offset: int = 0, count: int | None = None, total: int | None = None) -> list[Row]:
+        return self._fetch(select_rows(plan, offset, count, total=total))
 
     def count(self, plan: Plan) -> int:
         return int(self._fetch(count_rows(plan))[0][0])
@@ -185,9 +185,10 @@ class Session:
         """Link rows in the crawl's order come a range of ids at a time, so that nothing large is sorted."""
         total = self.crawl.summary.rows.get(plan.dataset.name, 0)
         is_plain = not (plan.order or plan.grouping or plan.limit is not None)
-        if is_plain and plan.dataset.name in ("links", "resources") and total > _SLICE_ROWS:
-            return [range(first, first + _SLICE_ROWS) for first in range(0, total, _SLICE_ROWS)]
-        return [None]
+        if not (is_plain and plan.dataset.name in ("links", "resources") and total > _SLICE_ROWS):
+            return [None]
+        step = _SLICE_ROWS * total // max(self.count(plan), 1)
+        return [range(first, first + step) for first in range(0, total, step)]
 
     def _fetch(self, statement: Statement) -> list[Row]:
         key = sha256(repr(statement).encode()).digest()

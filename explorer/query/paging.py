@@ -44,7 +44,7 @@ def read_page(session: Session, query: ast.Query, plan: Plan, total: int, number
     hidden = [ast.Column(term, ast.Word(f"#{place}")) for place, term in enumerate(needed)]
     wide = session.plan(plan.dataset.name, replace(query, select=(*columns, *hidden))) if hidden else plan
     number = min(number, _pages(total))
-    rows = session.rows(wide, (number - 1) * PAGE_SIZE, PAGE_SIZE) if total else []
+    rows = session.rows(wide, (number - 1) * PAGE_SIZE, PAGE_SIZE, total) if total else []
     if not plan.grouping:
         places = {term: len(columns) + place for place, term in enumerate(needed)}
         return ResultPage(query, plan, total, number, rows, [_metric(column, places) for column in columns])

@@ -11,6 +11,7 @@ from crawler.render.browsers import find_installed
 from tests.benchmarks import sites
 from tests.benchmarks.measuring import measure, ours, report
 from tests.support.crawls import ROOT, Result
+from tests.support.server import Reply, Site, links_to
 
 RUST_DOCS = Path("/usr/share/doc/rust-doc/html/std")
 PEERS, SCRIPTS = ROOT / ".peers", Path(__file__).parent / "peers"
@@ -25,8 +26,12 @@ def install_peers(_scratch=None):
         (PEERS / "installed").touch()
 
 
+def loopback_flags(url):
+    return ["--rate", "0", "--connect-to", f"*={url.split('/')[2]}"]
+
+
 def _crawl(url, out, *flags):
-    arguments = ["crawl", url, "--out", out, "--rate", "0", "--connect-to", f"*={url.split('/')[2]}", *flags]
+    arguments = ["crawl", url, "--out", out, *loopback_flags(url), *flags]
     figure = ours(*arguments, before=lambda: shutil.rmtree(out, ignore_errors=True))
     result = Result(out)
     return figure, set(result.values("pages", "parsed_html select url")), result.stored.summary.rows["links"]
@@ -63,10 +68,23 @@ def crawling(scratch):
     _compare("Rust's standard library", scratch / "rust", "std/index.html", scratch, peers, "--render", "never")
     links = sites.write_shop(scratch / "shop", 20_000)
     assert _compare("a shop", scratch / "shop", "", scratch, peers, "--render", "never") == links
-    report("rezone the shop", ours("rezone", scratch / "crawl", "--zone", "nav=.menu"))
 
 
 def rendering(scratch):
     links = sites.write_scripted(scratch / "scripted", 500)
     peers = {"Crawlee": ["crawlee_links.py", find_installed()]}
     assert _compare("links by script, fetch and timer", scratch / "scripted", "", scratch, peers) == links
+
+
+def latency(scratch, pages=2000, seconds=0.1):
+    page = Reply(links_to(*(f"/{number}" for number in range(1, pages))), delay=seconds)
+    with Site(
+        {"/": page, "/robots.txt": "", "/sitemap.xml": Reply(status=404)}, Reply(links_to("/"), delay=seconds)
+    ) as site:
+        for at_once in (8, 64):
+            figure, found, _ = _crawl(site.url + "/", scratch / "crawl", "--concurrency", at_once)
+            assert len(found) == pages
+            report(
+                f"{pages:,} pages at {seconds} s each, {at_once} at once: at best {pages * seconds / at_once:.1f} s",
+                figure,
+            )

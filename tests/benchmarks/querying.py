@@ -1,4 +1,4 @@
-"""Queries on 100 million links, beside plain DuckDB on one flat Parquet file, and the other features at that size."""
+"""Queries on 100 million links, beside plain DuckDB on one flat Parquet file. Clicks and imports at that size."""
 
 import csv
 import shutil
@@ -93,19 +93,9 @@ def querying(scratch):
     print(f"| geometric mean | | | {statistics.geometric_mean(ratios):.2f}x |")
 
 
-def features(scratch):
-    print("| the sample | |")
-    report("first rows", ours("query", SAMPLE, "links"))
-    time_clicks(SAMPLE)
-    for pages, runs in ((100_000, 3), (1_000_000, 1)):
-        path = _large(scratch, pages)
-        print(f"| {pages:,} pages, {100 * pages:,} links | |")
-        report("first rows", ours("query", path, "links"))
-        report("the fix list", ours("view", "run", path, "fix-list", runs=runs))
-        report("a what-if", ours("what-if", path, "--remove", "position = footer", "--count", runs=runs))
-        report("compare pages", ours("compare", path, path, "pages", "--count", runs=runs))
-        report("compare links, when none differ", ours("compare", path, path, "links", "--count", runs=1))
-        report("export as csv", ours("query", path, "links", "--format", "csv", runs=1))
+def clicks(scratch):
+    for path in (SAMPLE, _large(scratch, 100_000), _large(scratch, 1_000_000)):
+        print(f"| {open_crawl(path).summary.rows['links']:,} links | |")
         time_clicks(path)
 
 

@@ -7,11 +7,13 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tests.benchmarks.crawling import crawling, install_peers, rendering
-from tests.benchmarks.querying import features, importing, querying
+from tests.benchmarks.crawling import crawling, install_peers, latency, rendering
+from tests.benchmarks.features import features, million
+from tests.benchmarks.querying import clicks, importing, querying
 
 if __name__ == "__main__":
-    groups = {group.__name__: group for group in (install_peers, crawling, rendering, importing, querying, features)}
+    every = (install_peers, crawling, rendering, latency, importing, querying, clicks, features, million)
+    groups = {group.__name__: group for group in every}
     with TemporaryDirectory() as folder:
         # nginx reads the sites as another user.
         Path(folder).chmod(0o755)

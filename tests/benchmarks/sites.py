@@ -9,14 +9,14 @@ from tests.support.processes import free_port, serving
 _NGINX = """daemon off; pid {folder}/nginx.pid; error_log stderr; events {{}}
 http {{ access_log off; log_not_found off; keepalive_requests 1000000; default_type text/html;
   types {{ text/html html; text/css css; text/javascript js; application/json json; image/png png; image/svg+xml svg; }}
-  server {{ listen 127.0.0.1:{port}; root {root}; }} }}"""
+  server {{ listen 127.0.0.1:{port}; root {root}; {rules} }} }}"""
 _WORDS = ["lamp", "brass", "shade", "warm", "light", "room", "oak", "glass", "floor", "desk", "soft", "bright"]
 
 
 @contextmanager
-def served(root, scratch):
-    port = free_port()
-    (scratch / "nginx.conf").write_text(_NGINX.format(folder=scratch, port=port, root=root))
+def served(root, scratch, rules="", port=None):
+    port = port or free_port()
+    (scratch / "nginx.conf").write_text(_NGINX.format(folder=scratch, port=port, root=root, rules=rules))
     with serving(["nginx", "-c", scratch / "nginx.conf"], port):
         yield f"http://127.0.0.1:{port}/"
 
@@ -39,6 +39,31 @@ def write_shop(root, pages):
         (root / f"p{number}.html").write_text(html)
     (root / "index.html").write_text('<a href="/p0.html">Shop</a>')
     return pages * 150 + 1
+
+
+def blog_rules(digits, last_footer_link=19):
+    """nginx's rules for a site of 10 ** digits posts, with no file behind them.
+
+    Unlike the shop it has no directories, its menu varies by section, and it has redirects, errors and external links.
+    """
+    chance, own = random.Random(1), [f"${{d{place}}}" for place in range(digits)]
+    related = [[*own[1:], str(last)] for last in range(10)]
+    related += [chance.sample([*own[: digits - 1], str(chance.randrange(10))], digits) for _ in range(32)]
+
+    def links(posts):
+        return "".join(f"<p><a href=/post-{post}>Post {post}</a>" for post in map("".join, posts))
+
+    menu = links(f"{own[0]}{number:0{digits - 1}}" for number in range(40))
+    footer = links(f"{number:0{digits}}" for number in (*range(19), last_footer_link))
+    source = f"<a href=http://site{own[0]}.example/{''.join(own[1:-2])} rel=nofollow>Source</a>"
+    parts = [f"<title>Post {''.join(own)}</title><nav>{menu}</nav>", links(related[:21]), links(related[21:]) + source]
+    parts.append(f"<footer>{footer}</footer>")
+    pattern = "".join(f"(?<d{place}>[0-9])" for place in range(digits))
+    # nginx takes at most 4 KB in one string.
+    pieces = "".join(f'set $part{number} "{part}"; ' for number, part in enumerate(parts))
+    return f"""absolute_redirect off; location = / {{ return 301 /post-{"0" * digits}; }}
+        location ~ "^/post-[0-9]*98$" {{ return 404; }} location ~ "^/post-([0-9]*)99$" {{ return 301 /post-${{1}}97; }}
+        location ~ "^/post-{pattern}$" {{ {pieces} return 200 "$part0$part1$part2$part3"; }}"""
 
 
 def write_scripted(root, pages):

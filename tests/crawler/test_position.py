@@ -1,8 +1,13 @@
 """Link position: default and custom zone rules, trying them out, and applying them again."""
 
+from functools import partial
+
 import pytest
 
 from crawler.errors import CrawlError
+from crawler.extract.document import Document, Headers
+from crawler.extract.extractor import Extractor
+from crawler.extract.links import LINK_ROW
 from crawler.jobs.preview import preview_zones
 from crawler.jobs.rezone import rezone
 from crawler.settings import validate
@@ -31,6 +36,40 @@ def test_default_tags_resolve_by_priority(crawl, render):
             page += f"<{outer}><{inner}>{link(f'{outer}-{inner}')}</{inner}></{outer}>"
             expected[f"{outer}-{inner}"] = min(outer, inner, key=ZONES.index)
     assert positions(crawl({"/": page}, render=render)) == expected
+
+
+def test_a_block_that_pages_share_is_read_by_each_pages_own_url_zones_and_headings():
+    block = (
+        '<nav><a href="x">up</a><ul><li><a href="/b/">b</a></ul><h2>Own</h2><a name="no"></a><a href="#">top</a></nav>'
+    )
+    pages = {
+        "/a/": f'<body class="home"><h1>A</h1>{block}<a href="/c">after</a>',
+        "/b/": f"<h1>B</h1>{block}",
+        "/c/": f"<footer>{block}</footer>{block}<h1>C</h1>{block}",
+    }
+    settings = validate({"render": "never", "zones": {"aside": [".home li"]}})
+    new_extractor = partial(Extractor, settings, frozenset(["example.com"]))
+
+    def read(extractor, path):
+        url = f"https://example.com{path}"
+        findings, links, _ = extractor.extract(Document(url, url, pages[path].encode(), Headers("text/html")), False)
+        names = ("heading", "position", "category")
+        rows = (dict(zip(LINK_ROW, row, strict=True)) for row in links.rows)
+        return links.a_tags, [(findings.urls[row["url_index"]][19:], *map(row.get, names)) for row in rows]
+
+    shared = new_extractor()
+    found = {path: read(shared, path) for path in pages}
+    assert found == {path: read(new_extractor(), path) for path in pages}
+    assert found["/a/"][1][1::2] == [("/b/", "A", "aside", "internal"), ("/c", "Own", "main", "internal")]
+    assert found["/b/"] == (
+        4,
+        [
+            ("/b/x", "B", "nav", "internal"),
+            ("/b/", "B", "nav", "self_referencing"),
+            ("/b/", "Own", "nav", "self_referencing"),
+        ],
+    )
+    assert [row[1] for row in found["/c/"][1][::3]] == [None, "Own", "C"]
 
 
 PAGE = f"""

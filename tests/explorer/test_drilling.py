@@ -149,3 +149,12 @@ def test_taking_a_column_or_a_group_away_leaves_a_query_that_runs(sample):
     regrouped = grouped_by(query, plan, [ast.Word("block")])
     assert to_text(regrouped) == "select block, count() as n group by block having count() > 9 order by count()"
     assert grouped_by(query, plan, []) == ast.Query()
+
+
+@pytest.mark.parametrize("order", ["", "order by rel", "order by target.depth desc, anchor"])
+def test_the_pages_of_a_result_join_up_to_all_of_it(sample, order):
+    query, plan = sample.session.prepare("links", f"position = main select origin, target, anchor, href {order}")
+    whole = sample.session.rows(plan)
+    pages = [read_page(sample.session, query, plan, len(whole), number) for number in range(1, len(whole) // 100 + 2)]
+    assert len(pages) > 3
+    assert [row for page in pages for row in page.rows] == whole
