@@ -138,7 +138,10 @@ def _source(plan: Plan, parameters: list[Parameter] | None) -> str:
 def _groups(dataset: Dataset, grouping: Grouping, parameters: list[Parameter] | None) -> str:
     only_counts = all(item.argument is None or item.function.ignores_repeats for _, item in grouping.aggregates)
     writer = _Writer(_name(dataset.name), parameters, dataset.tallies if only_counts else ())
-    inputs = []
+    predicate, inputs = grouping.predicate, []
+    if only_counts and parameters is not None and (foreign_key := _sole_foreign_key(grouping)):
+        # Counted before the join, which then has a row for each page and not for each link.
+        writer, predicate = writer.tallied_by(foreign_key, predicate), None
     for name, key in grouping.keys:
         value = writer.stand_in(key) if key.relation else writer.value(key)
         # A row is in the group of each of its list's values, or of the missing value if it has none.
@@ -148,13 +151,20 @@ def _groups(dataset: Dataset, grouping: Grouping, parameters: list[Parameter] | 
         if argument := aggregate.argument:
             value = writer.stand_in(argument) if aggregate.function.gives == "count" else writer.value(argument)
             inputs.append(f"{value} AS {_name(name + '_of')}")
-    rows = writer.rows_passing(grouping.predicate)
-    inputs.append(f"{_ROW}.{SIZE}" if writer.tally else "1 AS one")
+    rows = writer.rows_passing(predicate)
+    inputs.append(f"{_ROW}.{SIZE}" if writer.is_tallied else "1 AS one")
     outputs = [_name(name) for name, _ in grouping.keys] + [
         f"{_aggregate(item, _name(name + '_of')) if item.argument else writer.count} AS {_name(name)}"
         for name, item in grouping.aggregates
     ]
     return f"SELECT {', '.join(outputs)} FROM (SELECT {', '.join(inputs)}{rows}) AS {_ROW}\nGROUP BY ALL"
+
+
+def _sole_foreign_key(grouping: Grouping) -> str | None:
+    """The one column that leads to all that the groups are made of, if that takes a join."""
+    fields = [key for _, key in grouping.keys] + [item.argument for _, item in grouping.aggregates if item.argument]
+    keys = {field.relation.foreign_key if field.relation else KEY for field in fields}
+    return keys.pop() if len(keys) == 1 and KEY not in keys and not all(field.sorts_as for field in fields) else None
 
 
 def _aggregate(aggregate: Aggregate, column: str) -> str:
@@ -174,26 +184,33 @@ class _Writer:
         """Give `tallies` only if the rows are to be counted."""
         self._table, self._parameters = table, parameters
         # People are shown the plain table.
-        self._tallies = () if parameters is None else tallies
+        self._tallies = [] if parameters is None else [(_name(tally.table), tally.columns) for tally in tallies]
         self._aliases: dict[Relation | RelatedCount, str] = {}
         self._joins = ""
 
     def rows(self, tests: Sequence[str]) -> str:
         """FROM and WHERE. Call it once every expression is written."""
-        table = _name(self.tally.table) if self.tally else self._table
+        table = self._tallies[0][0] if self._tallies else self._table
         return f"\nFROM {table} AS {_ROW}{self._joins}" + (f"\nWHERE {' AND '.join(tests)}" if tests else "")
 
+    def tallied_by(self, name: str, predicate: Predicate | None) -> "_Writer":
+        """A writer on the rows that pass, counted by this column."""
+        column, rows = self.column(name), self.rows_passing(predicate)
+        writer = _Writer("", self._parameters)
+        writer._tallies = [(f"(SELECT {column}, {self.count} AS {SIZE}{rows} GROUP BY ALL)", frozenset((name,)))]
+        return writer
+
     @property
-    def tally(self) -> Tally | None:
-        return self._tallies[0] if self._tallies else None
+    def is_tallied(self) -> bool:
+        return bool(self._tallies)
 
     @property
     def count(self) -> str:
         """Like `rows`, it depends on every expression."""
-        return f"CAST(coalesce(sum({_ROW}.{SIZE}), 0) AS BIGINT)" if self.tally else "count(*)"
+        return f"CAST(coalesce(sum({_ROW}.{SIZE}), 0) AS BIGINT)" if self.is_tallied else "count(*)"
 
     def column(self, name: str) -> str:
-        self._tallies = [tally for tally in self._tallies if name in tally.columns]
+        self._tallies = [(table, columns) for table, columns in self._tallies if name in columns]
         return f"{_ROW}.{_name(name)}"
 
     def rows_passing(self, predicate: Predicate | None) -> str:

@@ -32,7 +32,9 @@ from crawler.store.folder import SUMMARY, CrawlFolder, Manifest, Summary, flush_
 from crawler.store.journal import Journal
 from crawler.urls import UrlRules
 
-_ROW_GROUP = 250_000
+_CHUNK_ROWS = 250_000
+# A screen of sorted rows can lie in a hundred groups, each of which is read whole.
+_ROW_GROUP = 150_000
 _SQL_TYPES = {"integer": "BIGINT", "decimal": "DOUBLE", "boolean": "BOOLEAN", "time": "TIMESTAMP", "text": "VARCHAR"}
 
 
@@ -81,7 +83,7 @@ def _write_tables(
     )
     database.execute(_script("journal_views.sql"))
     with ThreadPoolExecutor(1) as pool:
-        counting = pool.submit(Repeats, database.cursor(), journal.page_rows("links", _ROW_GROUP, REPEAT_COLUMNS))
+        counting = pool.submit(Repeats, database.cursor(), journal.page_rows("links", _CHUNK_ROWS, REPEAT_COLUMNS))
         measures = measure(database, journal)
         database.register("measures", measures.table)
         database.execute(_script("derived_fields.sql"))
@@ -169,8 +171,8 @@ def _stream(
         write_statistics=[field.name for field in schema if not pa.types.is_dictionary(field.type)],
         store_schema=False,
     ) as writer:
-        for chunk in one_ahead(finish(chunk, measures) for chunk in journal.page_rows(table, _ROW_GROUP)):
-            writer.write_table(numbered(chunk, written), row_group_size=2 * _ROW_GROUP)
+        for chunk in one_ahead(finish(chunk, measures) for chunk in journal.page_rows(table, _CHUNK_ROWS)):
+            writer.write_table(numbered(chunk, written), row_group_size=_ROW_GROUP)
             written += len(chunk)
     return written
 

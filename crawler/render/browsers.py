@@ -32,6 +32,8 @@ _FLAGS = [
     # Frames then share their page's virtual clock and request handler.
     "--disable-site-isolation-trials",
     "--disable-gpu",
+    # A tab keeps its frame from page to page, which saves a fifth of the time.
+    "--enable-features=RenderDocument:level/crashed-frame",
 ]
 _HOW_TO_GET_ONE = (
     "Install Chrome, Edge or Chromium (on Debian: apt install chromium), or name one with --browser or "

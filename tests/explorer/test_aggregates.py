@@ -39,6 +39,10 @@ def run(sample, dataset, text):
         ),
         ("group by position select position, avg(target_status_code)", "links"),
         ("group by origin.segment, target.segment", "links"),
+        (
+            "anchor contains 'a' group by target.sources, target.depth select target.sources, count(), max(target.h1)",
+            "links",
+        ),
     ],
 )
 def test_a_count_reads_the_smallest_table_that_gives_the_rows_of_the_plain_sql(sample, text, table):
