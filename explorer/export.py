@@ -16,6 +16,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet as pq
 
+from crawler.store.ahead import several_at_once
 from explorer.files import Format
 
 Batches = Iterator[pa.RecordBatch]
@@ -58,29 +59,38 @@ def _write_csv(names: list[str], batches: Batches, out: BinaryIO, is_file: bool)
     csv.writer(header, lineterminator="\n").writerow(names)
     # Excel reads accents rightly only after a byte order mark, which would trip up a pipeline.
     out.write(header.getvalue().encode("utf-8-sig" if is_file else "utf-8"))
-    for batch in batches:
-        columns = [_as_text_cells(_flat(column)) for column in batch.columns]
-        # Alone in its row, a missing value would be a blank line, which readers skip.
-        if len(columns) == 1 and columns[0].null_count:
-            columns = [columns[0].cast(pa.string()).fill_null("")]
-        text = pa.BufferOutputStream()
-        pyarrow.csv.write_csv(pa.table(columns, names=names), text, pyarrow.csv.WriteOptions(include_header=False))
-        out.write(memoryview(text.getvalue()))
+    for text in several_at_once(_csv_lines, batches):
+        out.write(text)
+
+
+def _csv_lines(batch: pa.RecordBatch) -> memoryview:
+    columns = [_as_text_cells(_flat(column)) for column in batch.columns]
+    # Alone in its row, a missing value would be a blank line, which readers skip.
+    if len(columns) == 1 and columns[0].null_count:
+        columns = [columns[0].cast(pa.string()).fill_null("")]
+    text = pa.BufferOutputStream()
+    pyarrow.csv.write_csv(pa.table(columns, batch.schema.names), text, pyarrow.csv.WriteOptions(include_header=False))
+    return memoryview(text.getvalue())
 
 
 def _write_jsonl(names: list[str], batches: Batches, out: BinaryIO) -> None:
     keys = [("," if number else "{") + json.dumps(name, ensure_ascii=False) + ":" for number, name in enumerate(names)]
     pairs = ", ".join(f"${number + 1}, coalesce(to_json(c{number})::TEXT, 'null')" for number in range(len(names)))
+
+    def lines_of(batch: pa.RecordBatch) -> bytes:
+        columns = {f"c{number}": _iso_times(column) for number, column in enumerate(batch.columns)}
+        with database.cursor() as cursor:
+            cursor.register("batch", pa.table(columns))
+            lines = cursor.execute(f"SELECT concat({pairs}, '}}\n') FROM batch", keys).fetchall()
+        text = "".join([line for (line,) in lines])
+        # JSON allows these in a string, but many readers split lines at them.
+        for separator in "\x85\u2028\u2029":
+            text = text.replace(separator, f"\\u{ord(separator):04x}")
+        return text.encode()
+
     with duckdb.connect() as database:
-        for batch in batches:
-            columns = {f"c{number}": _iso_times(column) for number, column in enumerate(batch.columns)}
-            database.register("batch", pa.table(columns))
-            lines = database.execute(f"SELECT concat({pairs}, '}}\n') FROM batch", keys).fetchall()
-            text = "".join([line for (line,) in lines])
-            # JSON allows these in a string, but many readers split lines at them.
-            for separator in "\x85\u2028\u2029":
-                text = text.replace(separator, f"\\u{ord(separator):04x}")
-            out.write(text.encode())
+        for text in several_at_once(lines_of, batches):
+            out.write(text)
 
 
 def _write_xlsx(names: list[str], batches: Batches, out: BinaryIO, tell: Callable[[str], None]) -> None:

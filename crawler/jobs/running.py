@@ -1,10 +1,13 @@
 """What the jobs share: the event loop, and writing to a crawl while they run."""
 
 import asyncio
+import gc
 import sys
 from collections.abc import AsyncIterator, Coroutine
 from contextlib import asynccontextmanager
 from typing import Any, TypeVar
+
+import pyarrow as pa
 
 from crawler.errors import CrawlError
 from crawler.fetch.response import Response
@@ -74,4 +77,7 @@ def check_row(recorder: Recorder, rules: UrlRules, url_id: int, response: Respon
 
 def analysed(folder: CrawlFolder, reporter: Reporter) -> StoredCrawl:
     reporter.progress.stage = "Analysing"
+    # The analysis needs the memory that the job held.
+    gc.collect()
+    pa.default_memory_pool().release_unused()
     return open_crawl(folder.path)

@@ -41,7 +41,7 @@ T = TypeVar("T")
 P = ParamSpec("P")
 Row = tuple[Any, ...]
 _BATCH_ROWS = 50_000
-_SLICE_ROWS = 2_000_000
+_SLICE_ROWS = 1_000_000
 _KEPT_ROWS = 10_000
 
 

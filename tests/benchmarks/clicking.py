@@ -69,8 +69,9 @@ def time_clicks(crawl):
         def report(name, seconds):
             print(f"| {name} | {seconds:.2f} s, {megabytes(server):,.0f} MB |", flush=True)
 
+        zones = page.get_by_role("group", name="Link position").get_by_role("checkbox")
         controls = {
-            "a zone": [page.get_by_role("checkbox", name=zone) for zone in ("Footer", "Main", "Aside")],
+            "a zone": [zones.nth(number) for number in range(3)],
             "the next page": [page.get_by_role("button", name="Next page")] * 3,
             "a column's header": [
                 page.get_by_role("button", name=name) for name in ("Juice", "Target: Full URL", "Anchor")

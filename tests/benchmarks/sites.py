@@ -62,7 +62,7 @@ def blog_rules(digits, last_footer_link=19):
     # nginx takes at most 4 KB in one string.
     pieces = "".join(f'set $part{number} "{part}"; ' for number, part in enumerate(parts))
     return f"""absolute_redirect off; location = / {{ return 301 /post-{"0" * digits}; }}
-        location ~ "^/post-[0-9]*98$" {{ return 404; }} location ~ "^/post-([0-9]*)99$" {{ return 301 /post-${{1}}97; }}
+        location ~ "^/post-[0-9]*98$" {{ return 404; }} location ~ "^/post-(?<first>[0-9]*)99$" {{ return 301 /post-${{first}}97; }}
         location ~ "^/post-{pattern}$" {{ {pieces} return 200 "$part0$part1$part2$part3"; }}"""
 
 
