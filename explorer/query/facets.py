@@ -1,5 +1,6 @@
 """One-click filters. A facet is a condition in the query itself, so clicks and typed text stay in step."""
 
+import threading
 from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
@@ -61,6 +62,8 @@ WIDE_FACETS = {
     "link_changes": {"origin.segment": "From segment", "target.segment": "To segment"},
 }
 _WIDE_VALUES = 10
+# Ten people's at once would not fit in memory together, and on disk they take three times as long.
+_WIDE_TURNS = threading.Semaphore(3)
 
 Selection = frozenset[Any]
 """The chosen values of a field. None among them chooses the rows with no value."""
@@ -111,9 +114,9 @@ def count_wide_facet(session: Session, query: ast.Query, plan: Plan, name: str) 
     selected = selections.get(field, frozenset())
 
     def commonest(*more: ast.Condition, limit: int | None = None) -> dict[Any, int]:
-        return dict(
-            session.rows(session.plan(dataset.name, ast.Query(joined(*others, *more), group_by=(term,), limit=limit)))
-        )
+        groups = session.plan(dataset.name, ast.Query(joined(*others, *more), group_by=(term,), limit=limit))
+        with _WIDE_TURNS:
+            return dict(session.rows(groups))
 
     counts = commonest(limit=_WIDE_VALUES)
     if hidden := selected - set(counts):

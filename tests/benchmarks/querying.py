@@ -4,12 +4,15 @@ import csv
 import shutil
 import statistics
 import sys
+import timeit
+
+import duckdb
 
 from crawler.reader import open_crawl
 from explorer.query.core import Session
 from tests.benchmarks.clicking import time_clicks
 from tests.benchmarks.exports import write_all_inlinks
-from tests.benchmarks.measuring import measure, ours, report
+from tests.benchmarks.measuring import RUNS, measure, ours, report
 from tests.support import large_crawl
 from tests.support.crawls import SAMPLE
 
@@ -81,6 +84,10 @@ def querying(scratch):
         f"SET temp_directory = '{scratch / 'spill'}'; SET memory_limit = '6GB'; COPY ({rows}) TO '{flat}' (COMPRESSION zstd)",
         runs=1,
     )
+    plain = duckdb.connect()
+    plain.execute(
+        f"SET enable_progress_bar = false; SET parquet_metadata_cache = true; CREATE VIEW links AS FROM '{flat}'"
+    )
     for name, (text, sql) in QUERIES.items():
         own = ours("query", path, "links", text, "--format", "csv", keeps_output=True)
         theirs = _duckdb(
@@ -89,8 +96,16 @@ def querying(scratch):
         first, second = (sorted(list(csv.reader(figure.output.splitlines()))[1:]) for figure in (own, theirs))
         assert first == second != [], name
         report(name, own, theirs)
-        ratios.append(theirs.seconds / own.seconds)
-    print(f"| geometric mean | | | {statistics.geometric_mean(ratios):.2f}x |")
+        own_inside = _inside(lambda text=text: list(session.batches(session.prepare("links", text)[1])))
+        theirs_inside = _inside(lambda sql=sql: plain.sql(sql).to_arrow_table())
+        print(f"| the same in a running process | {own_inside:.2f} s | {theirs_inside:.2f} s |", flush=True)
+        ratios.append((theirs.seconds / own.seconds, theirs_inside / own_inside))
+    whole, inside = map(statistics.geometric_mean, zip(*ratios, strict=True))
+    print(f"| geometric mean | {whole:.2f}x | {inside:.2f}x in a running process |")
+
+
+def _inside(query):
+    return statistics.median(timeit.repeat(query, number=1, repeat=RUNS))
 
 
 def clicks(scratch):
