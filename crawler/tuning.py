@@ -31,8 +31,9 @@ def without_pandas() -> Iterator[None]:
 
     This is for processes of our own, where nobody else wants pandas meanwhile.
     """
-    sys.meta_path.insert(0, finder := _WithoutPandas())
+    finders = sys.meta_path
+    finders.insert(0, finder := _WithoutPandas())
     try:
         yield
     finally:
-        sys.meta_path.remove(finder)
+        finders.remove(finder)
