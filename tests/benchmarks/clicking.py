@@ -33,6 +33,7 @@ def _crowd(browser, url):
     for number, page in enumerate(pages):
         page.set_default_timeout(600_000)
         page.goto(f"{url}?{urlencode({'dataset': 'links', 'q': f'target.inlinks > {number}'})}")
+        page.locator("#rows").wait_for()
         _settle(page)
     on_cue = f"""(control) => {{
       window.took = new Promise((go) => setTimeout(go, {1000 * (time.time() + 3)} - Date.now())).then(() => ({_CLICK})(control));
@@ -46,7 +47,6 @@ def _crowd(browser, url):
 
 
 def _settle(page):
-    page.locator(".st-key-wide-facets .facet, #rows").first.wait_for()
     page.wait_for_timeout(300)
     page.locator("[data-test-script-state=notRunning]").wait_for()
 
@@ -83,8 +83,7 @@ def time_clicks(crawl):
         report("ten people click on a zone at once, the slowest", _crowd(browser, page.url.partition("?")[0]))
         report("click on a URL, for its details", click(page.locator("#rows td.url a").first))
         for tab, end in (("Overview", ".clean"), ("Segments", ".matrix")):
-            page.wait_for_timeout(300)
-            page.locator("[data-test-script-state=notRunning]").wait_for()
+            _settle(page)
             started = time.perf_counter()
             page.get_by_role("link", name=tab, exact=True).click()
             page.locator(f".st-key-{'clean' if tab == 'Overview' else 'flows'} {end}").first.wait_for()
