@@ -1,5 +1,6 @@
 """Turns each mention of a page into a place in the frontier, or a reason why it gets none."""
 
+from array import array
 from collections.abc import Mapping
 from typing import Any
 
@@ -11,6 +12,7 @@ from crawler.store.journal import Journal
 from crawler.store.recorder import Recorder
 
 _BITS = {source: 1 << number for number, source in enumerate(Source)}
+_UNSETTLED = 2**31 - 1
 _GIVEN = (Source.START, Source.LIST)
 
 
@@ -22,6 +24,8 @@ class Discovery:
         self._settings, self._recorder, self._is_list = settings, recorder, is_list
         self._admission = Admission(settings)
         self._sources = bytearray()
+        # For each URL, the level from which on a further link to it changes nothing.
+        self._settled = array("i")
 
     def add(
         self,
@@ -54,11 +58,13 @@ class Discovery:
 
     def add_links(self, ids: list[int], followed: Mapping[int, bool], level: int, page_follows: bool) -> None:
         """`followed` holds places in `ids`. Most links lead to a known page, and change nothing."""
-        sources, linked, improves = self._sources, _BITS[Source.LINK], self.frontier.improves
+        settled = self._settled
+        settled.extend([_UNSETTLED] * (max(ids, default=0) + 1 - len(settled)))
         for index, follow in followed.items():
-            url_id = ids[index]
-            if url_id >= len(sources) or not sources[url_id] & linked or improves(url_id, level, 0):
+            if level < settled[url_id := ids[index]]:
                 self.add(url_id, Source.LINK, level, 0, follow and page_follows)
+                if not self.frontier.improves(url_id, level, 0):
+                    settled[url_id] = level
 
     def restore(self, journal: Journal, visited: list[int]) -> None:
         for url_id in visited:

@@ -9,12 +9,12 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from crawler.extract.directives import ROBOTS_NAMES
 from crawler.extract.document import fold, text_of, text_without_code
+from crawler.extract.elements import Elements
 from crawler.settings import CustomField
 from crawler.store.fields import CUSTOM_PREFIX
 
 # Text runs on through these, so `<b>W</b>ord` is one word.
-# As one selector, which takes one walk of the tree.
-_INLINE = [":is(span, b, i, em, strong, code, u, sub, sup, small, mark, abbr, wbr)"]
+_INLINE = ("span", "b", "i", "em", "strong", "code", "u", "sub", "sup", "small", "mark", "abbr", "wbr")
 _PUNCTUATION = frozenset((*".,;:!?()[]|/-–—·•»«›‹>&*…¶", ").", "),"))
 _NUMBER = re.compile(r"-?\d+(?:[.,'’ ]\d+)*")
 _NUMBER_FORMS = {
@@ -33,10 +33,8 @@ class Content:
     refresh: str | None = None
 
 
-def read_content(tree: LexborHTMLParser) -> Content:
-    found: dict[str | None, list[LexborNode]] = {"title": [], "meta": [], "link": [], "h1": [], "img": []}
-    for node in tree.css("title, meta, link, h1, img"):
-        found[node.tag].append(node)
+def read_content(elements: Elements) -> Content:
+    tree, found = elements.tree, {tag: elements.named([tag]) for tag in ("title", "meta", "link", "h1", "img")}
     title = next(iter(found["title"]), None)
     if title is not None and not _is_in_head(title):
         title = tree.css_first("title:not(svg title)")
@@ -68,12 +66,13 @@ def read_content(tree: LexborHTMLParser) -> Content:
     return content
 
 
-def count_words(tree: LexborHTMLParser) -> int:
+def count_words(elements: Elements) -> int:
     """Flattens the tree, so call it last."""
-    body = tree.body
+    body = elements.tree.body
     if body is None:
         return 0
-    body.unwrap_tags(_INLINE, delete_empty=True)
+    for element in elements.named(_INLINE):
+        element.unwrap(delete_empty=True)
     body.merge_text_nodes()
     words = body.text(separator=" ").split()
     return len(words) - sum(map(_PUNCTUATION.__contains__, words))

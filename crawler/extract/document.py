@@ -6,6 +6,7 @@ from typing import NamedTuple
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 from w3lib.encoding import html_to_unicode
 
+from crawler.extract.elements import Elements
 from crawler.extract.nesting import cut_at_nesting_limit
 
 # snapshot.js wraps in this whatever an HTML parser would move, such as a link inside a link.
@@ -81,9 +82,14 @@ def graft(tree: LexborHTMLParser, selector: str) -> None:
         template.decompose()
 
 
-def drop_code(tree: LexborHTMLParser, scripting: bool) -> None:
-    """Remove what a parser keeps as text but a reader never sees."""
-    tree.strip_tags(_CODE if scripting else _NEVER_TEXT)
+def drop_code(elements: Elements, scripting: bool) -> Elements:
+    """Remove what a parser keeps as text but a reader never sees, and give the elements that are left."""
+    held_elements = False
+    for code in elements.named(_CODE if scripting else _NEVER_TEXT):
+        # Only in SVG and MathML can it.
+        held_elements |= next(code.iter(), None) is not None
+        code.decompose(recursive=False)
+    return Elements(elements.tree) if held_elements else elements
 
 
 def text_without_code(node: LexborNode) -> str | None:

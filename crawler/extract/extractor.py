@@ -8,8 +8,9 @@ from selectolax.lexbor import LexborHTMLParser
 from crawler.extract.content import count_words, read_content, read_custom_fields
 from crawler.extract.directives import header_canonical, refresh_target, robots_fields
 from crawler.extract.document import SHADOW_ROOT, Document, drop_code, graft, parse, parse_dom
+from crawler.extract.elements import Elements
 from crawler.extract.links import LinkRow, PageLinks, mark_script_made, read_links
-from crawler.extract.placement import Placement
+from crawler.extract.placement import Placement, ordered_rules
 from crawler.extract.resolver import PageResolver
 from crawler.extract.resources import ResourceRow, read_resources
 from crawler.extract.scripts import needs_browser
@@ -49,6 +50,7 @@ class Extractor:
         self._settings = settings
         self._rules = UrlRules(hosts, settings.tracking_parameters)
         self._scripting = settings.render != "never"
+        self._zone_rules = ordered_rules(settings.zones)
         self._tags = TagReader()
 
     def extract(self, document: Document, may_render: bool) -> Extraction | NeedsBrowser:
@@ -57,22 +59,24 @@ class Extractor:
         if may_render and self._settings.render == "always":
             return NeedsBrowser(encoding)
         served = parse(html, self._scripting)
-        if may_render and self._scripting and needs_browser(served.tree, html, document.headers.content_type):
+        served_elements = Elements(served.tree)
+        if may_render and self._scripting and needs_browser(served_elements, html, document.headers.content_type):
             return NeedsBrowser(encoding)
 
         dom = document.dom
         tree, is_whole = parse_dom(dom) if dom else served
-        urls = PageResolver(tree, dom.url if dom else document.url, encoding, self._rules)
+        elements = Elements(tree) if dom else served_elements
+        urls = PageResolver(elements, dom.url if dom else document.url, encoding, self._rules)
         # Selectors and resources see the whole tree. Text is read once the code is gone.
-        placement = Placement(tree, self._settings.zones)
+        placement = Placement(elements, self._zone_rules)
         custom = read_custom_fields(tree, self._settings.fields)
-        resources = read_resources(tree, urls, placement)
-        drop_code(tree, self._scripting)
-        links = read_links(self._tags.read(tree, placement), document.identity, urls)
-        content = read_content(tree)
+        resources = read_resources(elements, urls, placement)
+        elements = drop_code(elements, self._scripting)
+        links = read_links(self._tags.read(elements, placement), document.identity, urls)
+        content = read_content(elements)
         if content.has_canonical_in_body and not self._scripting:
             # With scripts off, a tracking pixel in <noscript> ends the head early. To a search engine it does not.
-            content.canonical = read_content(parse(html, scripting=True).tree).canonical
+            content.canonical = read_content(Elements(parse(html, scripting=True).tree)).canonical
         if dom:
             mark_script_made(links.rows, self._served_links(served.tree, document, encoding, urls))
             loaded = ((urls.try_resolve(url), kind) for url, kind in dom.loaded)
@@ -80,7 +84,7 @@ class Extractor:
 
         fields = content.fields | custom | robots_fields(document.headers, content.robots)
         fields |= {"a_tags": links.a_tags, "malformed_hrefs": links.malformed_hrefs}
-        fields["word_count"] = count_words(tree)
+        fields["word_count"] = count_words(elements)
         if not is_whole:
             fields["fetch_status"] = FetchStatus.TOO_LARGE
         findings = Findings(fields, list(urls.indexes), urls.requests, links.followed)
@@ -108,9 +112,11 @@ class Extractor:
     ) -> list[LinkRow]:
         """The links of the served HTML, with their targets numbered as in the rendered page."""
         graft(served, SHADOW_ROOT)
-        urls = PageResolver(served, document.url, encoding, self._rules)
-        placement = Placement(served, self._settings.zones)
-        drop_code(served, self._scripting)
-        rows = read_links(self._tags.read(served, placement), document.identity, urls).rows
+        elements = Elements(served)
+        urls = PageResolver(elements, document.url, encoding, self._rules)
+        placement = Placement(elements, self._zone_rules)
+        rows = read_links(
+            self._tags.read(drop_code(elements, self._scripting), placement), document.identity, urls
+        ).rows
         indexes = [rendered_urls.indexes.get(identity, -1) for identity in urls.indexes]
         return [(indexes[row[0]], *row[1:]) for row in rows]

@@ -11,6 +11,7 @@ from crawler.urls import URL_PADDING
 # Rows are plain tuples, for speed.
 LinkRow = tuple[Any, ...]
 LINK_ROW = ("url_index", "category", "qualifying", "heading", *TAG)
+_HREF, _FOLLOW = TAG.index("href"), TAG.index("follow")
 _ANCHOR, _BLOCK = LINK_ROW.index("anchor"), LINK_ROW.index("block")
 
 
@@ -26,23 +27,24 @@ class PageLinks:
 def read_links(tags: Tags, origin: str, urls: PageResolver) -> PageLinks:
     links = PageLinks(a_tags=tags.count)
     rows, followed = links.rows, links.followed
+    leads: dict[str, tuple[int, str, bool, bool]] = {}
     for tag, heading in zip(tags.linking, tags.headings, strict=True):
-        href, follow = tag[0], tag[1]
-        try:
-            target = urls.resolve(href)
-        except ValueError:
-            links.malformed_hrefs.append(href)
-            continue
-        if target is None:
-            continue
-        identity, _, _, is_internal, is_static, has_fragment = target
-        to_self = identity == origin
-        jumps = has_fragment and (to_self or href.lstrip(URL_PADDING)[0] == "#")
-        qualifying = not (jumps or is_static)
-        index = urls.index(target)
-        if qualifying and is_internal and (follow or index not in followed):
-            followed[index] = follow
-        category = "self_referencing" if to_self else "internal" if is_internal else "external"
+        if (lead := leads.get(href := tag[_HREF])) is None:
+            try:
+                target = urls.resolve(href)
+            except ValueError:
+                links.malformed_hrefs.append(href)
+                continue
+            if target is None:
+                continue
+            identity, _, _, is_internal, is_static, has_fragment = target
+            to_self = identity == origin
+            jumps = has_fragment and (to_self or href.lstrip(URL_PADDING)[0] == "#")
+            category = "self_referencing" if to_self else "internal" if is_internal else "external"
+            lead = leads[href] = (urls.index(target), category, not (jumps or is_static), is_internal)
+        index, category, qualifying, is_internal = lead
+        if qualifying and is_internal and (tag[_FOLLOW] or index not in followed):
+            followed[index] = tag[_FOLLOW]
         rows.append((index, category, qualifying, heading) + tag)  # noqa: RUF005
     return links
 

@@ -1,11 +1,13 @@
 """Where on its page an element is: its zone and its block."""
 
 import re
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import NamedTuple
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborNode
 
+from crawler.extract.elements import Elements
 from crawler.settings import Zones
 from crawler.store.fields import POSITIONS
 
@@ -21,6 +23,7 @@ _CONTAINERS = _LANDMARKS | {
     "menu",
     "details",
     "dialog",
+    "div",
 }
 # Their ids name the content, such as a chapter, and so differ from page to page.
 _CONTENT_IDS = frozenset(("article", "section", "details", "table", "dl"))
@@ -32,11 +35,15 @@ _STATE = re.compile(
     re.IGNORECASE,
 )
 _BLOCK_STEPS = 2
+_CACHED = 20_000
 # With this on each match, an element's place and HTML decide all places inside it. No HTML can spell the name.
 _MARK = "zone rule"
 
 
-class Place(NamedTuple):
+@dataclass(frozen=True, slots=True, eq=False)
+class Place:
+    """Hashed by identity, which is quick. The caches below give the same object for the same way to a place."""
+
     position: str
     rule: str | None
     """The selector that chose the position."""
@@ -45,60 +52,74 @@ class Place(NamedTuple):
     steps: tuple[str, ...]
 
 
+class Rule(NamedTuple):
+    position: str
+    selector: str
+    yields: bool
+    """Whether an outer zone of a higher priority goes before it."""
+
+
 _PAGE = Place("main", None, "body", None, ())
+
+
+def ordered_rules(zones: Zones) -> list[Rule]:
+    """Of those that match one element, the first counts."""
+    by_priority = zones.resolve == "priority"
+    rules = [Rule(position, selector, by_priority) for position, selector in zones.rules]
+    return sorted(rules, key=lambda rule: POSITIONS.index(rule.position)) if by_priority else rules
 
 
 class Placement:
     """Places the elements of one tree. Each ancestor is looked at once, however many links it holds."""
 
-    def __init__(self, tree: LexborHTMLParser, zones: Zones) -> None:
-        self._closest = zones.resolve == "closest"
+    def __init__(self, elements: Elements, rules: list[Rule]) -> None:
         self._places: dict[int, Place] = {}
-        self._matches: dict[int, tuple[str, str]] = {}
-        rules = zones.rules if self._closest else sorted(zones.rules, key=lambda rule: POSITIONS.index(rule[0]))
+        self._matches: dict[int, Rule] = {}
         for number, rule in enumerate(rules):
-            for node in tree.css(rule[1]):
+            for node in elements.matching(rule.selector):
                 if self._matches.setdefault(node.mem_id, rule) is rule:
                     node.attrs[_MARK] = str(number)
 
     def of(self, element: LexborNode) -> Place:
-        places = self._places
+        places, matches = self._places, self._matches
         unplaced = []
-        node = element.parent
-        while node is not None and (known := places.get(node.mem_id)) is None:
-            unplaced.append(node)
+        node, place = element.parent, _PAGE
+        while node is not None:
+            if known := places.get(key := node.mem_id):
+                place = known
+                break
+            unplaced.append((key, node))
             node = node.parent
-        place = _PAGE if node is None or known is None else known
-        for node in reversed(unplaced):
-            tag = node.tag
-            if tag == "div" or tag in _CONTAINERS:
-                attributes = node.attrs
-                place = _enter(place, tag, attributes.get("id"), attributes.get("class"))
-            if rule := self._matches.get(node.mem_id):
-                place = self._apply(place, rule)
-            places[node.mem_id] = place
-        rule = self._matches.get(element.mem_id)
-        return self._apply(place, rule) if rule else place
+        while unplaced:
+            key, node = unplaced.pop()
+            if (tag := node.tag) in _CONTAINERS:
+                place = _enter(place, tag, None if tag in _CONTENT_IDS else node.id, node.attrs.get("class"))
+            if key in matches:
+                place = _apply(place, matches[key])
+            places[key] = place
+        rule = matches.get(element.mem_id)
+        return _apply(place, rule) if rule else place
 
-    def _apply(self, place: Place, rule: tuple[str, str]) -> Place:
-        position, selector = rule
-        if self._closest or POSITIONS.index(position) <= POSITIONS.index(place.position):
-            return place._replace(position=position, rule=selector)
+
+@lru_cache(maxsize=_CACHED)
+def _apply(place: Place, rule: Rule) -> Place:
+    if rule.yields and POSITIONS.index(rule.position) > POSITIONS.index(place.position):
         return place
+    return replace(place, position=rule.position, rule=rule.selector)
 
 
-@lru_cache(maxsize=20_000)
+@lru_cache(maxsize=_CACHED)
 def _enter(place: Place, tag: str, element_id: str | None, classes: str | None) -> Place:
     """The place inside a container: its outermost landmark, and the nearest containers that have names."""
-    names = [] if tag in _CONTENT_IDS or not element_id else [("#", element_id)]
+    names = [("#", element_id)] if element_id else []
     names += [(".", name) for name in (classes or "").split()]
     step = tag + next((sign + name for sign, name in names if _is_stable(name)), "")
     if place.landmark is None and tag in _LANDMARKS:
-        return place._replace(block=step, landmark=step, steps=())
+        return replace(place, block=step, landmark=step, steps=())
     if step == "div" or place.steps[-1:] == (step,):
         return place
     steps = (*place.steps, step)[-_BLOCK_STEPS:]
-    return place._replace(block=" ".join(filter(None, (place.landmark, *steps))), steps=steps)
+    return replace(place, block=" ".join(filter(None, (place.landmark, *steps))), steps=steps)
 
 
 def _is_stable(name: str) -> bool:

@@ -3,8 +3,8 @@
 from functools import lru_cache
 
 from ada_url import join_url
-from selectolax.lexbor import LexborHTMLParser
 
+from crawler.extract.elements import Elements
 from crawler.urls import URL_PADDING, Address, UrlRules, root_of
 
 _CACHED = 100_000
@@ -24,9 +24,9 @@ def _resolve(rules: UrlRules, href: str, base: str, encoding: str) -> Address | 
 class PageResolver:
     """Also numbers the page's distinct URLs, so that rows can refer to them by index."""
 
-    def __init__(self, tree: LexborHTMLParser, url: str, encoding: str, rules: UrlRules) -> None:
+    def __init__(self, elements: Elements, url: str, encoding: str, rules: UrlRules) -> None:
         self._rules, self._encoding = rules, encoding
-        self._base = _base_url(tree, url)
+        self._base = _base_url(elements, url)
         if self._base.startswith(("http://", "https://")):
             self._root = root_of(self._base)
             self._directory = self._base.partition("?")[0].rpartition("/")[0] + "/"
@@ -70,8 +70,8 @@ class PageResolver:
         return index
 
 
-def _base_url(tree: LexborHTMLParser, url: str) -> str:
-    if (element := tree.css_first("base[href]")) is not None:
+def _base_url(elements: Elements, url: str) -> str:
+    if (element := next((base for base in elements.named(["base"]) if "href" in base.attrs), None)) is not None:
         try:
             base = join_url(url, element.attrs.get("href") or "")
         except ValueError:

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborNode
 
+from crawler.extract.elements import Elements
 from crawler.extract.placement import Placement
 from crawler.extract.resolver import PageResolver
 
@@ -23,7 +24,7 @@ _SOURCES = {
     "embed": (("src", "object"),),
     "object": (("data", "object"),),
 }
-_SELECTOR = ", ".join((*_SOURCES, "source", "link"))
+_TAGS = (*_SOURCES, "source", "link")
 _RELS = {
     "stylesheet": "stylesheet",
     "icon": "icon",
@@ -40,9 +41,9 @@ _PRELOADED = {"style": "stylesheet"} | {
 _SRCSET_CANDIDATE = re.compile(r"[\s,]*(\S*[^\s,])(?:,+|\s[^,]*|$)")
 
 
-def read_resources(tree: LexborHTMLParser, urls: PageResolver, placement: Placement) -> list[ResourceRow]:
+def read_resources(elements: Elements, urls: PageResolver, placement: Placement) -> list[ResourceRow]:
     rows: list[ResourceRow] = []
-    for node in tree.css(_SELECTOR):
+    for node in elements.named(_TAGS):
         attributes = node.attributes
         for attribute, kind in _sources(node, attributes):
             value = attributes.get(attribute) or ""

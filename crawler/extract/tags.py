@@ -1,25 +1,25 @@
-"""What a page's `<a>` elements say, before their hrefs are resolved. Blocks that pages share are read once."""
+"""What a page's `<a>` elements say, before their hrefs are resolved. What pages share is read once."""
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import islice
 from typing import Any
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborNode
 
 from crawler.extract.document import fold, text_of
-from crawler.extract.placement import Placement
+from crawler.extract.elements import Elements
+from crawler.extract.placement import Place, Placement
 
 # Plain tuples, for speed.
 Tag = tuple[Any, ...]
 TAG = (
-    "href", "follow", "nofollow", "sponsored", "ugc", "anchor", "position", "block", "rule", "target_attribute", "rel",
+    "position", "block", "rule", "href", "follow", "nofollow", "sponsored", "ugc", "anchor", "target_attribute", "rel",
     "element", "attribute", "made_by_script",
 )  # fmt: skip
 _SHARED = frozenset(("header", "footer", "nav", "aside"))
-_SELECTOR = f":is(a, h1, h2, h3, h4, h5, h6, {', '.join(_SHARED)})"
+_READ = frozenset(("a", "h1", "h2", "h3", "h4", "h5", "h6", *_SHARED))
 _MAX_HEADING = 500
 _KEPT_CHARACTERS = 4_000_000
 
@@ -40,53 +40,62 @@ class Tags:
         self.count += block.count
 
 
-_Block = tuple[Tags, int]
-"""With the number of elements inside it that the selector finds."""
-
-
 class TagReader:
-    """For pages with the same zone rules."""
+    """For pages with the same zone rules. It knows again, by its HTML, a link, heading or block that it has read."""
 
     def __init__(self) -> None:
-        self._blocks: dict[object, _Block] = {}
+        self._links: dict[str, Tag] = {}
+        self._headings: dict[str, str] = {}
+        self._blocks: dict[tuple[Place, str], tuple[Tags, int]] = {}
         self._characters = 0
 
-    def read(self, tree: LexborHTMLParser, placement: Placement) -> Tags:
-        def read_block(block: LexborNode) -> _Block:
-            key = (placement.of(block), html := block.html or "")
-            if key not in self._blocks:
-                if (characters := self._characters + len(html)) > _KEPT_CHARACTERS:
-                    self._blocks.clear()
-                self._characters = characters if self._blocks else len(html)
-                inside = [node for node in block.css(_SELECTOR) if node.mem_id != block.mem_id]
-                self._blocks[key] = (_read(inside, placement), len(inside))
-            return self._blocks[key]
+    def read(self, elements: Elements, placement: Placement) -> Tags:
+        if self._characters > _KEPT_CHARACTERS:
+            for known in (self._links, self._headings, self._blocks):
+                known.clear()
+            self._characters = 0
+        return self._read(elements.named(_READ), placement, is_in_block=False)
 
-        return _read(tree.css(_SELECTOR), placement, read_block)
+    def _read(self, nodes: list[LexborNode], placement: Placement, is_in_block: bool) -> Tags:
+        tags, remaining = Tags(), iter(nodes)
+        for node in remaining:
+            if (name := node.tag) == "a":
+                tags.count += 1
+                if (link := self._links.get(html := node.html or "")) is None:
+                    link = self._links[html] = _link(node)
+                    self._characters += len(html)
+                if link:
+                    place = placement.of(node)
+                    tags.linking.append((place.position, place.block, place.rule) + link)  # noqa: RUF005
+                    tags.headings.append(tags.last_heading)
+            elif name not in _SHARED:
+                if (heading := self._headings.get(html := node.html or "")) is None:
+                    heading = self._headings[html] = (text_of(node) or "")[:_MAX_HEADING]
+                    self._characters += len(html)
+                tags.last_heading = heading or tags.last_heading
+            elif not is_in_block:
+                block, size = self._block(node, placement)
+                tags.add(block)
+                next(islice(remaining, size, size), None)
+        return tags
+
+    def _block(self, block: LexborNode, placement: Placement) -> tuple[Tags, int]:
+        """With the number of elements inside it that are read."""
+        key = (placement.of(block), html := block.html or "")
+        if key not in self._blocks:
+            inside = [node for node in block.traverse() if node.tag in _READ][1:]
+            self._blocks[key] = (self._read(inside, placement, is_in_block=True), len(inside))
+            self._characters += len(html)
+        return self._blocks[key]
 
 
-def _read(
-    nodes: list[LexborNode], placement: Placement, read_block: Callable[[LexborNode], _Block] | None = None
-) -> Tags:
-    tags, remaining = Tags(), iter(nodes)
-    for node in remaining:
-        if (name := node.tag) == "a":
-            tags.count += 1
-            attributes = node.attributes
-            if href := attributes.get("href"):
-                rel, (position, rule, block, _, _) = attributes.get("rel"), placement.of(node)
-                anchor, opens_in = text_of(node) or _image_alt(node), attributes.get("target")
-                tags.linking.append(
-                    (href, *rel_flags(rel), anchor, position, block, rule, opens_in, rel, "a", "href", False)
-                )
-                tags.headings.append(tags.last_heading)
-        elif name not in _SHARED:
-            tags.last_heading = (text_of(node) or "")[:_MAX_HEADING] or tags.last_heading
-        elif read_block:
-            known, size = read_block(node)
-            tags.add(known)
-            next(islice(remaining, size, size), None)
-    return tags
+def _link(node: LexborNode) -> Tag:
+    """The part of a tag from its href on. Empty if it has none."""
+    attributes = node.attributes
+    if not (href := attributes.get("href")):
+        return ()
+    rel, anchor = attributes.get("rel"), text_of(node) or _image_alt(node)
+    return (href, *rel_flags(rel), anchor, attributes.get("target"), rel, "a", "href", False)
 
 
 @lru_cache(maxsize=1000)

@@ -12,7 +12,7 @@ from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import ExitStack
 from functools import partial
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, cast
 
 import pyarrow as pa
 
@@ -169,5 +169,7 @@ def _extract_batch(jobs: list[_Job]) -> _Batch:
 
 
 def _to_arrow(rows: Sequence[tuple[Any, ...]], names: Sequence[str], schema: pa.Schema) -> pa.RecordBatch:
-    columns = dict(zip(names, zip(*rows, strict=True) if rows else [()] * len(names), strict=True))
-    return pa.record_batch([pa.array(columns[field.name], field.type) for field in schema], schema=schema)
+    row_type = pa.struct(
+        [schema.field(name) if name in schema.names else pa.field(name, pa.string()) for name in names]
+    )
+    return pa.RecordBatch.from_struct_array(cast("pa.StructArray", pa.array(rows, row_type))).select(schema.names)

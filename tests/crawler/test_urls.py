@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from selectolax.lexbor import LexborHTMLParser
 
+from crawler.extract.elements import Elements
 from crawler.extract.resolver import PageResolver
 from crawler.urls import URL_PADDING, UrlRules
 from tests.support.crawls import public_data
@@ -18,7 +19,7 @@ BASE = "https://example.com/a/b?page=2"
 
 
 def resolver(base):
-    return PageResolver(LexborHTMLParser(""), base, "utf-8", RULES)
+    return PageResolver(Elements(LexborHTMLParser("")), base, "utf-8", RULES)
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,28 @@
+"""A tree's elements by tag."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+
+class Elements:
+    """From one walk of the tree, where each selector would take its own. It does not see later changes."""
+
+    def __init__(self, tree: LexborHTMLParser) -> None:
+        self.tree = tree
+        self._nodes = list(tree.root.traverse()) if tree.root else []
+        self._numbers: defaultdict[str | None, list[int]] = defaultdict(list)
+        for number, node in enumerate(self._nodes):
+            self._numbers[node.tag].append(number)
+
+    def named(self, tags: Iterable[str]) -> list[LexborNode]:
+        """In the order of the document."""
+        numbers: list[int] = []
+        for tag in tags:
+            numbers += self._numbers.get(tag, ())
+        numbers.sort()
+        return [self._nodes[number] for number in numbers]
+
+    def matching(self, selector: str) -> list[LexborNode]:
+        return self.named([selector]) if selector.isalpha() and selector.islower() else self.tree.css(selector)
