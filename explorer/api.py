@@ -14,7 +14,7 @@ from crawler.errors import CrawlError
 from crawler.jobs.own_process import OwnProcess
 from explorer.analysis.what_if import WhatIf
 from explorer.cli.terminal import live_progress
-from explorer.export import write
+from explorer.export.writing import write
 from explorer.files import Format, destination
 from explorer.library import Against, Library
 from explorer.query.cancellation import Cancellation, QueryCancelledError
@@ -149,7 +149,7 @@ class Result:
 
         def run(session: Session, _query: ast.Query, plan: Plan) -> None:
             with destination(Path(path)) as out:
-                write(output_format, session.batches(plan), out, tell=warnings.warn)
+                write(output_format, plan.names, partial(session.pieces, plan), out, tell=warnings.warn)
 
         self._run(run)
 

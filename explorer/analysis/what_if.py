@@ -6,6 +6,7 @@ from crawler.errors import CrawlError
 from explorer.catalogue import QUALIFYING
 from explorer.display import plural
 from explorer.query.editing import joined
+from explorer.query.pieces import arrow_batches
 from oql import ast
 from oql.errors import OqlError
 from oql.reading import read_filter
@@ -106,7 +107,7 @@ def _removed(session: "Session", text: str) -> "Flags | None":
     if lacking := session.lacking(session.plan("links", ast.Query(condition))):
         raise CrawlError(f"The links to remove can't be found. {lacking}")
     removed = np.zeros(session.crawl.summary.rows["links"], np.bool_)
-    for batch in session.stream(matching_ids("links", predicate)):
+    for batch in session.stream(matching_ids("links", predicate), arrow_batches):
         removed[batch.column(0).to_numpy()] = True
     return removed
 

@@ -1,41 +1,45 @@
 """The commands for what-ifs, comparisons, segments and redirect maps."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Any
 
-import typer
+import click
 
 from crawler.errors import CrawlError
 from explorer.catalogue import COMPARISONS, DATASETS
 from explorer.cli import options
-from explorer.cli.crawling import INTERRUPTED
-from explorer.cli.options import given_settings
+from explorer.cli.commands import INTERRUPTED, Command
+from explorer.cli.options import PATH, given_settings
 from explorer.cli.reading import Output, print_result, read_query
 from explorer.cli.terminal import live_progress, say, write_rows
+from explorer.files import Format
 from explorer.workspace import Workspace
 
 if TYPE_CHECKING:
     from explorer.query.core import Session
 
-Query = Annotated[
-    str | None, typer.Argument(metavar="[OQL]", help="A query on the result. - reads stdin.", show_default=False)
-]
+_query_argument = click.argument("text", metavar="[OQL]", required=False, help="A query on the result. - reads stdin.")
 
 
+@click.command("what-if", cls=Command)
+@options.crawl
+@_query_argument
+@click.option("--remove", default="", metavar="FILTER", help="Remove the links that match this OQL filter.")
+@click.option("--add", type=PATH, metavar="FILE", help="Add links: an origin and a target on each line.")
+@click.option("--fix-redirects", is_flag=True, help="Point links to redirects at their final URL.")
+@options.output
+@options.workspace
 def what_if(
-    name: options.CrawlName,
-    text: Query = None,
-    remove: Annotated[str, typer.Option(metavar="FILTER", help="Remove the links that match this OQL filter.")] = "",
-    add: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Add links: an origin and a target on each line.")
-    ] = None,
-    fix_redirects: Annotated[
-        bool, typer.Option("--fix-redirects", help="Point links to redirects at their final URL.")
-    ] = False,
-    output_format: options.OutputFormat = None,
-    output: options.OutputFile = None,
-    count: options.CountOnly = False,
-    workspace: options.WorkspacePath = None,
+    name: str,
+    text: str | None,
+    remove: str,
+    add: Path | None,
+    fix_redirects: bool,
+    output_format: Format | None,
+    output: Path | None,
+    count: bool,
+    workspace: Path | None,
 ) -> None:
     """Recompute Inrank and depth with other links, and list what that does to each page. The crawl is untouched."""
     from crawler.discover.url_list import read_list_text
@@ -53,16 +57,24 @@ def what_if(
     Library(crawls).use(crawls.find(name), run, what_if=edits)
 
 
+@click.command(cls=Command)
+@click.argument("before", help="The earlier crawl.")
+@click.argument("after", help="The later crawl.")
+@click.argument("what", metavar="[pages|links]", default="pages", help="Default: pages.")
+@_query_argument
+@options.host_map
+@options.output
+@options.workspace
 def compare(
-    before: Annotated[str, typer.Argument(metavar="BEFORE", help="The earlier crawl.")],
-    after: Annotated[str, typer.Argument(metavar="AFTER", help="The later crawl.")],
-    what: Annotated[str, typer.Argument(metavar="[pages|links]", show_default=False)] = "pages",
-    text: Query = None,
-    map_host: options.HostMap = None,
-    output_format: options.OutputFormat = None,
-    output: options.OutputFile = None,
-    count: options.CountOnly = False,
-    workspace: options.WorkspacePath = None,
+    before: str,
+    after: str,
+    what: str,
+    text: str | None,
+    map_host: Sequence[str],
+    output_format: Format | None,
+    output: Path | None,
+    count: bool,
+    workspace: Path | None,
 ) -> None:
     """List the pages or links that were added, removed or changed between two crawls."""
     from explorer.library import Against, Library
@@ -76,18 +88,16 @@ def compare(
         print_result(session, dataset, query, Output(output_format, output, count))
         say(_tally(session, dataset, "change"))
 
-    Library(crawls).use(crawls.find(after), run, against=Against(crawls.find(before), map_host or ()))
+    Library(crawls).use(crawls.find(after), run, against=Against(crawls.find(before), map_host))
 
 
-def segments(
-    name: options.CrawlName,
-    load: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Replace the site's segments, from TOML or Oncrawl's JSON.")
-    ] = None,
-    reset: Annotated[bool, typer.Option("--reset", help="Go back to a segment for each first directory.")] = False,
-    output_format: options.OutputFormat = None,
-    workspace: options.WorkspacePath = None,
-) -> None:
+@click.command(cls=Command)
+@options.crawl
+@click.option("--load", type=PATH, metavar="FILE", help="Replace the site's segments, from TOML or Oncrawl's JSON.")
+@click.option("--reset", is_flag=True, help="Go back to a segment for each first directory.")
+@options.output_format
+@options.workspace
+def segments(name: str, load: Path | None, reset: bool, output_format: Format | None, workspace: Path | None) -> None:
     """List a site's segments with their pages, or set them."""
     from explorer.analysis.segment_file import SegmentFile, read_segments
     from explorer.library import Library
@@ -108,28 +118,28 @@ def segments(
     )
 
 
+@click.command(cls=Command)
+@click.argument("file", type=PATH, help="An old URL and its expected URL on each line.")
+@_query_argument
+@click.option("--site", metavar="URL", help="The site that paths in the file are on.")
+@options.out_folder
+@options.output
+@options.config
+@options.workspace
+@options.robot
+@options.pace
+@options.access
 def redirects(
-    context: typer.Context,
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="An old URL and its expected URL on each line.")],
-    text: Query = None,
-    site: Annotated[str | None, typer.Option(metavar="URL", help="The site that paths in the file are on.")] = None,
-    out: options.OutFolder = None,
-    output_format: options.OutputFormat = None,
-    output: options.OutputFile = None,
-    count: options.CountOnly = False,
-    config: options.Config = None,
-    workspace: options.WorkspacePath = None,
-    rate: options.Rate = None,
-    concurrency: options.Concurrency = None,
-    timeout: options.Timeout = None,
-    ignore_robots: options.IgnoreRobots = None,
-    user_agent: options.UserAgent = None,
-    headers: options.Headers = None,
-    cookies: options.Cookies = None,
-    basic_auth: options.BasicAuth = None,
-    proxy: options.Proxy = None,
-    connect_to: options.ConnectTo = None,
-    ca_file: options.CaFile = None,
+    file: Path,
+    text: str | None,
+    site: str | None,
+    out: Path | None,
+    output_format: Format | None,
+    output: Path | None,
+    count: bool,
+    config: Path | None,
+    workspace: Path | None,
+    **flags: Any,
 ) -> None:
     """Check a redirect map: request each old URL, and say whether it ends where it should."""
     from crawler.discover.redirect_map import MAP_SETTINGS, parse_redirect_map
@@ -146,7 +156,7 @@ def redirects(
     old, expected = parse_redirect_map(read_list_text(file), str(file), site)
     folder = crawls.folder_for(old, out, resume=False, kind="redirects")
     with live_progress() as reporter:
-        result = crawl(old, folder, MAP_SETTINGS | given_settings(context, config), reporter, expected=expected)
+        result = crawl(old, folder, MAP_SETTINGS | given_settings(flags, config), reporter, expected=expected)
 
     def run(session: "Session") -> None:
         print_result(session, "redirect_map", query, Output(output_format, output, count))
@@ -155,7 +165,7 @@ def redirects(
     Library(crawls).use(folder, run)
     say(f'Query it again with: linkatlas query "{result.path}" redirect_map')
     if result.manifest.ending == "interrupted":
-        raise typer.Exit(INTERRUPTED)
+        raise SystemExit(INTERRUPTED)
 
 
 def _query(dataset: str, text: str | None) -> str:

@@ -1,21 +1,23 @@
-"""The commands that make or change a crawl. A parameter that is named like a setting is that setting."""
+"""The commands that make or change a crawl."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Any
 
-import typer
+import click
 
 from crawler.errors import CrawlError
 from crawler.reader import StoredCrawl
 from crawler.store.fields import FetchStatus
 from crawler.tuning import without_pandas
 from explorer.cli import options
-from explorer.cli.options import flag, given_settings
+from explorer.cli.commands import INTERRUPTED, Command
+from explorer.cli.options import COUNT, NUMBER, PATH, given_settings, repeated, setting
 from explorer.cli.terminal import live_progress, print_path, say, write_rows
 from explorer.display import plural
+from explorer.files import Format
 from explorer.workspace import Workspace
 
-INTERRUPTED = 130
 _HOW_TO_GO_ON = {
     "interrupted": "--resume",
     "max_pages": "--resume --max-pages N",
@@ -23,79 +25,50 @@ _HOW_TO_GO_ON = {
 }
 
 
+@click.command(cls=Command)
+@click.argument("url", required=False, help="Where to start. https:// is assumed.")
+@options.out_folder
+@click.option("--list", "url_list", type=PATH, metavar="FILE", help="Fetch only the URLs in a text or CSV file.")
+@options.config
+@click.option("--resume", is_flag=True, help="Go on with the crawl in --out, or the site's latest.")
+@click.option("--check", "then_check", is_flag=True, help="Then check external links, files and resources.")
+@click.option("--open", "then_open", is_flag=True, help="Then open the explorer.")
+@options.workspace
+@setting("Scope", "--max-pages", "Stop after this many pages.", **COUNT)
+@setting("Scope", "--max-depth", "Go at most this many links from the start.", **COUNT)
+@repeated("Scope", "--host hosts", "A further internal host.", "NAME")
+@repeated("Scope", "--include", "Fetch only URLs that match.", "REGEX")
+@repeated("Scope", "--exclude", "Skip URLs that match.", "REGEX")
+@repeated("Scope", "--sitemap sitemaps", "A further sitemap.", "URL")
+@setting("Scope", "--find-sitemaps/--no-find-sitemaps", "Read the site's own sitemaps. Default: yes.")
+@setting("Scope", "--crawl-nofollow/--no-crawl-nofollow", "Fetch the targets of nofollow links. Default: yes.")
+@repeated("Scope", "--tracking-parameter tracking_parameters", "Drop this one, in place of the usual ones.", "NAME")
+@options.robot
+@options.pace
+@setting("Requests", "--retries", "Further tries after a passing failure. Default: 2.", **COUNT)
+@options.access
+@options.rendering
+@setting("Rendering", "--render-timeout", "Real seconds for a page. Default: 30.", **NUMBER)
+@repeated("Rendering", "--remote-browser remote_browsers", "A Playwright server or CDP endpoint.", "URL")
+@setting("Rendering", "--tabs", "Tabs in each browser. Default: two a core, up to 8.", **COUNT)
+@options.zone_rules
+@options.custom_fields
+@setting("Extraction", "--keep-html/--no-keep-html", "Store each page's HTML, for rezone. Default: yes.")
+@setting("Limits", "--max-page-bytes", "Bytes read of a page. Default: 20000000.", **COUNT)
+@setting("Limits", "--max-url-length", "Characters in a URL. Default: 2048.", **COUNT)
+@setting("Limits", "--max-repeats", "Repeated directories or parameters in a URL. Default: 5.", **COUNT)
+@setting("Limits", "--max-variants", "Queries of one path. Default: 100000.", **COUNT)
+@setting("Limits", "--max-chain", "Links in a row from the start. Default: 1000.", **COUNT)
 def crawl(
-    context: typer.Context,
-    url: Annotated[str | None, typer.Argument(help="Where to start. https:// is assumed.", show_default=False)] = None,
-    out: options.OutFolder = None,
-    url_list: Annotated[
-        Path | None, typer.Option("--list", metavar="FILE", help="Fetch only the URLs in a text or CSV file.")
-    ] = None,
-    config: options.Config = None,
-    resume: Annotated[
-        bool, typer.Option("--resume", help="Go on with the crawl in --out, or the site's latest.")
-    ] = False,
-    then_check: Annotated[
-        bool, typer.Option("--check", help="Then check external links, files and resources.")
-    ] = False,
-    then_open: Annotated[bool, typer.Option("--open", help="Then open the explorer.")] = False,
-    workspace: options.WorkspacePath = None,
-    max_pages: Annotated[int | None, flag("Scope", "Stop after this many pages.", metavar="N")] = None,
-    max_depth: Annotated[int | None, flag("Scope", "Go at most this many links from the start.", metavar="N")] = None,
-    hosts: Annotated[list[str] | None, flag("Scope", "A further internal host. Repeatable.", "--host")] = None,
-    include: Annotated[
-        list[str] | None, flag("Scope", "Fetch only URLs that match. Repeatable.", metavar="REGEX")
-    ] = None,
-    exclude: Annotated[list[str] | None, flag("Scope", "Skip URLs that match. Repeatable.", metavar="REGEX")] = None,
-    sitemaps: Annotated[
-        list[str] | None, flag("Scope", "A further sitemap. Repeatable.", "--sitemap", metavar="URL")
-    ] = None,
-    find_sitemaps: Annotated[bool | None, flag("Scope", "Read the site's own sitemaps. Default: yes.")] = None,
-    crawl_nofollow: Annotated[bool | None, flag("Scope", "Fetch the targets of nofollow links. Default: yes.")] = None,
-    ignore_robots: options.IgnoreRobots = None,
-    tracking_parameters: Annotated[
-        list[str] | None,
-        flag("Scope", "Drop this parameter, in place of the usual ones. Repeatable.", "--tracking-parameter"),
-    ] = None,
-    rate: options.Rate = None,
-    concurrency: options.Concurrency = None,
-    timeout: options.Timeout = None,
-    retries: Annotated[
-        int | None, flag("Requests", "Further tries after a passing failure. Default: 2.", metavar="N")
-    ] = None,
-    user_agent: options.UserAgent = None,
-    headers: options.Headers = None,
-    cookies: options.Cookies = None,
-    basic_auth: options.BasicAuth = None,
-    proxy: options.Proxy = None,
-    connect_to: options.ConnectTo = None,
-    ca_file: options.CaFile = None,
-    render: options.RenderMode = None,
-    settle: options.Settle = None,
-    render_timeout: Annotated[
-        float | None, flag("Rendering", "Real seconds for a page. Default: 30.", metavar="N")
-    ] = None,
-    browser: options.Browser = None,
-    remote_browsers: Annotated[
-        list[str] | None,
-        flag("Rendering", "A Playwright server or CDP endpoint. Repeatable.", "--remote-browser", metavar="URL"),
-    ] = None,
-    tabs: Annotated[
-        int | None, flag("Rendering", "Tabs in each browser. Default: two a core, up to 8.", metavar="N")
-    ] = None,
-    zones: options.ZoneRules = None,
-    fields: options.CustomFields = None,
-    keep_html: Annotated[bool | None, flag("Extraction", "Store each page's HTML, for rezone. Default: yes.")] = None,
-    max_page_bytes: Annotated[
-        int | None, flag("Limits", "Bytes read of a page. Default: 20000000.", metavar="N")
-    ] = None,
-    max_url_length: Annotated[int | None, flag("Limits", "Characters in a URL. Default: 2048.", metavar="N")] = None,
-    max_repeats: Annotated[
-        int | None, flag("Limits", "Repeated directories or parameters in a URL. Default: 5.", metavar="N")
-    ] = None,
-    max_variants: Annotated[int | None, flag("Limits", "Queries of one path. Default: 100000.", metavar="N")] = None,
-    max_chain: Annotated[
-        int | None, flag("Limits", "Links in a row from the start. Default: 1000.", metavar="N")
-    ] = None,
+    url: str | None,
+    out: Path | None,
+    url_list: Path | None,
+    config: Path | None,
+    resume: bool,
+    then_check: bool,
+    then_open: bool,
+    workspace: Path | None,
+    **flags: Any,
 ) -> None:
     """Crawl a site into a folder of Parquet files, and print the folder."""
     from crawler.discover.url_list import read_url_list
@@ -104,7 +77,7 @@ def crawl(
 
     if (url and url_list) or not (url or url_list or resume):
         raise CrawlError("Give either a URL to start from, or --list with a file of URLs.")
-    settings = given_settings(context, config)
+    settings = given_settings(flags, config)
     start = read_url_list(url_list) if url_list else url
     folder = Workspace(workspace).folder_for(start, out, resume)
     if not (out or resume):
@@ -118,7 +91,7 @@ def crawl(
     _summarise(result)
     print_path(result.path)
     if interrupted:
-        raise typer.Exit(INTERRUPTED)
+        raise SystemExit(INTERRUPTED)
     if then_open:
         from explorer.server.run import serve
 
@@ -127,25 +100,17 @@ def crawl(
         say(f'Explore it with: linkatlas explore "{result.path}"')
 
 
-def check(
-    context: typer.Context,
-    name: options.CrawlName,
-    config: options.Config = None,
-    workspace: options.WorkspacePath = None,
-    rate: options.Rate = None,
-    concurrency: options.Concurrency = None,
-    timeout: options.Timeout = None,
-    headers: options.Headers = None,
-    cookies: options.Cookies = None,
-    basic_auth: options.BasicAuth = None,
-    proxy: options.Proxy = None,
-    connect_to: options.ConnectTo = None,
-    ca_file: options.CaFile = None,
-) -> None:
+@click.command(cls=Command)
+@options.crawl
+@options.config
+@options.workspace
+@options.pace
+@options.access
+def check(name: str, config: Path | None, workspace: Path | None, **flags: Any) -> None:
     """Check the headers of external links, linked files and resources."""
     from crawler.jobs.check import check as check_crawl
 
-    path, settings = Workspace(workspace).find_own(name), given_settings(context, config)
+    path, settings = Workspace(workspace).find_own(name), given_settings(flags, config)
     try:
         with live_progress() as reporter:
             check_crawl(path, settings, reporter)
@@ -155,47 +120,37 @@ def check(
     say(f"Checked {plural(reporter.progress.done, 'URL')}. {reporter.progress.failed:,} gave an error or no answer.")
 
 
-def rezone(
-    context: typer.Context,
-    name: options.CrawlName,
-    config: options.Config = None,
-    zones: options.ZoneRules = None,
-    fields: options.CustomFields = None,
-    workspace: options.WorkspacePath = None,
-) -> None:
+@click.command(cls=Command)
+@options.crawl
+@options.config
+@options.workspace
+@options.zone_rules
+@options.custom_fields
+def rezone(name: str, config: Path | None, workspace: Path | None, **flags: Any) -> None:
     """Apply new zone rules and custom fields to a crawl, without fetching anything."""
     from crawler.jobs.rezone import rezone as rezone_crawl
 
-    if not (config or zones or fields):
+    if not (config or any(flags.values())):
         raise CrawlError("Give the new rules with --config, --zone or --field.")
-    path, settings = Workspace(workspace).find_own(name), given_settings(context, config)
+    path, settings = Workspace(workspace).find_own(name), given_settings(flags, config)
     with live_progress() as reporter:
         result = rezone_crawl(path, settings, reporter, keep_others=config is None)
     say(f"Re-zoned {plural(result.summary.rows['links'], 'link')} on {plural(reporter.progress.done, 'page')}.")
 
 
-def zones(
-    context: typer.Context,
-    urls: Annotated[list[str], typer.Argument(metavar="URL...", help="Pages of different templates.")],
-    config: options.Config = None,
-    zones: options.ZoneRules = None,
-    output_format: options.OutputFormat = None,
-    render: options.RenderMode = None,
-    settle: options.Settle = None,
-    browser: options.Browser = None,
-    ignore_robots: options.IgnoreRobots = None,
-    user_agent: options.UserAgent = None,
-    headers: options.Headers = None,
-    cookies: options.Cookies = None,
-    basic_auth: options.BasicAuth = None,
-    proxy: options.Proxy = None,
-    connect_to: options.ConnectTo = None,
-    ca_file: options.CaFile = None,
-) -> None:
+@click.command(cls=Command)
+@click.argument("urls", metavar="URL...", nargs=-1, required=True, help="Pages of different templates.")
+@options.config
+@options.output_format
+@options.zone_rules
+@options.rendering
+@options.robot
+@options.access
+def zones(urls: Sequence[str], config: Path | None, output_format: Format | None, **flags: Any) -> None:
     """Try zone rules on a few URLs, and show each link's zone and the rule that chose it."""
     from crawler.jobs.preview import ZonedLink, preview_zones
 
-    settings = given_settings(context, config)
+    settings = given_settings(flags, config)
     with live_progress() as reporter:
         links = preview_zones(urls, settings, reporter)
     write_rows(ZonedLink._fields, links, output_format)

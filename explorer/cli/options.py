@@ -1,104 +1,105 @@
 """The arguments and flags that several commands share, and how flags become settings."""
 
-from enum import StrEnum
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
+from explorer.cli.commands import Flag
 from explorer.files import Format
 
-
-def flag(panel: str, text: str, *names: str, metavar: str | None = None, envvar: str | None = None) -> Any:
-    return typer.Option(*names, help=text, rich_help_panel=panel, show_default=False, metavar=metavar, envvar=envvar)
-
-
-class Render(StrEnum):
-    AUTO = "auto"
-    ALWAYS = "always"
-    NEVER = "never"
+Decorator = Callable[[Any], Any]
+PATH = click.Path(path_type=Path)
+NUMBER = {"type": float, "metavar": "N"}
+COUNT = {"type": int, "metavar": "N"}
 
 
-CrawlName = Annotated[str, typer.Argument(metavar="CRAWL", help="A crawl's folder, or its name in the workspace.")]
-WorkspacePath = Annotated[
-    Path | None,
-    typer.Option(
-        "--workspace",
-        metavar="DIR",
-        help="Where crawls and views are kept. Default: your data folder.",
+def several(*decorators: Decorator) -> Decorator:
+    def apply(command: Any) -> Any:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return apply
+
+
+def setting(section: str, names: str, text: str, **more: Any) -> Decorator:
+    """A flag that is named like a setting, or followed by its name. Unless it is given, it sets nothing."""
+    return click.option(*names.split(), cls=Flag, section=section, help=text, default=None, **more)
+
+
+def repeated(section: str, names: str, text: str, metavar: str) -> Decorator:
+    return setting(section, names, f"{text} Repeatable.", metavar=metavar, multiple=True)
+
+
+crawl = click.argument("name", metavar="CRAWL", help="A crawl's folder, or its name in the workspace.")
+workspace = click.option(
+    "--workspace", type=PATH, metavar="DIR", help="Where crawls and views are kept. Default: your data folder."
+)
+dataset = click.argument("dataset", help="links, pages, external, resources or redirect_map.")
+query = click.argument(
+    "text", metavar="[OQL]", default="", help="OQL or Oncrawl's JSON. Empty means all rows, and - reads stdin."
+)
+out_folder = click.option(
+    "--out", type=PATH, metavar="DIR", help="The crawl's folder. Default: a new one in the workspace."
+)
+output_format = click.option(
+    "--format",
+    "output_format",
+    type=click.Choice(Format, case_sensitive=False),
+    help="Default: by the extension of --output, else table.",
+)
+output_file = click.option("--output", type=PATH, metavar="FILE", help="Write here, not to stdout.")
+output = several(
+    output_format, output_file, click.option("--count", is_flag=True, help="Print only the number of rows.")
+)
+before = click.option("--before", metavar="CRAWL", help="For views of changes. Default: the site's previous crawl.")
+host_map = click.option(
+    "--map-host",
+    multiple=True,
+    metavar="HOST=HOST",
+    help="Treat two hosts as one. Repeatable. Default: the start hosts.",
+)
+yes = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
+config = click.option("--config", type=PATH, metavar="FILE.toml", help="A file of settings. Flags override it.")
+
+pace = several(
+    setting("Requests", "--rate", "Requests a second to a host. 0 lifts the cap. Default: 10.", **NUMBER),
+    setting("Requests", "--concurrency", "Requests at once to a host. Default: 8.", **COUNT),
+    setting("Requests", "--timeout", "Seconds for a whole request. Default: 30.", **NUMBER),
+)
+robot = several(
+    setting("Scope", "--ignore-robots", "Ignore robots.txt. For sites that you own.", is_flag=True),
+    setting("Requests", "--user-agent", "The User-Agent, which also picks the robots.txt group."),
+)
+access = several(
+    repeated("Requests", "--header headers", "A header for the crawl's hosts.", "NAME:VALUE"),
+    repeated("Requests", "--cookie cookies", "A cookie for the crawl's hosts.", "NAME=VALUE"),
+    setting(
+        "Requests",
+        "--basic-auth",
+        "A login for the crawl's hosts.",
+        metavar="USER:PASSWORD",
+        envvar="LINKATLAS_BASIC_AUTH",
+        show_envvar=True,
     ),
-]
-DatasetName = Annotated[
-    str, typer.Argument(metavar="DATASET", help="links, pages, external, resources or redirect_map.")
-]
-QueryText = Annotated[
-    str,
-    typer.Argument(
-        metavar="[OQL]", help="OQL or Oncrawl's JSON. Empty means all rows, and - reads stdin.", show_default=False
+    setting("Requests", "--proxy", "An HTTP proxy for all requests.", metavar="URL"),
+    repeated("Requests", "--connect-to", "Reach a host at another address.", "HOST=IP:PORT"),
+    setting("Requests", "--ca-file", "A further certificate to trust, in PEM format.", metavar="FILE"),
+)
+rendering = several(
+    setting(
+        "Rendering",
+        "--render",
+        "When to use the browser. Default: auto.",
+        type=click.Choice(("auto", "always", "never")),
     ),
-]
-OutFolder = Annotated[
-    Path | None, typer.Option("--out", metavar="DIR", help="The crawl's folder. Default: a new one in the workspace.")
-]
-OutputFile = Annotated[Path | None, typer.Option("--output", metavar="FILE", help="Write here, not to stdout.")]
-CountOnly = Annotated[bool, typer.Option("--count", help="Print only the number of rows.")]
-Before = Annotated[
-    str | None,
-    typer.Option("--before", metavar="CRAWL", help="For views of changes. Default: the site's previous crawl."),
-]
-HostMap = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--map-host", metavar="HOST=HOST", help="Treat two hosts as one. Repeatable. Default: the start hosts."
-    ),
-]
-Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
-Config = Annotated[
-    Path | None, typer.Option("--config", metavar="FILE.toml", help="A file of settings. Flags override it.")
-]
-OutputFormat = Annotated[
-    Format | None,
-    typer.Option("--format", case_sensitive=False, help="Default: by the extension of --output, else table."),
-]
-
-Rate = Annotated[
-    float | None, flag("Requests", "Requests a second to a host. 0 lifts the cap. Default: 10.", metavar="N")
-]
-Concurrency = Annotated[int | None, flag("Requests", "Requests at once to a host. Default: 8.", metavar="N")]
-Timeout = Annotated[float | None, flag("Requests", "Seconds for a whole request. Default: 30.", metavar="N")]
-UserAgent = Annotated[str | None, flag("Requests", "The User-Agent, which also picks the robots.txt group.")]
-Headers = Annotated[
-    list[str] | None,
-    flag("Requests", "A header for the crawl's hosts. Repeatable.", "--header", metavar="NAME:VALUE"),
-]
-Cookies = Annotated[
-    list[str] | None,
-    flag("Requests", "A cookie for the crawl's hosts. Repeatable.", "--cookie", metavar="NAME=VALUE"),
-]
-BasicAuth = Annotated[
-    str | None,
-    flag("Requests", "A login for the crawl's hosts.", metavar="USER:PASSWORD", envvar="LINKATLAS_BASIC_AUTH"),
-]
-Proxy = Annotated[str | None, flag("Requests", "An HTTP proxy for all requests.", metavar="URL")]
-ConnectTo = Annotated[
-    list[str] | None,
-    flag("Requests", "Reach a host at another address. Repeatable.", "--connect-to", metavar="HOST=IP:PORT"),
-]
-CaFile = Annotated[str | None, flag("Requests", "A further certificate to trust, in PEM format.", metavar="FILE")]
-IgnoreRobots = Annotated[bool | None, flag("Scope", "Ignore robots.txt. For sites that you own.", "--ignore-robots")]
-RenderMode = Annotated[Render | None, flag("Rendering", "When to use the browser. Default: auto.")]
-Settle = Annotated[
-    float | None, flag("Rendering", "Seconds of virtual time that a page gets. Default: 5.", metavar="N")
-]
-Browser = Annotated[str | None, flag("Rendering", "The Chrome, Edge or Chromium to use.", metavar="PATH")]
-ZoneRules = Annotated[
-    list[str] | None,
-    flag("Extraction", "A CSS selector for a zone. Repeatable.", "--zone", metavar="ZONE=SELECTOR"),
-]
-CustomFields = Annotated[
-    list[str] | None,
-    flag("Extraction", "A custom page field. Repeatable.", "--field", metavar="NAME=SELECTOR"),
-]
+    setting("Rendering", "--settle", "Seconds of virtual time that a page gets. Default: 5.", **NUMBER),
+    setting("Rendering", "--browser", "The Chrome, Edge or Chromium to use.", metavar="PATH"),
+)
+zone_rules = repeated("Extraction", "--zone zones", "A CSS selector for a zone.", "ZONE=SELECTOR")
+custom_fields = repeated("Extraction", "--field fields", "A custom page field.", "NAME=SELECTOR")
 
 # The settings that are tables, with the flag that fills each.
 _TABLES = {
@@ -110,13 +111,13 @@ _TABLES = {
 }
 
 
-def given_settings(context: typer.Context, config: Path | None) -> dict[str, Any]:
-    """The config file's settings, under those of the command's parameters that are named like one."""
-    from crawler.settings import Settings, read_config, table_of
+def given_settings(flags: Mapping[str, Any], config: Path | None) -> dict[str, Any]:
+    """The config file's settings, under those of the flags."""
+    from crawler.settings import read_config, table_of
 
     values = read_config(config) if config else {}
-    for name, value in context.params.items():
-        if name not in Settings.model_fields or value is None or value == () or value == []:
+    for name, value in flags.items():
+        if value is None or value == ():
             continue
         if name in _TABLES:
             value = values.get(name, {}) | table_of(name, value, _TABLES[name])

@@ -1,15 +1,18 @@
 """The commands that read a crawl."""
 
 import sys
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, BinaryIO, NamedTuple
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
-import typer
+import click
 
 from crawler.errors import CrawlError
 from crawler.store.folder import CrawlFolder
 from explorer.catalogue import STORED_TABLES, datasets, is_own_field
 from explorer.cli import options
+from explorer.cli.commands import Command
 from explorer.cli.terminal import fit_for, live_progress, say, write_rows, write_table
 from explorer.display import show
 from explorer.files import Format, destination
@@ -30,17 +33,26 @@ class Output(NamedTuple):
     is_count: bool
 
 
+@click.command(cls=Command)
+@options.crawl
+@options.dataset
+@options.query
+@options.output
+@click.option("--sql", is_flag=True, help="Print SQL that runs as it is in DuckDB.")
+@click.option("--oncrawl", is_flag=True, help="Print the filter as Oncrawl's JSON.")
+@click.option("--oql", is_flag=True, help="Print the query as canonical OQL.")
+@options.workspace
 def query(
-    name: options.CrawlName,
-    dataset: options.DatasetName,
-    text: options.QueryText = "",
-    output_format: options.OutputFormat = None,
-    output: options.OutputFile = None,
-    count: options.CountOnly = False,
-    sql: Annotated[bool, typer.Option("--sql", help="Print SQL that runs as it is in DuckDB.")] = False,
-    oncrawl: Annotated[bool, typer.Option("--oncrawl", help="Print the filter as Oncrawl's JSON.")] = False,
-    oql: Annotated[bool, typer.Option("--oql", help="Print the query as canonical OQL.")] = False,
-    workspace: options.WorkspacePath = None,
+    name: str,
+    dataset: str,
+    text: str,
+    output_format: Format | None,
+    output: Path | None,
+    count: bool,
+    sql: bool,
+    oncrawl: bool,
+    oql: bool,
+    workspace: Path | None,
 ) -> None:
     """Run an OQL query on a crawl."""
     from explorer.library import Library
@@ -67,12 +79,12 @@ def query(
     Library(Workspace(workspace)).use(path, run)
 
 
-def fields(
-    first: Annotated[str | None, typer.Argument(metavar="[CRAWL]", help="For its custom fields too.")] = None,
-    second: Annotated[str | None, typer.Argument(metavar="[DATASET]", help="Default: all of them.")] = None,
-    output_format: options.OutputFormat = None,
-    workspace: options.WorkspacePath = None,
-) -> None:
+@click.command(cls=Command)
+@click.argument("first", metavar="[CRAWL]", required=False, help="For its custom fields too.")
+@click.argument("second", metavar="[DATASET]", required=False, help="Default: all of them.")
+@options.output_format
+@options.workspace
+def fields(first: str | None, second: str | None, output_format: Format | None, workspace: Path | None) -> None:
     """List the fields that queries can use."""
     name, dataset = (None, first) if second is None and (first or "").lower() in datasets() else (first, second)
     manifest = CrawlFolder(Workspace(workspace).find(name)).read_manifest() if name else None
@@ -88,23 +100,33 @@ def fields(
     say("what_if has every page field too, and page_changes has each as before.F and after.F.")
 
 
+@click.command(cls=Command)
+@click.argument("name", metavar="[CRAWL]", required=False, help="Default: the newest crawl, else the sample.")
+@click.option("--port", type=click.IntRange(1, 65535), metavar="N", help="Default: the first free one from 8501.")
+@click.option("--no-browser", is_flag=True, help="Only print the address.")
+@click.option(
+    "--host",
+    default="127.0.0.1",
+    show_default=True,
+    metavar="ADDRESS",
+    help="Where to listen. Beyond this machine, a token is required.",
+)
+@click.option(
+    "--allow-host",
+    multiple=True,
+    metavar="NAME",
+    help="A name, or a proxy's address, under which people reach it. Repeatable.",
+)
+@click.option("--new-token", is_flag=True, help="Withdraw every link that was given out.")
+@options.workspace
 def explore(
-    name: Annotated[
-        str | None, typer.Argument(metavar="[CRAWL]", help="Default: the newest crawl, else the sample.")
-    ] = None,
-    port: Annotated[
-        int | None, typer.Option(min=1, max=65535, metavar="N", help="Default: the first free one from 8501.")
-    ] = None,
-    no_browser: Annotated[bool, typer.Option("--no-browser", help="Only print the address.")] = False,
-    host: Annotated[
-        str, typer.Option(metavar="ADDRESS", help="Where to listen. Beyond this machine, a token is required.")
-    ] = "127.0.0.1",
-    allow_host: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME", help="A name, or a proxy's address, under which people reach it. Repeatable."),
-    ] = None,
-    new_token: Annotated[bool, typer.Option("--new-token", help="Withdraw every link that was given out.")] = False,
-    workspace: options.WorkspacePath = None,
+    name: str | None,
+    port: int | None,
+    no_browser: bool,
+    host: str,
+    allow_host: Sequence[str],
+    new_token: bool,
+    workspace: Path | None,
 ) -> None:
     """Open the explorer in your browser."""
     crawls = Workspace(workspace)
@@ -112,7 +134,7 @@ def explore(
 
     from explorer.server.run import serve
 
-    serve(crawls, path, port, not no_browser, host, allow_host or (), new_token)
+    serve(crawls, path, port, not no_browser, host, allow_host, new_token)
 
 
 def read_query(argument: str) -> str:
@@ -137,17 +159,17 @@ def print_result(session: "Session", dataset: str, text: str, output: Output) ->
         elif chosen is Format.TABLE:
             _print_table(session, plan, out, is_whole=output.file is not None or plan.limit is not None)
         else:
-            from explorer.export import write
+            from explorer.export.writing import write
 
-            write(fit_for(out, chosen), session.batches(plan), out, tell=say)
+            write(fit_for(out, chosen), plan.names, partial(session.pieces, plan), out, tell=say)
 
 
-def against_of(workspace: Workspace, before: str | None, hosts: list[str] | None) -> "Against | None":
+def against_of(workspace: Workspace, before: str | None, hosts: Sequence[str]) -> "Against | None":
     from explorer.library import Against
 
     if hosts and not before:
         raise CrawlError("--map-host needs --before, to name the other crawl.")
-    return Against(workspace.find(before), hosts or ()) if before else None
+    return Against(workspace.find(before), hosts) if before else None
 
 
 def derive_with_progress(session: "Session", dataset: str) -> None:

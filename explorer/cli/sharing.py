@@ -1,31 +1,46 @@
 """The commands that make and open files for other people."""
 
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from explorer.cli import options
+from explorer.cli.commands import Command
+from explorer.cli.options import PATH
 from explorer.cli.reading import against_of
 from explorer.cli.terminal import print_path, say
 from explorer.files import destination
 from explorer.sharing import SNAPSHOT_ROWS
 from explorer.workspace import Workspace
 
-Output = Annotated[Path, typer.Option("--output", metavar="FILE", help="The file to write.", show_default=False)]
+_output = click.option("--output", type=PATH, required=True, metavar="FILE", help="The file to write.")
 
 
+@click.command(cls=Command)
+@options.crawl
+@click.argument("view_names", metavar="VIEW...", nargs=-1, required=True, help="Names or keys of views.")
+@_output
+@click.option(
+    "--rows",
+    type=click.IntRange(1, 200_000),
+    default=SNAPSHOT_ROWS,
+    show_default=True,
+    metavar="N",
+    help="The most rows of each view that it holds.",
+)
+@options.before
+@options.host_map
+@options.workspace
 def snapshot(
-    name: options.CrawlName,
-    view_names: Annotated[list[str], typer.Argument(metavar="VIEW...", help="Names or keys of views.")],
-    output: Output,
-    rows: Annotated[
-        int, typer.Option(min=1, max=200_000, metavar="N", help="The most rows of each view that it holds.")
-    ] = SNAPSHOT_ROWS,
-    before: options.Before = None,
-    map_host: options.HostMap = None,
-    workspace: options.WorkspacePath = None,
+    name: str,
+    view_names: Sequence[str],
+    output: Path,
+    rows: int,
+    before: str | None,
+    map_host: Sequence[str],
+    workspace: Path | None,
 ) -> None:
     """Write views as one HTML file that opens in any browser."""
     from explorer.library import Library
@@ -50,15 +65,18 @@ def snapshot(
             say(f"'{sheet['name']}' has {sheet['totalText']}. The snapshot holds the first {rows:,}, and says so.")
 
 
-def bundle(
-    name: options.CrawlName,
-    output: Output,
-    view_names: Annotated[
-        list[str] | None,
-        typer.Option("--view", metavar="VIEW", help="A view to put in. Repeatable. Default: this site's views."),
-    ] = None,
-    workspace: options.WorkspacePath = None,
-) -> None:
+@click.command(cls=Command)
+@options.crawl
+@_output
+@click.option(
+    "--view",
+    "view_names",
+    multiple=True,
+    metavar="VIEW",
+    help="A view to put in. Repeatable. Default: this site's views.",
+)
+@options.workspace
+def bundle(name: str, output: Path, view_names: Sequence[str], workspace: Path | None) -> None:
     """Pack a crawl and its views into one zip file, without stored HTML or credentials."""
     from explorer.analysis.segment_file import SegmentFile
     from explorer.sharing.bundle import write_bundle
@@ -72,11 +90,11 @@ def bundle(
     say(f"Wrote {output}. Its views: {', '.join(stored.view.name for stored in chosen) or 'none'}.")
 
 
-def unbundle(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A bundle.")],
-    out: options.OutFolder = None,
-    workspace: options.WorkspacePath = None,
-) -> None:
+@click.command(cls=Command)
+@click.argument("file", type=PATH, help="A bundle.")
+@options.out_folder
+@options.workspace
+def unbundle(file: Path, out: Path | None, workspace: Path | None) -> None:
     """Open a bundle as a new crawl, and print its folder."""
     from explorer.sharing.bundle import open_bundle
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from time import monotonic
 from typing import Any, BinaryIO
 
-import typer
+import click
 from rich.cells import cell_len, set_cell_size
 
 from crawler.errors import CrawlError
@@ -43,7 +43,7 @@ def confirm(question: str, is_confirmed: bool) -> None:
     if not (is_confirmed or sys.stdin.isatty()):
         raise CrawlError(f"{question} Add --yes to confirm.")
     if not is_confirmed:
-        typer.confirm(inert(question), abort=True, err=True)
+        click.confirm(inert(question), abort=True, err=True)
 
 
 class _TerminalReporter(Reporter):
@@ -93,12 +93,17 @@ def write_rows(names: Sequence[str], rows: Sequence[Sequence[Any]], output_forma
         if output_format in (None, Format.TABLE):
             write_table(names, [list(map(show, row)) for row in rows], out)
             return
+        import duckdb
         import pyarrow as pa
 
-        from explorer.export import write
+        from explorer.export.writing import write
+        from oql.expressions import Statement
 
-        batch = pa.RecordBatch.from_pydict({name: [row[number] for row in rows] for number, name in enumerate(names)})
-        write(fit_for(out, output_format), iter([batch]), out, tell=say)
+        with duckdb.connect() as database:
+            database.register("given", pa.table({name: [row[n] for row in rows] for n, name in enumerate(names)}))
+            write(
+                fit_for(out, output_format), names, lambda read: read(database, Statement("FROM given", [])), out, say
+            )
 
 
 def fit_for(out: BinaryIO, output_format: Format) -> Format:

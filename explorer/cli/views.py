@@ -1,18 +1,21 @@
 """The commands under `linkatlas view`. They import what they need when they run, so that others start fast."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
 from crawler.errors import CrawlError
 from crawler.store.folder import CrawlFolder
 from crawler.urls import host_of
 from explorer.cli import options
+from explorer.cli.commands import Group
+from explorer.cli.options import PATH
 from explorer.cli.reading import Output, against_of, derive_with_progress, print_result, read_query
 from explorer.cli.terminal import confirm, say, write_rows
 from explorer.display import count_text
-from explorer.files import destination
+from explorer.files import Format, destination
 from explorer.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -20,24 +23,23 @@ if TYPE_CHECKING:
     from explorer.views.store import StoredView, ViewStore
 
 ROWS_MATCHED = 3
-ViewName = Annotated[str, typer.Argument(metavar="VIEW", help="Its name, or its key in the list.")]
-Note = Annotated[str | None, typer.Option(help="What the view is for.")]
-
-app = typer.Typer(help="List, run and keep saved views.")
+_view_argument = click.argument("view_name", metavar="VIEW", help="Its name, or its key in the list.")
+_note = click.option("--note", help="What the view is for.")
 
 
-@app.callback(invoke_without_command=True)
-def _by_default(context: typer.Context) -> None:
+@click.group("view", cls=Group, invoke_without_command=True)
+@click.pass_context
+def app(context: click.Context) -> None:
+    """List, run and keep saved views."""
     if context.invoked_subcommand is None:
-        list_views()
+        context.invoke(list_views)
 
 
 @app.command("list")
-def list_views(
-    name: Annotated[str | None, typer.Argument(metavar="[CRAWL]", help="Count each view's rows in this crawl.")] = None,
-    output_format: options.OutputFormat = None,
-    workspace: options.WorkspacePath = None,
-) -> None:
+@click.argument("name", metavar="[CRAWL]", required=False, help="Count each view's rows in this crawl.")
+@options.output_format
+@options.workspace
+def list_views(name: str | None, output_format: Format | None, workspace: Path | None) -> None:
     """List your views and the built-in ones."""
     from explorer.library import Library
     from explorer.views.offered import count_rows, offered_views, unmeasured_notice
@@ -65,18 +67,23 @@ def list_views(
 
 
 @app.command()
+@options.crawl
+@_view_argument
+@options.output
+@click.option("--fail-on-rows", is_flag=True, help=f"Exit with {ROWS_MATCHED} if any row matches, for CI.")
+@options.before
+@options.host_map
+@options.workspace
 def run(
-    name: options.CrawlName,
-    view_name: ViewName,
-    output_format: options.OutputFormat = None,
-    output: options.OutputFile = None,
-    count: options.CountOnly = False,
-    fail_on_rows: Annotated[
-        bool, typer.Option("--fail-on-rows", help=f"Exit with {ROWS_MATCHED} if any row matches, for CI.")
-    ] = False,
-    before: options.Before = None,
-    map_host: options.HostMap = None,
-    workspace: options.WorkspacePath = None,
+    name: str,
+    view_name: str,
+    output_format: Format | None,
+    output: Path | None,
+    count: bool,
+    fail_on_rows: bool,
+    before: str | None,
+    map_host: Sequence[str],
+    workspace: Path | None,
 ) -> None:
     """Run a view on a crawl."""
     from explorer.library import Library
@@ -112,22 +119,21 @@ def run(
                 raise
         if total:
             say(f"{view.name}: {count_text(plan, total)}.")
-            raise typer.Exit(ROWS_MATCHED)
+            raise SystemExit(ROWS_MATCHED)
 
     Library(Workspace(workspace)).use_view(crawl, view, print_view, against_of(Workspace(workspace), before, map_host))
 
 
 @app.command()
+@click.argument("name", help="What to call the view.")
+@options.dataset
+@options.query
+@_note
+@click.option("--crawl", metavar="CRAWL", help="The site that it is for, and its custom fields.")
+@click.option("--update", is_flag=True, help="Replace the query of the view of this name.")
+@options.workspace
 def save(
-    name: Annotated[str, typer.Argument(metavar="NAME")],
-    dataset: options.DatasetName,
-    text: options.QueryText = "",
-    note: Note = None,
-    crawl: Annotated[
-        str | None, typer.Option("--crawl", metavar="CRAWL", help="The site that it is for, and its custom fields.")
-    ] = None,
-    update: Annotated[bool, typer.Option("--update", help="Replace the query of the view of this name.")] = False,
-    workspace: options.WorkspacePath = None,
+    name: str, dataset: str, text: str, note: str | None, crawl: str | None, update: bool, workspace: Path | None
 ) -> None:
     """Save a query as a view."""
     from explorer.analysis.segment_file import SegmentFile
@@ -155,12 +161,11 @@ def save(
 
 
 @app.command()
-def rename(
-    view_name: ViewName,
-    new_name: Annotated[str, typer.Argument(metavar="NAME")],
-    note: Note = None,
-    workspace: options.WorkspacePath = None,
-) -> None:
+@_view_argument
+@click.argument("new_name", metavar="NAME", help="Its new name.")
+@_note
+@options.workspace
+def rename(view_name: str, new_name: str, note: str | None, workspace: Path | None) -> None:
     """Give a view another name. Its key stays, so links and scripts go on working."""
     store = _store(workspace)
     old = _own(store, view_name)
@@ -168,7 +173,10 @@ def rename(
 
 
 @app.command()
-def delete(view_name: ViewName, yes: options.Yes = False, workspace: options.WorkspacePath = None) -> None:
+@_view_argument
+@options.yes
+@options.workspace
+def delete(view_name: str, yes: bool, workspace: Path | None) -> None:
     """Delete a view for good."""
     store = _store(workspace)
     stored = _own(store, view_name)
@@ -178,9 +186,9 @@ def delete(view_name: ViewName, yes: options.Yes = False, workspace: options.Wor
 
 
 @app.command("import")
-def import_views(
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...")], workspace: options.WorkspacePath = None
-) -> None:
+@click.argument("files", metavar="FILE...", type=PATH, nargs=-1, required=True)
+@options.workspace
+def import_views(files: Sequence[Path], workspace: Path | None) -> None:
     """Add view files to the workspace."""
     from explorer.views.store import read_view_file
 
@@ -192,7 +200,10 @@ def import_views(
 
 
 @app.command()
-def export(view_name: ViewName, output: options.OutputFile = None, workspace: options.WorkspacePath = None) -> None:
+@_view_argument
+@options.output_file
+@options.workspace
+def export(view_name: str, output: Path | None, workspace: Path | None) -> None:
     """Print a view's file."""
     from explorer.views.offered import find_view, offered_views
 

@@ -2,11 +2,10 @@
 
 import re
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
 from hashlib import sha256
-from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
@@ -24,6 +23,7 @@ from explorer.analysis.what_if import build_what_if
 from explorer.catalogue import STORED_TABLES, datasets, url_dataset
 from explorer.query.cancellation import QueryCancelledError, current_cancellation
 from explorer.query.patterns import first_line, regex_problem
+from explorer.query.pieces import Reader, arrow_batches
 from oql import ast
 from oql.catalogue import Catalogue, Field
 from oql.check import check
@@ -42,7 +42,6 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 P = ParamSpec("P")
 Row = tuple[Any, ...]
-_BATCH_ROWS = 50_000
 _SLICE_ROWS = 1_000_000
 _KEPT_ROWS = 10_000
 
@@ -64,7 +63,10 @@ class Session:
         # The tables never change, so small answers can be kept.
         self._kept: LRUCache[bytes, list[Row]] = LRUCache(_KEPT_ROWS, getsizeof=lambda rows: len(rows) + 1)
         self._derived: set[str] = set()
-        self._lock, self._deriving = threading.Lock(), threading.RLock()
+        self._unopened = {
+            prefix + table: source.file(table) for prefix, source in self._sources.items() for table in STORED_TABLES
+        }
+        self._lock, self._opening, self._deriving = threading.Lock(), threading.Lock(), threading.RLock()
         self._spill = TemporaryDirectory(prefix="linkatlas-", ignore_cleanup_errors=True)
         self._database = connect(Path(self._spill.name))
         with self.cursor() as cursor:
@@ -73,8 +75,6 @@ class Session:
                 # So that a page of ids skips the row groups that hold none of them.
                 "SET GLOBAL dynamic_or_filter_threshold = 1000"
             )
-            for (prefix, source), table in product(self._sources.items(), STORED_TABLES):
-                create_view(cursor, prefix + table, [source.file(table)])
             confine(cursor, [source.tables for source in self._sources.values()])
 
     def notices(self, plan: Plan | None = None) -> list[str]:
@@ -111,6 +111,8 @@ class Session:
         if table in _BUILDERS and table not in self._derived:
             with self._deriving:
                 if table not in self._derived:
+                    # The scripts of the analyses name their tables in their own way.
+                    self._open(self._unopened)
                     _BUILDERS[table](self, checked_step)
                     self._derived.add(table)
 
@@ -154,31 +156,25 @@ class Session:
         )
 
     def batches(self, plan: Plan) -> "Iterator[pa.RecordBatch]":
-        """All rows, a piece at a time. There is always a first piece, so that the columns' types are known."""
+        return (batch.rename_columns(plan.names) for batch in self.pieces(plan, arrow_batches))
+
+    def pieces(self, plan: Plan, read: Reader[T]) -> Iterator[T]:
+        """All rows, a piece at a time."""
         with ExitStack() as stack:
             for source in self._sources.values():
                 stack.enter_context(CrawlFolder(source.path).keeping(source.tables))
             for number, ids in enumerate(self._slices(plan)):
-                for batch in self.stream(self._select(plan, Window(), ids), is_first=number == 0):
-                    yield batch.rename_columns(plan.names)
+                yield from self.stream(self._select(plan, Window(), ids), read, may_retry=number == 0)
 
-    def stream(self, statement: Statement, is_first: bool = True) -> "Iterator[pa.RecordBatch]":
-        """The first statement of a result gives at least one batch."""
-        import pyarrow as pa
-
-        self._derive_for(statement.sql)
-        is_empty = True
-        with self.cursor(may_retry=is_first) as cursor:
-            relation = _interruptible(cursor, cursor.sql, statement.sql, params=statement.parameters)
-            reader = _interruptible(cursor, relation.to_arrow_reader, _BATCH_ROWS)
-            while (batch := _interruptible(cursor, lambda: next(reader, None))) is not None:
-                is_empty = False
-                yield batch
-        if is_first and is_empty:
-            yield pa.RecordBatch.from_pylist([], reader.schema)
+    def stream(self, statement: Statement, read: Reader[T], may_retry: bool = True) -> Iterator[T]:
+        self._provide_for(statement.sql)
+        with self.cursor(may_retry) as cursor:
+            pieces = _interruptible(cursor, read, cursor, statement)
+            while (piece := _interruptible(cursor, lambda: next(pieces, None))) is not None:
+                yield piece
 
     def execute(self, sql: str, parameters: Sequence[Any] = ()) -> list[Row]:
-        self._derive_for(sql)
+        self._provide_for(sql)
         with self.cursor() as cursor:
             return _interruptible(cursor, lambda: cursor.execute(sql, parameters or None).fetchall())
 
@@ -187,7 +183,16 @@ class Session:
             plan, window = narrowed(plan, window, self._fetch(leading))
         return select_rows(plan, window, ids)
 
-    def _derive_for(self, sql: str) -> None:
+    def _open(self, tables: Iterable[str]) -> None:
+        """Only when they are needed, since a large file's footer takes longer to read than many a query."""
+        with self._opening:
+            for table in self._unopened.keys() & tables:
+                with self.cursor() as cursor:
+                    create_view(cursor, table, [self._unopened[table]])
+                del self._unopened[table]
+
+    def _provide_for(self, sql: str) -> None:
+        self._open(_tables_in(sql))
         for table in _tables_in(sql):
             self.derive(table)
 

@@ -15,7 +15,7 @@ from starlette.staticfiles import StaticFiles
 from crawler.errors import CrawlError
 from explorer.analysis.segment_file import to_toml
 from explorer.catalogue import DATASETS
-from explorer.export import write
+from explorer.export.writing import write
 from explorer.files import EXPORT_FORMATS, Format, slug
 from explorer.hosting.desk import Desk, RefusedError
 from explorer.hosting.place import DETAILS, Place
@@ -76,8 +76,8 @@ async def _export(request: Request, desk: Desk) -> Response:
         raise CrawlError(f"Choose {either(EXPORT_FORMATS)} as the format.")
 
     def export(out: BinaryIO, session: Session) -> None:
-        batches = session.batches(session.prepare(place.dataset, place.query)[1])
-        write(Format(extension), batches, out, is_file=True)
+        _, plan = session.prepare(place.dataset, place.query)
+        write(Format(extension), plan.names, partial(session.pieces, plan), out, is_file=True)
 
     name = f"{slug(place.crawl, keep='.')}-{slug(place.view.rpartition('/')[2] or place.dataset)}.{extension}"
     return await download(request, name, lambda out: desk.use(place, partial(export, out)))

@@ -140,7 +140,7 @@ def test_mistakes_are_refused_before_the_first_request_and_nothing_is_overwritte
 
 
 def test_every_setting_has_a_flag():
-    assert set(Settings.model_fields) <= set(crawling.crawl.__annotations__)
+    assert set(Settings.model_fields) <= {parameter.name for parameter in crawling.crawl.params}
 
 
 def test_flags_zones_check_and_resume(tmp_path):

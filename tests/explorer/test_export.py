@@ -2,6 +2,8 @@
 
 import csv
 import json
+import subprocess
+import sys
 
 import openpyxl
 import pyarrow.parquet as pq
@@ -39,7 +41,7 @@ def test_xlsx_keeps_text_as_text_and_other_types_as_they_are(hostile, tmp_path):
 
 
 def test_xlsx_goes_on_in_further_sheets(tmp_path, monkeypatch):
-    monkeypatch.setattr("explorer.export._SHEET_ROWS", 101)
+    monkeypatch.setattr("explorer.export.workbook._SHEET_ROWS", 101)
     result = open_crawl(SAMPLE).query("pages", "select url")
     result.export(tmp_path / "out.xlsx")
     parts = [[row[0].value for row in sheet] for sheet in sheets(tmp_path / "out.xlsx")]
@@ -87,3 +89,25 @@ def test_a_long_export_comes_in_slices_and_outlasts_a_rewrite_of_the_crawl(crawl
     assert len(first) < 7
     assert sorted(path.name for path in result.path.glob("tables-*")) == ["tables-2"]
     assert Result(result.path).values("links", "group by position select position") == ["nav"]
+
+
+def test_csv_and_jsonl_keep_every_text_and_the_order_over_several_pieces(crawl, tmp_path, monkeypatch):
+    monkeypatch.setattr("explorer.export.text.PIECE_ROWS", 4)
+    hrefs = ["a;=1+1", " \t=1", "\tx", "-1", "+x", "x\u2028y", 'say "x"', "two\nlines"]
+    page = "".join(f"<a href='{href}'>x</a>" for href in hrefs)
+    result = open_crawl(crawl({"/": page}).path).query("links", "select href, rel order by href desc")
+    result.export(tmp_path / "out.csv")
+    result.export(tmp_path / "out.jsonl")
+    assert (tmp_path / "out.csv").read_bytes().decode("utf-8-sig").split(",\n") == [
+        'href,rel\n"x\u2028y"', '"two\nlines"', '"say ""x"""', '"a;=1+1"', '"\'-1"', '"\'+x"', '"\' \t=1"', '"\'\tx"', "",
+    ]  # fmt: skip
+    lines = (tmp_path / "out.jsonl").read_text(encoding="utf-8").splitlines()
+    assert list(map(json.loads, lines)) == [{"href": href, "rel": None} for href in sorted(hrefs, reverse=True)]
+
+
+def test_a_csv_export_loads_no_library_that_is_slow_to_start():
+    command = [sys.executable, "-X", "importtime", "-m", "explorer", "query", SAMPLE, "links", "--format", "csv"]
+    log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    assert {line.rpartition("|")[2].strip() for line in log.splitlines()} & {
+        "duckdb", "numpy", "pyarrow", "pydantic", "streamlit",
+    } == {"duckdb"}  # fmt: skip

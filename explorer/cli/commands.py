@@ -1,0 +1,46 @@
+"""Where our commands differ from Click's: help in sections, nothing cut short or reordered, and exit codes."""
+
+import os
+from collections import defaultdict
+from typing import Any
+
+import click
+
+INTERRUPTED = 130
+
+
+class Flag(click.Option):
+    def __init__(self, *arguments: Any, section: str, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self.section = section
+
+
+class Command(click.Command):
+    def get_short_help_str(self, limit: int = 0) -> str:
+        return self.help or ""
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        sections = defaultdict[str, list[tuple[str, str]]](list)
+        for option in self.get_params(ctx):
+            if isinstance(option, click.Option) and (record := option.get_help_record(ctx)):
+                sections[option.section if isinstance(option, Flag) else "Options"].append(record)
+        for title, records in sections.items():
+            with formatter.section(title):
+                formatter.write_dl(records)
+
+
+class Group(click.Group):
+    command_class = Command
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:
+            # Click would exit with 1, like an error.
+            ctx.exit(INTERRUPTED)
+        except BrokenPipeError:
+            # Whoever read our output has had enough, as `head` has. That is no error.
+            os._exit(0)

@@ -1,0 +1,30 @@
+"""Ways to read a long result a piece at a time."""
+
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Protocol, TypeVar
+
+from duckdb import DuckDBPyConnection
+
+from oql.expressions import Statement
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+T = TypeVar("T")
+Reader = Callable[[DuckDBPyConnection, Statement], Iterator[T]]
+"""Gives at least one piece, even for no rows."""
+PIECE_ROWS = 50_000
+
+
+class Source(Protocol):
+    """Some rows, in the pieces that a reader makes of them."""
+
+    def __call__(self, read: Reader[T], /) -> Iterator[T]: ...
+
+
+def arrow_batches(cursor: DuckDBPyConnection, statement: Statement) -> "Iterator[pa.RecordBatch]":
+    import pyarrow as pa
+
+    batches = cursor.sql(statement.sql, params=statement.parameters).to_arrow_reader(PIECE_ROWS)
+    yield next(batches, pa.RecordBatch.from_pylist([], batches.schema))
+    yield from batches
