@@ -30,11 +30,14 @@ from crawler.store.fields import (
 )
 from crawler.store.folder import SUMMARY, CrawlFolder, Manifest, Summary, flush_to_disk, write_json
 from crawler.store.journal import Journal
+from crawler.store.schemas import coded_columns, text_columns
 from crawler.urls import UrlRules
 
 _CHUNK_ROWS = 250_000
 # A screen of sorted rows can lie in a hundred groups, each of which is read whole.
 _ROW_GROUP = 150_000
+# A group's dictionary is unpacked whole for any one of its rows, so a large one gives way to plain values.
+_DICTIONARY_BYTES = 128_000
 _TARGETS_IN_GROUP = 50_000
 # Small, since a screen looks up a hundred scattered URLs.
 _URL_ROW_GROUP = 16_384
@@ -152,7 +155,10 @@ def _stream(
         return rows.add_column(0, "id", pa.array(np.arange(first, first + len(rows))))
 
     empty = journal.schemas[table].empty_table().drop_columns("sequence")
-    coded = [column.dictionary_encode() if column.type == pa.string() else column for column in empty.columns]
+    coded = [
+        empty[name].dictionary_encode() if name in coded_columns(empty.schema) else empty[name]
+        for name in empty.column_names
+    ]
     schema = numbered(finish(pa.table(coded, empty.column_names), measures), 0).schema
     written = 0
     with pq.ParquetWriter(
@@ -160,8 +166,9 @@ def _stream(
         schema,
         compression="zstd",
         use_dictionary=schema.names[1:],  # type: ignore[arg-type]
+        dictionary_pagesize_limit=_DICTIONARY_BYTES,
         column_encoding={"id": "DELTA_BINARY_PACKED"},
-        write_statistics=[field.name for field in schema if not pa.types.is_dictionary(field.type)],
+        write_statistics=[field.name for field in schema if field.name not in text_columns(empty.schema)],
         # The rows are in the order of their origins. This finds those of one target.
         bloom_filter_options={schema.names[2]: {"ndv": min(len(measures.new_ids), _TARGETS_IN_GROUP)}},
         store_schema=False,

@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 
 from crawler.errors import CrawlError
 from crawler.store.folder import CrawlFolder, Manifest, count_commits, flush_to_disk, segment_name, segments
-from crawler.store.schemas import journal_schemas, text_columns
+from crawler.store.schemas import coded_columns, journal_schemas, text_columns
 
 _SMALL_SEGMENT_BYTES = 1_000_000
 _MERGE_COUNT = 64
@@ -64,12 +64,12 @@ class Journal:
     def page_rows(self, table: str, rows: int, columns: list[str] | None = None) -> Iterator[pa.Table]:
         """Chunks of `links` or `resources`, without the rows of visits that later ones replaced.
 
-        Their text repeats, so it stays dictionary-encoded.
+        Texts that have few values stay dictionary-encoded.
         """
         visits = self.read("visits", ["id", "sequence"])
         last = visits.group_by("id").aggregate([("sequence", "max")])["sequence_max"]
         replaced = np.setdiff1d(visits["sequence"].to_numpy(), last.to_numpy())
-        for chunk in self.chunks(table, rows, columns and [*columns, "sequence"], text_columns(self.schemas[table])):
+        for chunk in self.chunks(table, rows, columns and [*columns, "sequence"], coded_columns(self.schemas[table])):
             if len(replaced):
                 chunk = chunk.filter(pa.array(~np.isin(chunk["sequence"].to_numpy(), replaced)))
             yield chunk.drop_columns("sequence").unify_dictionaries()

@@ -75,3 +75,8 @@ def journal_schemas(custom_fields: Mapping[str, Any]) -> dict[str, pa.Schema]:
 
 def text_columns(schema: pa.Schema) -> list[str]:
     return [field.name for field in schema if field.type == pa.string()]
+
+
+def coded_columns(schema: pa.Schema) -> list[str]:
+    """The texts with few values. Arrow would write all of the others' values into each row group."""
+    return [name for name in text_columns(schema) if name not in ("anchor", "href", "heading")]
