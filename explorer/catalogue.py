@@ -53,7 +53,10 @@ QUALIFYING = ast.Flag(ast.Word("qualifying"))
 _IS_EXTERNAL = ast.Test(ast.Word("category"), "=", (ast.Word("external"),))
 _IS_INTERNAL = ast.Test(ast.Word("category"), "in", (ast.Word("internal"), ast.Word("self_referencing")))
 _INTERNAL, _EXTERNAL = ast.And((QUALIFYING, _IS_INTERNAL)), ast.And((QUALIFYING, _IS_EXTERNAL))
-_TALLIES = tuple(Tally(table, frozenset(columns)) for table, columns in stored.LINK_TALLIES.items())
+_TALLIES = tuple(
+    Tally(table, frozenset(columns), ("anchor", "target_id") if "anchor" in columns else None)
+    for table, columns in stored.LINK_TALLIES.items()
+)
 _of_links = partial(Counter, "links", tallies=_TALLIES)
 _INLINKS = {
     "inlinks": _of_links("target_id", QUALIFYING),

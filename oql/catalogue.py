@@ -60,6 +60,8 @@ class Tally:
 
     table: str
     columns: frozenset[str]
+    shortcut: tuple[str, str] | None = None
+    """A column that is slow to search in the dataset, and a quick one whose values for it the tally has."""
 
 
 @dataclass(frozen=True)

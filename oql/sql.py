@@ -1,11 +1,11 @@
 """A checked plan as a DuckDB statement."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from oql.catalogue import KEY, SIZE, Dataset, Field
 from oql.expressions import ROW, Parameter, Statement, Writer, identifier
-from oql.plan import Aggregate, Grouping, Plan, Predicate, RelatedCount
+from oql.plan import Aggregate, Comparison, Grouping, Junction, Plan, Predicate, RelatedCount
 from oql.windows import Window
 
 
@@ -56,6 +56,8 @@ def _select(plan: Plan, parameters: list[Parameter] | None, window: Window, ids:
     window = window.within(plan.limit)
     writer = Writer(_source(plan, parameters), parameters)
     tests = [writer.test(plan.predicate)] if plan.predicate else []
+    if parameters is not None and not plan.grouping:
+        tests += _shortcuts(plan.dataset, plan.predicate, parameters)
     if ids is not None:
         tests.append(f"{ROW}.{KEY} >= {ids.start} AND {ROW}.{KEY} < {ids.stop}")
     fields = [field for _, field in plan.columns] + [field for field, _ in plan.order]
@@ -63,8 +65,10 @@ def _select(plan: Plan, parameters: list[Parameter] | None, window: Window, ids:
         # Sort only ids and sort keys. Other columns and URL strings are joined on after the limit.
         from_end = window.from_end()
         order = _order(plan, writer, is_reversed=from_end is not None)
-        tests = [f"{ROW}.{KEY} IN (SELECT {ROW}.{KEY}{writer.rows(tests)}{order}{(from_end or window).sql})"]
-        writer, window = Writer(_source(plan, parameters), parameters), Window()
+        chosen = f"SELECT {ROW}.{KEY}{writer.rows(tests)}{order}{(from_end or window).sql}"
+        # This limit cuts nothing. It tells DuckDB that the rows are few, so that it looks up only their URLs.
+        rows = f"(FROM {_source(plan, parameters)} WHERE {KEY} IN ({chosen}){Window(0, window.length).sql})"
+        writer, window, tests = Writer(rows, parameters), Window(), []
     # Typed names stay out of the SQL that we run.
     names = plan.names if parameters is None else [f"column_{number}" for number in range(len(plan.columns))]
     columns = ", ".join(
@@ -72,6 +76,20 @@ def _select(plan: Plan, parameters: list[Parameter] | None, window: Window, ids:
     )
     order = _order(plan, writer)
     return f"SELECT {columns}{writer.rows(tests)}{order}{window.sql}"
+
+
+def _shortcuts(dataset: Dataset, predicate: Predicate | None, parameters: list[Parameter]) -> Iterator[str]:
+    """Tests that every row which passes the predicate passes too, and that rule out most others sooner."""
+    match predicate:
+        case Junction(keyword, parts) if keyword == "AND" or len(parts) == 1:
+            for part in parts:
+                yield from _shortcuts(dataset, part, parameters)
+        case Comparison(field, operator, operands) if operands and not (field.relation or operator.opposite_of):
+            for tally in dataset.tallies:
+                slow, quick = tally.shortcut or ("", "")
+                if slow and field.column == slow and not any(isinstance(item, Field) for item in operands):
+                    writer = Writer(identifier(tally.table), parameters)
+                    yield f"{writer.column(quick)} IN (SELECT {writer.column(quick)}{writer.rows_passing(predicate)})"
 
 
 def _count(plan: Plan, parameters: list[Parameter] | None) -> str:

@@ -10,8 +10,6 @@ from oql.plan import Comparison, Complement, Junction, Plan, Predicate, Value
 
 # A longer window has too many values for a search by value to pay.
 _LONGEST_NARROWED = 1000
-# Up to here, DuckDB picks the first rows by a column of their own sooner than a large tally can be read.
-_SHALLOW = 10_000
 
 
 class Window(NamedTuple):
@@ -50,16 +48,10 @@ def leading_values(plan: Plan, window: Window) -> Statement | None:
     value, rows = writer.stand_in(field), writer.rows_passing(plan.predicate)
     if not writer.is_tallied:
         return None
-    is_own = bool(field.sorts_as or not field.relation)
-    if (
-        is_own
-        and field.column not in plan.dataset.tallies[0].columns
-        and (window.from_end() or window).offset < _SHALLOW
-    ):
-        return None
+    order = f"ORDER BY value{' DESC' * descends} NULLS LAST"
     sql = (
-        f"SELECT value, sum(size) OVER (ORDER BY value{' DESC' * descends} NULLS LAST) - size AS place, size\n"
-        f"FROM (SELECT {value} AS value, {writer.count} AS size{rows} GROUP BY ALL)\n"
+        f"SELECT value, sum(size) OVER ({order}) - size AS place, size\n"
+        f"FROM (SELECT {value} AS value, {writer.count} AS size{rows} GROUP BY ALL {order} LIMIT {int(offset + length)})\n"
         f"QUALIFY place < {int(offset + length)} AND place + size > {int(offset)} ORDER BY place"
     )
     return Statement(sql, parameters)

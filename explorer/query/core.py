@@ -43,6 +43,8 @@ T = TypeVar("T")
 P = ParamSpec("P")
 Row = tuple[Any, ...]
 _SLICE_ROWS = 1_000_000
+# Read as one window, for which only their own URLs are looked up.
+_FEW_ROWS = 1000
 _KEPT_ROWS = 10_000
 
 
@@ -163,8 +165,8 @@ class Session:
         with ExitStack() as stack:
             for source in self._sources.values():
                 stack.enter_context(CrawlFolder(source.path).keeping(source.tables))
-            for number, ids in enumerate(self._slices(plan)):
-                yield from self.stream(self._select(plan, Window(), ids), read, may_retry=number == 0)
+            for number, statement in enumerate(self._slices(plan)):
+                yield from self.stream(statement, read, may_retry=number == 0)
 
     def stream(self, statement: Statement, read: Reader[T], may_retry: bool = True) -> Iterator[T]:
         self._provide_for(statement.sql)
@@ -178,10 +180,10 @@ class Session:
         with self.cursor() as cursor:
             return _interruptible(cursor, lambda: cursor.execute(sql, parameters or None).fetchall())
 
-    def _select(self, plan: Plan, window: Window, ids: range | None = None) -> Statement:
+    def _select(self, plan: Plan, window: Window) -> Statement:
         if leading := leading_values(plan, window):
             plan, window = narrowed(plan, window, self._fetch(leading))
-        return select_rows(plan, window, ids)
+        return select_rows(plan, window)
 
     def _open(self, tables: Iterable[str]) -> None:
         """Only when they are needed, since a large file's footer takes longer to read than many a query."""
@@ -196,14 +198,16 @@ class Session:
         for table in _tables_in(sql):
             self.derive(table)
 
-    def _slices(self, plan: Plan) -> Sequence[range | None]:
+    def _slices(self, plan: Plan) -> list[Statement]:
         """Link rows in the crawl's order come a range of ids at a time, so that nothing large is sorted."""
         total = self.crawl.summary.rows.get(plan.dataset.name, 0)
         is_plain = not (plan.order or plan.grouping or plan.limit is not None)
         if not (is_plain and plan.dataset.name in ("links", "resources") and total > _SLICE_ROWS):
-            return [None]
-        step = _SLICE_ROWS * total // max(self.count(plan), 1)
-        return [range(first, first + step) for first in range(0, total, step)]
+            return [self._select(plan, Window())]
+        if (count := self.count(plan)) <= _FEW_ROWS:
+            return [self._select(plan, Window(0, count))]
+        step = _SLICE_ROWS * total // count
+        return [select_rows(plan, ids=range(first, first + step)) for first in range(0, total, step)]
 
     def _fetch(self, statement: Statement) -> list[Row]:
         key = sha256(repr(statement).encode()).digest()

@@ -14,17 +14,26 @@ from tests.support.crawls import COMMAND
 from tests.support.processes import free_port, serving
 from tests.support.screens import launch_on_loopback
 
-# Timed in the page, so that none of Playwright's own waits count.
+# Timed in the page, so that none of Playwright's own waits count. Polling would take the cores from the explorer.
 _CLICK = """async (control) => {
   const place = () => document.getElementById("rows")?.dataset.place;
   const [before, started] = [place(), performance.now()];
-  control.click();
-  // The run ends with the last facet.
-  while ([before, undefined].includes(place()) || !document.querySelector("[data-test-script-state=notRunning]")) {
-    if (performance.now() - started > 120_000) throw new Error("The click showed no other rows.");
+  const secondsUntil = async (isThere) => {
+    while (!isThere()) {
+      if (performance.now() - started > 180_000) throw new Error("The click showed no other rows.");
+      await new Promise((wake) => {
+        const watcher = new MutationObserver(() => wake(watcher.disconnect()));
+        watcher.observe(document, { subtree: true, childList: true, attributes: true });
+        setTimeout(wake, 1000);
+      });
+    }
     await new Promise(requestAnimationFrame);
-  }
-  return (performance.now() - started) / 1000;
+    return (performance.now() - started) / 1000;
+  };
+  control.click();
+  const rows = await secondsUntil(() => ![before, undefined].includes(place()));
+  // The run ends with the last facet.
+  return { rows, facets: await secondsUntil(() => document.querySelector("[data-test-script-state=notRunning]")) };
 }"""
 
 
@@ -41,10 +50,10 @@ def _crowd(browser, url):
     }}"""
     for page in pages:
         page.get_by_role("checkbox", name="Main").evaluate(on_cue)
-    seconds = max(page.evaluate("window.took") for page in pages)
+    times = [page.evaluate("window.took") for page in pages]
     for page in pages:
         page.close()
-    return seconds
+    return {end: max(seconds[end] for seconds in times) for end in ("rows", "facets")}
 
 
 def _settle(page):
@@ -83,7 +92,7 @@ def time_clicks(crawl):
 
         def click(control):
             _settle(page)
-            return control.evaluate(_CLICK)
+            return control.evaluate(_CLICK)["facets"]
 
         zones = page.get_by_role("group", name="Link position").get_by_role("checkbox")
         controls = {
@@ -96,8 +105,8 @@ def time_clicks(crawl):
         for name, three in controls.items():
             report(f"click on {name}", statistics.median(map(click, three)))
         report("click on the last page", click(page.get_by_role("button", name=re.compile(r"^Page \d")).last))
-        crowd = _crowd(page.context.browser, page.url.partition("?")[0])
-        report("ten people click on a zone at once, the slowest", crowd)
+        for end, seconds in _crowd(page.context.browser, page.url.partition("?")[0]).items():
+            report(f"ten people click on a zone at once, the last one's {end}", seconds)
         report("click on a URL, for its details", click(page.locator("#rows td.url a").first))
         for tab, end in (("Overview", ".st-key-clean .clean"), ("Segments", ".st-key-flows .matrix")):
             report(f"open {tab}, whole", _time(page, page.get_by_role("link", name=tab, exact=True), end))
