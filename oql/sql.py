@@ -61,7 +61,8 @@ def _select(plan: Plan, parameters: list[Parameter] | None, window: Window, ids:
     if ids is not None:
         tests.append(f"{ROW}.{KEY} >= {ids.start} AND {ROW}.{KEY} < {ids.stop}")
     fields = [field for _, field in plan.columns] + [field for field, _ in plan.order]
-    if window.sql and not (plan.grouping or any(isinstance(field, RelatedCount) for field in fields)):
+    has_counts = any(isinstance(field, RelatedCount) for field in fields)
+    if window.sql and not (plan.grouping or has_counts or window.is_most_of_many):
         # Sort only ids and sort keys. Other columns and URL strings are joined on after the limit.
         from_end = window.from_end()
         order = _order(plan, writer, is_reversed=from_end is not None)

@@ -8,8 +8,8 @@ from oql.expressions import Parameter, Statement, Writer, identifier
 from oql.operators import OPERATORS
 from oql.plan import Comparison, Complement, Junction, Plan, Predicate, Value
 
-# A longer window has too many values for a search by value to pay.
-_LONGEST_NARROWED = 1000
+# A longer window has too many values to search for each.
+_LONGEST_LISTED = 1000
 
 
 class Window(NamedTuple):
@@ -32,6 +32,10 @@ class Window(NamedTuple):
         return Window(max(total - offset - length, 0), min(length, total - offset))
 
     @property
+    def is_most_of_many(self) -> bool:
+        return self.total is not None and (self.length or 0) > max(_LONGEST_LISTED, self.total / 2)
+
+    @property
     def sql(self) -> str:
         if self.length is None and not self.offset:
             return ""
@@ -39,35 +43,48 @@ class Window(NamedTuple):
 
 
 def leading_values(plan: Plan, window: Window) -> Statement | None:
-    """If a tally can tell: the values of the first sort key in the window, each with its first place and its rows."""
+    """If a tally can tell: the values of the first sort key in the window, each with its first place and its rows.
+
+    Of a long window, only the value in its last place.
+    """
     offset, length, _ = window.within(plan.limit)
-    if plan.grouping or not plan.order or plan.order[0][0].is_list or length is None or length > _LONGEST_NARROWED:
+    if plan.grouping or not plan.order or plan.order[0][0].is_list or length is None:
         return None
     parameters: list[Parameter] = []
     writer, (field, descends) = Writer(identifier(plan.dataset.name), parameters, plan.dataset.tallies), plan.order[0]
     value, rows = writer.stand_in(field), writer.rows_passing(plan.predicate)
     if not writer.is_tallied:
         return None
-    order = f"ORDER BY value{' DESC' * descends} NULLS LAST"
+    order, end = f"ORDER BY value{' DESC' * descends} NULLS LAST", int(offset + length)
+    first = end - 1 if length > _LONGEST_LISTED else int(offset)
     sql = (
         f"SELECT value, sum(size) OVER ({order}) - size AS place, size\n"
-        f"FROM (SELECT {value} AS value, {writer.count} AS size{rows} GROUP BY ALL {order} LIMIT {int(offset + length)})\n"
-        f"QUALIFY place < {int(offset + length)} AND place + size > {int(offset)} ORDER BY place"
+        f"FROM (SELECT {value} AS value, {writer.count} AS size{rows} GROUP BY ALL {order} LIMIT {end})\n"
+        f"QUALIFY place < {end} AND place + size > {first} ORDER BY place"
     )
     return Statement(sql, parameters)
 
 
 def narrowed(plan: Plan, window: Window, leading: Sequence[tuple[Value | None, int, int]]) -> tuple[Plan, Window]:
-    """The same rows, from a plan that has only those with the leading values."""
-    if not leading:
-        return plan, Window(0, 0)
-    field, values = plan.order[0][0], tuple(value for value, _, _ in leading if value is not None)
+    """The same rows, from a plan that has only those with the leading values, or up to the last one."""
+    (field, descends), length = plan.order[0], window.within(plan.limit).length
+    values = tuple(value for value, _, _ in leading if value is not None)
     if field.sorts_as:
         field = replace(field, column=field.sorts_as, relation=None)
+    if length and length > _LONGEST_LISTED:
+        if not values:
+            return plan, window
+        up_to = Comparison(field, OPERATORS[">=" if descends else "<="], values)
+        return replace(_only(plan, up_to), limit=None), Window(window.offset, length, leading[0][1] + leading[0][2])
+    if not leading:
+        return plan, Window(0, 0)
     options: list[Predicate] = [Comparison(field, OPERATORS["in"], values)] if values else []
     if len(values) < len(leading):
         options.append(Complement(Comparison(field, OPERATORS["is present"])))
-    predicate = Junction("AND", (*filter(None, [plan.predicate]), Junction("OR", tuple(options))))
     order = plan.order[1:] if len(leading) == 1 else plan.order
-    rest = Window(window.offset - leading[0][1], window.within(plan.limit).length, sum(size for _, _, size in leading))
-    return replace(plan, predicate=predicate, order=order, limit=None), rest
+    rest = Window(window.offset - leading[0][1], length, sum(size for _, _, size in leading))
+    return replace(_only(plan, Junction("OR", tuple(options))), order=order, limit=None), rest
+
+
+def _only(plan: Plan, predicate: Predicate) -> Plan:
+    return replace(plan, predicate=Junction("AND", (*filter(None, [plan.predicate]), predicate)))

@@ -14,7 +14,7 @@ _FLAT = re.compile(
 
 def cut_at_nesting_limit(html: str) -> str:
     """The HTML up to where it nests too deep. For any real page that is all of it."""
-    if len(html) <= 2 * MAX_NESTING or html.count("<") <= MAX_NESTING + html.count("</"):
+    if (tags := html.count("<")) <= MAX_NESTING or tags - html.count("</") - html.count("<a ") <= MAX_NESTING:
         return html
     stack: list[str] = []
     open_tags: Counter[str] = Counter()
