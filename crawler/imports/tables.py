@@ -19,7 +19,7 @@ import duckdb
 
 from crawler.discover.url_list import URL_OR_PATH
 from crawler.errors import CrawlError, is_ctrl_c
-from crawler.store.database import pattern_of, quoted, reading
+from crawler.store.database import explaining_shortages, pattern_of, quoted, reading
 from crawler.user_files import encoding_of
 
 Record = list[str]
@@ -66,7 +66,7 @@ class Table:
             return path
 
         if self.source and self.records is None:
-            with _explained(self.name):
+            with _explained(self.name), explaining_shortages():
                 return copy(self.source)
         if self.source:
             with suppress(duckdb.InvalidInputException, duckdb.ConversionException):

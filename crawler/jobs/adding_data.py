@@ -29,7 +29,7 @@ from crawler.jobs.progress import Reporter
 from crawler.jobs.running import analysed
 from crawler.reader import StoredCrawl
 from crawler.settings import TAKEN_NAMES
-from crawler.store.database import connect
+from crawler.store.database import connect, explaining_shortages
 from crawler.store.fields import FetchStatus, Source
 from crawler.store.folder import CrawlFolder, Manifest
 from crawler.store.journal import Journal
@@ -53,6 +53,7 @@ def add_data(path: Path, file: tuple[str | Path, str], reporter: Reporter | None
         folder.exclusive(),
         TemporaryDirectory(prefix="linkatlas-") as scratch,
         connect(Path(scratch, "spill")) as database,
+        explaining_shortages(),
     ):
         reporter.progress.restart("Reading the file", "", 0)
         given = {"url": chosen.url_column} if chosen.url_column else {}

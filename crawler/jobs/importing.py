@@ -23,7 +23,7 @@ from crawler.jobs.running import analysed
 from crawler.reader import StoredCrawl
 from crawler.settings import Settings, validate
 from crawler.store.ahead import one_ahead
-from crawler.store.database import connect
+from crawler.store.database import connect, explaining_shortages
 from crawler.store.fields import Source, unmeasured_fields
 from crawler.store.folder import CrawlFolder, Manifest, now
 from crawler.store.journal import Journal
@@ -57,7 +57,7 @@ def import_files(
         try:
             # An import that was killed leaves its journal.
             shutil.rmtree(folder.journal_path(1), ignore_errors=True)
-            with connect(out / _SCRATCH / "spill") as database:
+            with connect(out / _SCRATCH / "spill") as database, explaining_shortages():
                 (out / _SCRATCH).mkdir(exist_ok=True)
                 manifest = _import(
                     [File(Path(path), name) for path, name in files], folder, database, settings, start, given, reporter

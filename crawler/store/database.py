@@ -2,10 +2,14 @@
 
 import glob
 import os
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import duckdb
+
+from crawler.errors import CrawlError
 
 _MEMORY_VARIABLE = "LINKATLAS_MEMORY"
 _DEFAULT_MEMORY_MB_PER_THREAD = 384
@@ -27,6 +31,19 @@ def connect(spill_folder: Path) -> duckdb.DuckDBPyConnection:
     )
     database.execute("SET enable_progress_bar = false; SET python_enable_replacements = false")
     return database
+
+
+@contextmanager
+def explaining_shortages() -> Iterator[None]:
+    """A full disk or too little memory is no fault of the data."""
+    try:
+        yield
+    except duckdb.OutOfMemoryException:
+        raise CrawlError(f"The work ran out of memory. Set {_MEMORY_VARIABLE}, say to 4GB.") from None
+    except duckdb.IOException as error:
+        if failed := re.search(r'Could not write file \\?"(.*?)\\?": ([^"\n]*)', str(error)):
+            raise CrawlError(f"Can't write in {Path(failed[1]).parent}: {failed[2]}. Is the disk full?") from None
+        raise
 
 
 def quoted(text: object) -> str:

@@ -76,6 +76,7 @@ def with_manifest(**values):
         (lambda entries: {next(name for name in entries if name.endswith("links.parquet")): "x"}, "damaged"),
         (lambda entries: {next(name for name in entries if name.endswith("links.parquet")): None}, "damaged"),
         (with_manifest(journal="../.."), "damaged"),
+        (with_manifest(data_fields={"clicks": {"kind": "money"}}), "damaged"),
         (with_manifest(format_version=2), "Upgrade"),
         (with_manifest(settings={"fields": {'x" FROM': "b"}}), "lower-case letters"),
     ],

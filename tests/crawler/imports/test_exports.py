@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import json
+import subprocess
 import zipfile
 from collections import Counter
 
@@ -21,7 +22,7 @@ from explorer.query.shortcuts import METRICS
 from explorer.views.offered import built_in_views, find_view
 from oql.ast import Query
 from oql.printer import to_text
-from tests.support.crawls import SAMPLE, Messages, Result, linkatlas, public_data
+from tests.support.crawls import COMMAND, SAMPLE, Messages, Result, linkatlas, public_data
 from tests.support.server import Site
 
 HOME = "https://shop.example"
@@ -336,3 +337,18 @@ def test_a_parquet_file_that_is_damaged_anywhere_is_imported_or_refused(tmp_path
         except CrawlError as error:
             refused += "damaged" in str(error)
     assert refused > 3
+
+
+@pytest.mark.parametrize("name", ["links.csv", "links.parquet"])
+def test_a_full_disk_is_not_blamed_on_the_file(tmp_path, name):
+    resource = pytest.importorskip("resource")
+    rows = f"SELECT '{HOME}/' || md5(n::TEXT) AS source, '{HOME}/' AS target FROM range(9000) AS numbers(n)"
+    duckdb.sql(f"COPY ({rows}) TO '{tmp_path / name}'")
+    done = subprocess.run(
+        [*COMMAND, "import", tmp_path / name, "--out", tmp_path / "out"],
+        capture_output=True,
+        text=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000)),
+    )
+    assert done.stderr == f"Can't write in {tmp_path / 'out' / 'importing'}: File too large. Is the disk full?\n"
+    assert (done.returncode, (tmp_path / "out").exists()) == (1, False)
