@@ -50,10 +50,6 @@ class TagReader:
         self._characters = 0
 
     def read(self, elements: Elements, placement: Placement) -> Tags:
-        if self._characters > _KEPT_CHARACTERS:
-            for known in (self._links, self._headings, self._blocks):
-                known.clear()
-            self._characters = 0
         return self._read(elements.named(_READ), placement, is_in_block=False)
 
     def _read(self, nodes: list[LexborNode], placement: Placement, is_in_block: bool) -> Tags:
@@ -62,16 +58,16 @@ class TagReader:
             if (name := node.tag) == "a":
                 tags.count += 1
                 if (link := self._links.get(html := node.html or "")) is None:
+                    self._make_room(html)
                     link = self._links[html] = _link(node)
-                    self._characters += len(html)
                 if link:
                     place = placement.of(node)
                     tags.linking.append((place.position, place.block, place.rule) + link)  # noqa: RUF005
                     tags.headings.append(tags.last_heading)
             elif name not in _SHARED:
                 if (heading := self._headings.get(html := node.html or "")) is None:
+                    self._make_room(html)
                     heading = self._headings[html] = (text_of(node) or "")[:_MAX_HEADING]
-                    self._characters += len(html)
                 tags.last_heading = heading or tags.last_heading
             elif not is_in_block:
                 block, size = self._block(node, placement)
@@ -84,9 +80,17 @@ class TagReader:
         key = (placement.of(block), html := block.html or "")
         if key not in self._blocks:
             inside = [node for node in block.traverse() if node.tag in _READ][1:]
-            self._blocks[key] = (self._read(inside, placement, is_in_block=True), len(inside))
-            self._characters += len(html)
+            tags = self._read(inside, placement, is_in_block=True)
+            self._make_room(html)
+            self._blocks[key] = (tags, len(inside))
         return self._blocks[key]
+
+    def _make_room(self, html: str) -> None:
+        self._characters += len(html)
+        if self._characters > _KEPT_CHARACTERS:
+            for known in (self._links, self._headings, self._blocks):
+                known.clear()
+            self._characters = len(html)
 
 
 def _link(node: LexborNode) -> Tag:

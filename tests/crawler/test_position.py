@@ -38,7 +38,9 @@ def test_default_tags_resolve_by_priority(crawl, render):
     assert positions(crawl({"/": page}, render=render)) == expected
 
 
-def test_a_block_that_pages_share_is_read_by_each_pages_own_url_zones_and_headings():
+@pytest.mark.parametrize("kept_characters", [40, 10_000])
+def test_a_block_that_pages_share_is_read_by_each_pages_own_url_zones_and_headings(monkeypatch, kept_characters):
+    monkeypatch.setattr("crawler.extract.tags._KEPT_CHARACTERS", kept_characters)
     block = (
         '<nav><a href="x">up</a><ul><li><a href="/b/">b</a></ul><h2>Own</h2><a name="no"></a><a href="#">top</a></nav>'
     )

@@ -24,6 +24,7 @@ PAGES = {
     "/after-nul": "<p>a\0b" + LINK,
     "/after-divs": "<div>" * 5000 + LINK,
     "/after-end": "<html><body></body></html>" + LINK,
+    "/after-svg-code": '<svg><style><a href="/no">no</a></style></svg>' + LINK,
     "/rel": "".join(
         f'<a href="/found" rel="{rel}">x</a>' for rel in ("noopener NoFollow", "ugc,nofollow", "nofollowup")
     ),
@@ -104,7 +105,9 @@ def test_encoding_is_by_bom_then_header_then_meta(result, page):
     assert result.page(page, "title") == "é"
 
 
-@pytest.mark.parametrize("page", ["/after-text", "/after-nul", "/after-divs", "/after-end", "/stray", "/untyped"])
+@pytest.mark.parametrize(
+    "page", ["/after-text", "/after-nul", "/after-divs", "/after-end", "/after-svg-code", "/stray", "/untyped"]
+)
 def test_a_link_is_found_after_anything(result, page):
     assert result.links(page, "target, anchor") == [("/found", "found")]
 
