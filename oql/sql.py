@@ -68,7 +68,8 @@ def _select(plan: Plan, parameters: list[Parameter] | None, window: Window, ids:
         order = _order(plan, writer, is_reversed=from_end is not None)
         chosen = f"SELECT {ROW}.{KEY}{writer.rows(tests)}{order}{(from_end or window).sql}"
         # This limit cuts nothing. It tells DuckDB that the rows are few, so that it looks up only their URLs.
-        rows = f"(FROM {_source(plan, parameters)} WHERE {KEY} IN ({chosen}){Window(0, window.length).sql})"
+        hint = "" if parameters is None else Window(0, window.length).sql
+        rows = f"(FROM {_source(plan, parameters)} WHERE {KEY} IN ({chosen}){hint})"
         writer, window, tests = Writer(rows, parameters), Window(), []
     # Typed names stay out of the SQL that we run.
     names = plan.names if parameters is None else [f"column_{number}" for number in range(len(plan.columns))]

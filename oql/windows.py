@@ -32,8 +32,12 @@ class Window(NamedTuple):
         return Window(max(total - offset - length, 0), min(length, total - offset))
 
     @property
+    def is_long(self) -> bool:
+        return (self.length or 0) > _LONGEST_LISTED
+
+    @property
     def is_most_of_many(self) -> bool:
-        return self.total is not None and (self.length or 0) > max(_LONGEST_LISTED, self.total / 2)
+        return self.is_long and self.total is not None and (self.length or 0) > self.total / 2
 
     @property
     def sql(self) -> str:
@@ -47,7 +51,7 @@ def leading_values(plan: Plan, window: Window) -> Statement | None:
 
     Of a long window, only the value in its last place.
     """
-    offset, length, _ = window.within(plan.limit)
+    offset, length, _ = window = window.within(plan.limit)
     if plan.grouping or not plan.order or plan.order[0][0].is_list or length is None:
         return None
     parameters: list[Parameter] = []
@@ -56,7 +60,7 @@ def leading_values(plan: Plan, window: Window) -> Statement | None:
     if not writer.is_tallied:
         return None
     order, end = f"ORDER BY value{' DESC' * descends} NULLS LAST", int(offset + length)
-    first = end - 1 if length > _LONGEST_LISTED else int(offset)
+    first = end - 1 if window.is_long else int(offset)
     sql = (
         f"SELECT value, sum(size) OVER ({order}) - size AS place, size\n"
         f"FROM (SELECT {value} AS value, {writer.count} AS size{rows} GROUP BY ALL {order} LIMIT {end})\n"
@@ -71,11 +75,12 @@ def narrowed(plan: Plan, window: Window, leading: Sequence[tuple[Value | None, i
     values = tuple(value for value, _, _ in leading if value is not None)
     if field.sorts_as:
         field = replace(field, column=field.sorts_as, relation=None)
-    if length and length > _LONGEST_LISTED:
+    if window.within(plan.limit).is_long:
         if not values:
             return plan, window
+        [(_, place, size)] = leading
         up_to = Comparison(field, OPERATORS[">=" if descends else "<="], values)
-        return replace(_only(plan, up_to), limit=None), Window(window.offset, length, leading[0][1] + leading[0][2])
+        return replace(_only(plan, up_to), limit=None), Window(window.offset, length, place + size)
     if not leading:
         return plan, Window(0, 0)
     options: list[Predicate] = [Comparison(field, OPERATORS["in"], values)] if values else []

@@ -86,7 +86,7 @@ def drop_code(elements: Elements, scripting: bool) -> Elements:
     """Remove what a parser keeps as text but a reader never sees, and give the elements that are left."""
     held_elements = False
     for code in elements.named(_CODE if scripting else _NEVER_TEXT):
-        # Only in SVG and MathML can it.
+        # Only in SVG and MathML can code hold elements.
         held_elements |= next(code.iter(), None) is not None
         code.decompose(recursive=False)
     return Elements(elements.tree) if held_elements else elements

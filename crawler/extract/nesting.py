@@ -14,6 +14,7 @@ _FLAT = re.compile(
 
 def cut_at_nesting_limit(html: str) -> str:
     """The HTML up to where it nests too deep. For any real page that is all of it."""
+    # Closing tags and links add no level, so most long pages need no closer look.
     if (tags := html.count("<")) <= MAX_NESTING or tags - html.count("</") - html.count("<a ") <= MAX_NESTING:
         return html
     stack: list[str] = []

@@ -42,7 +42,9 @@ _HOW_TO_GO_ON = {
 @repeated("Scope", "--sitemap sitemaps", "A further sitemap.", "URL")
 @setting("Scope", "--find-sitemaps/--no-find-sitemaps", "Read the site's own sitemaps. Default: yes.")
 @setting("Scope", "--crawl-nofollow/--no-crawl-nofollow", "Fetch the targets of nofollow links. Default: yes.")
-@repeated("Scope", "--tracking-parameter tracking_parameters", "Drop this one, in place of the usual ones.", "NAME")
+@repeated(
+    "Scope", "--tracking-parameter tracking_parameters", "Drop this parameter, in place of the usual ones.", "NAME"
+)
 @options.robot
 @options.pace
 @setting("Requests", "--retries", "Further tries after a passing failure. Default: 2.", **COUNT)

@@ -47,6 +47,9 @@ def _csv_cell(value: str, kind: str) -> str:
     """Arguments for `concat`, which skips NULL. All text is quoted, since a spreadsheet may split at semicolons."""
     if kind.endswith("[]"):
         value = f"array_to_string({value}, {quoted(LIST_SEPARATOR)})"
+    elif kind.startswith("TIMESTAMP"):
+        # Always as many digits, or pandas would not read the column as times.
+        return f"strftime({value}, '%Y-%m-%d %H:%M:%S.%f')"
     elif kind != "VARCHAR":
         return value
     quote = f"""if({value} IS NULL, '', '"')"""

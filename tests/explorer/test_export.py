@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import subprocess
 import sys
 
@@ -72,6 +73,12 @@ def test_csv_quotes_its_header_and_keeps_rows_that_are_missing_values(sample, tm
         rows = list(csv.DictReader(file))
     assert len(rows) == len(sample.pages)
     assert {"outlinks(position in (main, nav))": ""} in rows
+
+
+def test_csv_times_all_have_one_form(tmp_path):
+    open_crawl(SAMPLE).query("pages", "fetch_date is present select fetch_date").export(tmp_path / "out.csv")
+    _, *times = (tmp_path / "out.csv").read_text(encoding="utf-8").splitlines()
+    assert {re.sub(r"\d", "0", time) for time in times} == {"0000-00-00 00:00:00.000000"}
 
 
 def test_an_empty_result_keeps_its_columns(tmp_path):
