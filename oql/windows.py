@@ -51,7 +51,7 @@ def leading_values(plan: Plan, window: Window) -> Statement | None:
 
     Of a long window, only the value in its last place.
     """
-    offset, length, _ = window = window.within(plan.limit)
+    offset, length, total = window = window.within(plan.limit)
     if plan.grouping or not plan.order or plan.order[0][0].is_list or length is None:
         return None
     parameters: list[Parameter] = []
@@ -59,12 +59,14 @@ def leading_values(plan: Plan, window: Window) -> Statement | None:
     value, rows = writer.stand_in(field), writer.rows_passing(plan.predicate)
     if not writer.is_tallied:
         return None
-    order, end = f"ORDER BY value{' DESC' * descends} NULLS LAST", int(offset + length)
-    first = end - 1 if window.is_long else int(offset)
+    from_end, end = window.from_end(), int(offset + length)
+    order = f"ORDER BY value{' DESC' * (descends != bool(from_end))} NULLS {'FIRST' if from_end else 'LAST'}"
+    place = f"{int(total or 0)} - sum(size) OVER ({order})" if from_end else f"sum(size) OVER ({order}) - size"
+    most_values = int(total or 0) - int(offset) if from_end else end
     sql = (
-        f"SELECT value, sum(size) OVER ({order}) - size AS place, size\n"
-        f"FROM (SELECT {value} AS value, {writer.count} AS size{rows} GROUP BY ALL {order} LIMIT {end})\n"
-        f"QUALIFY place < {end} AND place + size > {first} ORDER BY place"
+        f"SELECT value, {place} AS place, size\n"
+        f"FROM (SELECT {value} AS value, {writer.count} AS size{rows} GROUP BY ALL {order} LIMIT {most_values})\n"
+        f"QUALIFY place < {end} AND place + size > {end - 1 if window.is_long else int(offset)} ORDER BY place"
     )
     return Statement(sql, parameters)
 

@@ -60,7 +60,8 @@ def test_a_window_found_through_a_tally_is_that_of_the_plain_sql(sample, links):
         for first in (0, chance.randrange(len(whole) + 1), max(len(whole) - 30, 0), len(whole)):
             assert sample.session.rows(plan, first, 100, len(whole)) == whole[first : first + 100], (text, first)
         for count in (1001, chance.randrange(1001, 6000)):
-            assert sample.session.rows(plan, 7, count) == whole[7 : 7 + count], (text, count)
+            first = chance.randrange(len(whole) + 1)
+            assert sample.session.rows(plan, first, count, len(whole)) == whole[first : first + count], (text, first)
     assert narrowed == 4 * len(keys)
 
 
