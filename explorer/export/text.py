@@ -9,10 +9,11 @@ from functools import partial
 from duckdb import DuckDBPyConnection
 
 from crawler.store.database import identifier, quoted
-from explorer.query.pieces import PIECE_ROWS, Source
+from explorer.query.pieces import Source
 from oql.expressions import Parameter, Statement
 
 LIST_SEPARATOR = " | "
+_PIECE_LINES = 5000
 # A spreadsheet runs a cell that starts with one of these. An apostrophe in front keeps it text.
 _FORMULA = r"^(\s*[=+\-@]|[\t\r])"
 # JSON allows these in a string, but many readers split lines at them.
@@ -30,7 +31,9 @@ def csv_pieces(names: Sequence[str], rows: Source, is_file: bool) -> Iterator[by
 def jsonl_pieces(names: Sequence[str], rows: Source) -> Iterator[bytes]:
     for piece in rows(partial(_json_lines, names)):
         for separator, escaped in _LINE_SEPARATORS.items():
-            piece = piece.replace(separator, escaped)
+            # A search for one byte is many times quicker.
+            if separator[-1] in piece:
+                piece = piece.replace(separator, escaped)
         yield piece
 
 
@@ -76,9 +79,11 @@ def _columns(cursor: DuckDBPyConnection, statement: Statement) -> list[tuple[str
 
 
 def _lines(cursor: DuckDBPyConnection, rows: Statement, line: str, parameters: list[Parameter]) -> Iterator[bytes]:
+    # So that DuckDB goes on while a piece is written.
+    cursor.execute("SET streaming_buffer_size = '16MB'")
     cursor.execute(f"SELECT encode(concat({line}, '\n')) FROM ({rows.sql})", rows.parameters + parameters)
     while True:
-        lines = cursor.fetchmany(PIECE_ROWS)
+        lines = cursor.fetchmany(_PIECE_LINES)
         yield b"".join([line for (line,) in lines])
-        if len(lines) < PIECE_ROWS:
+        if len(lines) < _PIECE_LINES:
             return

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 Reader = Callable[[DuckDBPyConnection, Statement], Iterator[T]]
 """Gives at least one piece, even for no rows."""
-PIECE_ROWS = 50_000
+_BATCH_ROWS = 50_000
 
 
 class Source(Protocol):
@@ -25,6 +25,6 @@ class Source(Protocol):
 def arrow_batches(cursor: DuckDBPyConnection, statement: Statement) -> "Iterator[pa.RecordBatch]":
     import pyarrow as pa
 
-    batches = cursor.sql(statement.sql, params=statement.parameters).to_arrow_reader(PIECE_ROWS)
+    batches = cursor.sql(statement.sql, params=statement.parameters).to_arrow_reader(_BATCH_ROWS)
     yield next(batches, pa.RecordBatch.from_pylist([], batches.schema))
     yield from batches

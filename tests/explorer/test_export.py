@@ -110,7 +110,7 @@ def test_a_few_rows_of_a_large_crawl_are_those_of_the_plain_sql(sample, monkeypa
 
 
 def test_csv_and_jsonl_keep_every_text_and_the_order_over_several_pieces(crawl, tmp_path, monkeypatch):
-    monkeypatch.setattr("explorer.export.text.PIECE_ROWS", 4)
+    monkeypatch.setattr("explorer.export.text._PIECE_LINES", 4)
     hrefs = ["a;=1+1", " \t=1", "\tx", "-1", "+x", "x\u2028y", 'say "x"', "two\nlines"]
     page = "".join(f"<a href='{href}'>x</a>" for href in hrefs)
     result = open_crawl(crawl({"/": page}).path).query("links", "select href, rel order by href desc")
