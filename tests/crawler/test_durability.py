@@ -173,7 +173,7 @@ def test_the_tables_and_the_journal_can_each_be_done_without(copy, sample):
 def test_damaged_files_are_named(copy):
     (copy / "tables-1" / "links.parquet").write_bytes(b"damaged")
     with pytest.raises(CrawlError, match=r"Can't read .*tables-1.*delete that folder"):
-        Result(copy)
+        Result(copy).values("links", "select href")
     (copy / "crawl.json").write_text("{")
     with pytest.raises(CrawlError, match=r"crawl\.json is damaged"):
         open_crawl(copy)
