@@ -27,6 +27,8 @@ def ask(server, path, headers=None, token=None, method="GET"):
     connection = http.client.HTTPConnection("127.0.0.1", server.port)
     connection.request(method, path, b"" if method != "GET" else None, (headers or {}) | cookie)
     with connection.getresponse() as response:
+        # An export holds a lock in its crawl until it has been read.
+        response.read()
         return response.status
 
 
