@@ -54,18 +54,16 @@ class Extractor:
         self._tags = TagReader()
 
     def extract(self, document: Document, may_render: bool) -> Extraction | NeedsBrowser:
-        """Read a page. With `may_render`, ask for the browser if the render setting calls for it."""
+        """Read a page. With `may_render`, for one not yet rendered, ask for the browser if the settings call for it."""
         encoding, html = document.decode()
         if may_render and self._settings.render == "always":
             return NeedsBrowser(encoding)
-        served = parse(html, self._scripting)
-        served_elements = Elements(served.tree)
-        if may_render and self._scripting and needs_browser(served_elements, html, document.headers.content_type):
+        served, dom = parse(html, self._scripting), document.dom
+        tree, is_whole = parse_dom(dom) if dom else served
+        elements = Elements(tree)
+        if may_render and self._scripting and needs_browser(elements, html, document.headers.content_type):
             return NeedsBrowser(encoding)
 
-        dom = document.dom
-        tree, is_whole = parse_dom(dom) if dom else served
-        elements = Elements(tree) if dom else served_elements
         urls = PageResolver(elements, dom.url if dom else document.url, encoding, self._rules)
         # Selectors and resources see the whole tree. Text is read once the code is gone.
         placement = Placement(elements, self._zone_rules)

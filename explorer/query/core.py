@@ -194,8 +194,9 @@ class Session:
                 del self._unopened[table]
 
     def _provide_for(self, sql: str) -> None:
-        self._open(_tables_in(sql))
-        for table in _tables_in(sql):
+        tables = _tables_in(sql)
+        self._open(tables)
+        for table in tables:
             self.derive(table)
 
     def _slices(self, plan: Plan) -> list[Statement]:
