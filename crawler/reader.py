@@ -5,6 +5,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from crawler.completeness import partial_notice
 from crawler.errors import CrawlError
 from crawler.store.fields import LINK_TALLIES
 from crawler.store.folder import (
@@ -19,15 +20,6 @@ from crawler.store.folder import (
 
 # While a crawl runs, its readers spend at most a fifth of their time on rebuilding its tables.
 _REST_FACTOR = 4
-_PARTIAL = "Inlinks, Inrank and orphans cover only the {fetched:,} pages fetched, of {known:,} known."
-_WHY_PARTIAL = {
-    "running": "This crawl is still running.",
-    "max_pages": "This crawl stopped at its page limit.",
-    "max_depth": "This crawl stopped at its depth limit.",
-    "interrupted": "This crawl was stopped before its end.",
-    "failed": "This crawl was stopped by an error.",
-    "list": "This is a crawl of a list of URLs.",
-}
 
 
 @dataclass(frozen=True)
@@ -48,13 +40,7 @@ class StoredCrawl:
 
     def partial_notice(self) -> str | None:
         """What everyone who opens a crawl of part of a site must be told."""
-        state: str = "running" if self.is_running else self.manifest.ending or "interrupted"
-        if state == "complete" and self.manifest.is_list:
-            state = "list"
-        if state not in _WHY_PARTIAL:
-            return None
-        counts = _PARTIAL.format(fetched=self.summary.fetched_pages, known=self.summary.rows["pages"])
-        return f"{_WHY_PARTIAL[state]} {counts}"
+        return partial_notice(self.summary, self.is_running)
 
 
 def open_crawl(path: Path) -> StoredCrawl:

@@ -86,6 +86,8 @@ def _parse_xml(body: bytes) -> Sitemap:
 class SitemapReader:
     def __init__(self, client: Client, robots: Robots, rules: UrlRules, tell: Callable[[str], None]) -> None:
         self._client, self._robots, self._rules, self._tell = client, robots, rules, tell
+        self.gaps: list[str] = []
+        """For each sitemap that may list pages which could not be read, the cause and the cure."""
 
     async def read(self, named: Iterable[str], guessed: Iterable[str]) -> AsyncIterator[tuple[str, list[Address]]]:
         """Each sitemap's URL with its internal pages. A guessed sitemap that is absent is no problem."""

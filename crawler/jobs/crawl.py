@@ -1,6 +1,5 @@
 """Starts a crawl in a new folder, or resumes the one that is there."""
 
-import shutil
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -85,8 +84,7 @@ async def _start(
     settings: Settings,
     reporter: Reporter,
 ) -> None:
-    # A crawl that was killed before its manifest was written leaves a journal of no use.
-    shutil.rmtree(folder.journal_path(1), ignore_errors=True)
+    folder.remove_leftovers()
     async with Client(settings) as client:
         robots = Robots(client, settings, reporter.tell)
         await client.trust(addresses[0].identity)

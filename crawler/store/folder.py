@@ -23,7 +23,7 @@ VIEWS = "bundled-views"
 SEGMENTS = "segments.toml"
 _OWN_ENTRY = re.compile(r"journal-\d+|importing|(crawl|tables|segments)\.lock|crawl\.json\.tmp")
 
-Ending = Literal["complete", "max_pages", "max_depth", "interrupted", "failed"]
+Ending = Literal["complete", "incomplete", "max_pages", "max_depth", "interrupted", "failed"]
 
 
 def now() -> str:
@@ -42,6 +42,10 @@ class Manifest:
     ended_at: str | None = None
     ending: Ending | None = None
     """None while the crawl runs, and after it was killed."""
+    gaps: list[str] | None = None
+    """Each reason to think that pages or links are missing, with its cure. None if that was not recorded."""
+    evidence: dict[str, list[str]] = field(default_factory=dict)
+    """How the site answered while it was well, so that a resumed crawl can tell when that changes."""
     is_from_bundle: bool = False
     imported_from: list[str] = field(default_factory=list)
     """The names of the files, if it is an import."""
@@ -91,6 +95,10 @@ class CrawlFolder:
             raise CrawlError(f"{self.path} already holds a crawl. Choose another --out, or go on with --resume.")
         if not self.is_vacant:
             raise CrawlError(f"{self.path} is not empty. Give --out a new or empty folder.")
+
+    def remove_leftovers(self) -> None:
+        """A job that was killed before its manifest was written leaves a journal of no use."""
+        shutil.rmtree(self.journal_path(1), ignore_errors=True)
 
     def clear(self, keep_folder: bool) -> None:
         """A job that made nothing of use leaves nothing, so the same command can be run again."""
