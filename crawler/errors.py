@@ -8,6 +8,10 @@ class CrawlError(Exception):
     """A problem that the user can fix. The message names the cause and the cure."""
 
 
+class TurnedAwayError(CrawlError):
+    """The site no longer serves its pages to the crawler. Everyone who reads the crawl is told so too."""
+
+
 def is_ctrl_c(error: BaseException) -> bool:
     """DuckDB wraps one that comes while it works."""
     return isinstance(error.__cause__ or error, KeyboardInterrupt)

@@ -156,6 +156,7 @@ class Settings(_Strict):
     hosts: Annotated[list[Host], _ONE_OR_MANY] = []
     include: Patterns = []
     exclude: Patterns = []
+    block: Patterns = []
     crawl_nofollow: bool = True
     find_sitemaps: bool = True
     sitemaps: Annotated[list[str], _ONE_OR_MANY] = []

@@ -6,6 +6,7 @@ from typing import Any
 
 from crawler.discover.admission import Admission
 from crawler.discover.frontier import UNLINKED, Frontier
+from crawler.logs import log
 from crawler.settings import Settings
 from crawler.store.fields import MAX_REDIRECTS, FetchStatus, Source
 from crawler.store.journal import Journal
@@ -42,7 +43,9 @@ class Discovery:
             skipped = self._refusal(url_id, source, level, hops, follow)
             if skipped and not (is_new_source or sitemap):
                 return
-            if not skipped:
+            if skipped:
+                log.debug("%s is not fetched: %s.", self._recorder.identity(url_id), skipped)
+            else:
                 self._queue(url_id, level, hops)
         elif not (is_new_source or sitemap):
             return

@@ -63,6 +63,9 @@ class Frontier:
             return entry
         return None
 
+    def start_again(self, entry: Entry) -> None:
+        self._in_flight[entry.level] += 1
+
     def done(self, entry: Entry) -> None:
         self._in_flight[entry.level] -= 1
         if not self._in_flight[entry.level]:

@@ -9,7 +9,7 @@ from crawler.extract.content import count_words, read_content, read_custom_field
 from crawler.extract.directives import header_canonical, refresh_target, robots_fields
 from crawler.extract.document import SHADOW_ROOT, Document, drop_code, graft, parse, parse_dom
 from crawler.extract.elements import Elements
-from crawler.extract.links import LinkRow, PageLinks, mark_script_made, read_links
+from crawler.extract.links import LinkRow, PageLinks, links_differ, mark_script_made, read_links
 from crawler.extract.placement import Placement, ordered_rules
 from crawler.extract.resolver import PageResolver
 from crawler.extract.resources import ResourceRow, read_resources
@@ -75,13 +75,18 @@ class Extractor:
         if content.has_canonical_in_body and not self._scripting:
             # With scripts off, a tracking pixel in <noscript> ends the head early. To a search engine it does not.
             content.canonical = read_content(Elements(parse(html, scripting=True).tree)).canonical
+        # A page that was let off the browser has no script. One that had none to go to was not measured.
+        are_links_changed = False if may_render and self._scripting else None
         if dom:
-            mark_script_made(links.rows, self._served_links(served.tree, document, encoding, urls))
+            served_links = self._served_links(served.tree, document, encoding, urls)
+            are_links_changed = bool(dom.navigated_to) or links_differ(links.rows, served_links)
+            mark_script_made(links.rows, served_links)
             loaded = ((urls.try_resolve(url), kind) for url, kind in dom.loaded)
             resources += [(urls.index(address), kind, None, None, None) for address, kind in loaded if address]
 
         fields = content.fields | custom | robots_fields(document.headers, content.robots)
         fields |= {"a_tags": links.a_tags, "malformed_hrefs": links.malformed_hrefs}
+        fields["scripts_changed_links"] = are_links_changed
         fields["word_count"] = count_words(elements)
         if not is_whole:
             fields["fetch_status"] = FetchStatus.TOO_LARGE

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from operator import itemgetter
 from typing import Any
 
 from crawler.extract.resolver import PageResolver
@@ -13,6 +14,7 @@ LinkRow = tuple[Any, ...]
 LINK_ROW = ("url_index", "category", "qualifying", "heading", *TAG)
 _HREF, _FOLLOW = TAG.index("href"), TAG.index("follow")
 _ANCHOR, _BLOCK = LINK_ROW.index("anchor"), LINK_ROW.index("block")
+_COMPARED = itemgetter(*map(LINK_ROW.index, ("url_index", "qualifying", "position", "anchor", "follow")))
 
 
 @dataclass(slots=True)
@@ -47,6 +49,10 @@ def read_links(tags: Tags, origin: str, urls: PageResolver) -> PageLinks:
             followed[index] = tag[_FOLLOW]
         rows.append((index, category, qualifying, heading) + tag)  # noqa: RUF005
     return links
+
+
+def links_differ(rendered: list[LinkRow], served: list[LinkRow]) -> bool:
+    return Counter(map(_COMPARED, rendered)) != Counter(map(_COMPARED, served))
 
 
 def mark_script_made(rendered: list[LinkRow], served: list[LinkRow]) -> None:

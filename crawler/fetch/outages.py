@@ -1,15 +1,23 @@
 """Notices when a whole site stops answering, so that a lost connection or a ban is not stored as its errors."""
 
-from crawler.errors import CrawlError
+from crawler.errors import TurnedAwayError
 from crawler.fetch.client import Client, is_passing
 from crawler.fetch.response import Response
 from crawler.store.fields import FetchStatus
 
+_CURE = "Wait, or ask its owner to allow the crawler. Then use --resume, with a lower --rate."
 _FAILURES_BEFORE_PROBE = 25
 _FAILURES_AT_THE_END = 3
 # Firewalls ban with these, and a session that has run out gets them.
 _REFUSALS = (401, 403)
-_CUT_SHORT = (FetchStatus.RENDER_INCOMPLETE, FetchStatus.RENDER_FAILED, FetchStatus.ROBOTS_UNREACHABLE)
+_CUT_SHORT = (
+    FetchStatus.RENDER_INCOMPLETE,
+    FetchStatus.RENDER_TIMEOUT,
+    FetchStatus.RENDER_FAILED,
+    FetchStatus.ROBOTS_UNREACHABLE,
+    FetchStatus.BLOCKED,
+    FetchStatus.EXCLUDED,
+)
 
 
 def deserves_another_try(outcome: FetchStatus, status_code: int | None) -> bool:
@@ -23,6 +31,8 @@ class OutageWatch:
         self._failures_in_a_row = 0
 
     async def see(self, response: Response) -> None:
+        if response.outcome is FetchStatus.NOT_REACHED:
+            raise TurnedAwayError(f"The site has banned the crawler: {response.status}. {_CURE}")
         self._failures_in_a_row = self._failures_in_a_row + 1 if _is_down(response) else 0
         if self._failures_in_a_row >= _FAILURES_BEFORE_PROBE:
             await self._probe()
@@ -33,11 +43,8 @@ class OutageWatch:
 
     async def _probe(self) -> None:
         self._failures_in_a_row = 0
-        if _is_down(answer := await self._client.fetch(self._start_url, read="nothing")):
-            raise CrawlError(
-                f"The site has stopped serving pages, its start page too ({answer.summary}). "
-                "If it is turning the crawler away, wait, and lower --rate."
-            )
+        if _is_down(answer := await self._client.fetch(self._start_url, read="nothing", is_urgent=True)):
+            raise TurnedAwayError(f"The site has stopped serving pages, its start page too ({answer.summary}). {_CURE}")
 
 
 def _is_down(response: Response) -> bool:

@@ -75,6 +75,14 @@ def parse_cookies(pairs: Iterable[str]) -> dict[str, str]:
     return {name.strip(): value.strip() for name, _, value in parts}
 
 
+def cookies_set_by(response: Response) -> dict[str, str]:
+    return _cookies_in(response.all_headers("Set-Cookie"))
+
+
+def _cookies_in(set_cookies: Iterable[str]) -> dict[str, str]:
+    return parse_cookies(header.partition(";")[0] for header in set_cookies)
+
+
 def _cookie_header(set_cookies: Iterable[str]) -> dict[str, str]:
-    cookies = parse_cookies(header.partition(";")[0] for header in set_cookies)
+    cookies = _cookies_in(set_cookies)
     return {"Cookie": "; ".join(f"{name}={value}" for name, value in cookies.items())} if cookies else {}

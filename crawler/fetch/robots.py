@@ -13,6 +13,7 @@ from protego import Protego
 from crawler.fetch.client import Client
 from crawler.fetch.redirects import follow
 from crawler.fetch.response import Response
+from crawler.logs import log
 from crawler.settings import Settings
 from crawler.store.fields import FetchStatus
 from crawler.urls import host_of, root_of
@@ -89,6 +90,7 @@ class Robots:
                 return Response(url, failure.outcome, failure.status)
             return Response(url, FetchStatus.ROBOTS_UNREACHABLE, f"robots.txt can't be read ({failure.summary})")
         if await self.denies(url):
+            log.debug("%s is disallowed by robots.txt.", url)
             return Response(url, FetchStatus.ROBOTS_DENIED, "Disallowed by robots.txt")
         return None
 
@@ -97,7 +99,7 @@ class Robots:
         return await old if file.failure else file
 
     async def _load(self, root: str) -> RobotsFile:
-        fetch = partial(self._client.fetch, read="all", limit=_MAX_BYTES)
+        fetch = partial(self._client.fetch, read="all", limit=_MAX_BYTES, is_urgent=True)
         response = await follow(root + "robots.txt", fetch, _MAX_HOPS)
         code = response.status_code
         if code is None or code == 429 or code >= 500:

@@ -10,6 +10,7 @@ from crawler.fetch.client import Client
 from crawler.fetch.redirects import fetch_page
 from crawler.fetch.response import Response
 from crawler.fetch.robots import Robots
+from crawler.fetch.walls import is_marked_challenge
 from crawler.settings import Settings
 from crawler.store.fields import MAX_REDIRECTS, FetchStatus
 from crawler.urls import Address, UrlRules, site_of, with_scheme
@@ -56,6 +57,11 @@ async def find_start(typed: Address, rules: UrlRules, client: Client, robots: Ro
     while address.identity not in answers and len(answers) <= MAX_REDIRECTS:
         client.send_credentials_to(address.host, typed.identity)
         response = await robots.refusal(address.request) or await fetch_page(client.fetch, rules, address.request)
+        if is_marked_challenge(response):
+            raise CrawlError(
+                f"Can't crawl {address.identity}: its firewall answers with a challenge. "
+                "Ask the site's owner to allow the crawler, by its user agent or its address."
+            )
         if response.failed:
             cure = _CURES.get(response.status_code or response.outcome, "Check that it opens in a browser.")
             raise CrawlError(f"Can't crawl {address.identity}: {response.summary}. {cure}")

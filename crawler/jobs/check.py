@@ -50,7 +50,7 @@ async def check_urls(
     """With `only_redirects`, check just the URLs that pages redirect to."""
     journal = Journal(folder, manifest)
     journal.require_commits()
-    async with Client(settings, _OTHER_HOST_RATE) as client:
+    async with Client(settings, reporter.wait, _OTHER_HOST_RATE) as client:
         await trust_hosts(client, manifest)
         checker = _Checker(manifest, settings, journal, client, reporter)
         table, column = ("visits", "redirect_id") if only_redirects else ("urls", "id")
@@ -113,7 +113,7 @@ class _Checker:
             response = await self._ask(identity, self.recorder.request(url_id), cookies)
             row = check_row(self.recorder, self._rules, url_id, response)
             self.recorder.add("checks", row)
-            self._progress.failed += response.failed and response.outcome not in (*NOT_REQUESTED, FetchStatus.EXCLUDED)
+            self._progress.failed += response.failed and response.outcome not in NOT_REQUESTED
             if row["redirect_id"] is None:
                 return
             url_id, cookies = row["redirect_id"], [] if cookies else self._bounces.see(identity, response)

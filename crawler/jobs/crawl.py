@@ -1,12 +1,14 @@
 """Starts a crawl in a new folder, or resumes the one that is there."""
 
+import asyncio
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain, repeat
 from pathlib import Path
 from typing import Any
 
-from crawler.errors import CrawlError
+from crawler.errors import CrawlError, TurnedAwayError
 from crawler.fetch.client import Client
 from crawler.fetch.response import Response
 from crawler.fetch.robots import Robots
@@ -85,7 +87,7 @@ async def _start(
     reporter: Reporter,
 ) -> None:
     folder.remove_leftovers()
-    async with Client(settings) as client:
+    async with Client(settings, reporter.wait) as client:
         robots = Robots(client, settings, reporter.tell)
         await client.trust(addresses[0].identity)
         answers: dict[str, Response] = {}
@@ -108,10 +110,10 @@ async def _start(
 
 
 async def _resume(folder: CrawlFolder, manifest: Manifest, settings: Settings, reporter: Reporter) -> None:
-    manifest = replace(manifest, settings=settings.stored(), ending=None, ended_at=None)
+    manifest = replace(manifest, settings=settings.stored(), ending=None, ended_at=None, gaps=None)
     journal = Journal(folder, manifest)
     journal.require_commits()
-    async with Client(settings) as client:
+    async with Client(settings, reporter.wait) as client:
         await trust_hosts(client, manifest)
         robots = Robots(client, settings, reporter.tell)
         if not manifest.is_list and (failure := await robots.refusal(manifest.start_url)):
@@ -120,19 +122,31 @@ async def _resume(folder: CrawlFolder, manifest: Manifest, settings: Settings, r
 
 
 async def _run_to_an_ending(
-    folder: CrawlFolder, manifest: Manifest, loop: CrawlLoop, answers: Mapping[str, Response]
+    folder: CrawlFolder, manifest: Manifest, loop: CrawlLoop, answers: dict[str, Response]
 ) -> None:
     folder.write_manifest(manifest)
     ending: Ending = "interrupted"
+    stop: TurnedAwayError | None = None
+    saving = asyncio.create_task(_keep_saving_evidence(folder, manifest, loop))
     try:
         ending = await recording(loop.recorder, loop.run(answers))
-    except Exception:
-        ending = "failed"
+    except Exception as error:
+        ending, stop = "failed", error if isinstance(error, TurnedAwayError) else None
         raise
     finally:
+        saving.cancel()
+        gaps = [str(stop)] if stop else loop.gaps
         # On a full disk the manifest stays as it is, which reads as stopped early.
         with suppress(OSError):
-            folder.write_manifest(replace(manifest, ending=ending, ended_at=now()))
+            folder.write_manifest(replace(manifest, ending=ending, ended_at=now(), gaps=gaps, evidence=loop.evidence))
+
+
+async def _keep_saving_evidence(folder: CrawlFolder, manifest: Manifest, loop: CrawlLoop) -> None:
+    """A crawl that is killed writes no ending. Most evidence comes with the first pages, so this slows down."""
+    for seconds in chain((1, 2, 4, 8, 16), repeat(30)):
+        await asyncio.sleep(seconds)
+        with suppress(OSError):
+            folder.write_manifest(replace(manifest, evidence=loop.evidence))
 
 
 def _check_same_site(manifest: Manifest, addresses: list[Address]) -> None:

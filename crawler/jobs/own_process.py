@@ -5,6 +5,7 @@ lines of JSON. When its input closes, the process stops the job as Ctrl-C would.
 """
 
 import json
+import logging
 import os
 import signal
 import subprocess
@@ -19,6 +20,7 @@ from typing import Any, Literal
 
 from crawler.errors import CrawlError, is_ctrl_c
 from crawler.jobs.progress import Progress, Reporter
+from crawler.logs import log
 from crawler.tuning import without_pandas
 
 JobName = Literal["crawl", "check", "rezone", "try_zones", "import", "add_data", "remove_data"]
@@ -40,7 +42,7 @@ class OwnProcess:
 
     def __init__(self, name: JobName, folder: Path, reporter: Reporter, **arguments: Any) -> None:
         self._reporter = reporter
-        job = json.dumps([name, folder, arguments], default=os.fspath)
+        job = json.dumps([name, folder, arguments, log.getEffectiveLevel()], default=os.fspath)
         # -P keeps a folder of the caller's that is named `crawler` from being imported in our place.
         command = [sys.executable, "-P", "-m", __name__]
         self._process = process = subprocess.Popen(
@@ -63,6 +65,8 @@ class OwnProcess:
                 match json.loads(line):
                     case {"tell": message}:
                         self._reporter.tell(message)
+                    case {"log": message, "level": level}:
+                        log.log(level, "%s", message)
                     case {"progress": counts}:
                         self._reporter.progress = Progress(**counts)
                     case {"error": message}:
@@ -100,6 +104,17 @@ class _Relay(Reporter):
             self.send(progress=asdict(self.progress))
 
 
+class _LogRelay(logging.Handler):
+    """The caller's own handlers get the job's log."""
+
+    def __init__(self, relay: _Relay) -> None:
+        super().__init__()
+        self._relay = relay
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._relay.send(log=record.getMessage(), level=record.levelno)
+
+
 def _take_input() -> int:
     """On Windows, a process that inherits a pipe hangs at its start while another is reading that pipe."""
     own = os.dup(sys.stdin.fileno())
@@ -129,7 +144,9 @@ def _run(name: JobName, folder: Path, arguments: dict[str, Any], relay: _Relay) 
 
 def _main() -> None:
     signal.signal(signal.SIGINT, signal.default_int_handler)
-    (name, folder, arguments), relay = json.loads(sys.stdin.readline()), _Relay()
+    (name, folder, arguments, log_level), relay = json.loads(sys.stdin.readline()), _Relay()
+    log.setLevel(log_level)
+    log.addHandler(_LogRelay(relay))
     try:
         with without_pandas():
             _run(name, Path(folder), arguments, relay)

@@ -81,7 +81,7 @@ async def _fetch(
     addresses: list[Address], settings: Settings, reporter: Reporter
 ) -> tuple[frozenset[str], list[Document]]:
     """The hosts that a crawl from these pages would cover, and the pages."""
-    async with Client(settings) as client:
+    async with Client(settings, reporter.wait) as client:
         robots = Robots(client, settings, reporter.tell)
         given = UrlRules(settings.hosts, settings.tracking_parameters)
         starts = []
@@ -90,10 +90,10 @@ async def _fetch(
             starts.append(await find_start(address, given, client, robots))
         rules = UrlRules([*settings.hosts, *(start.address.host for start in starts)], settings.tracking_parameters)
         documents = []
-        async with Visitor(settings, rules, client, robots, reporter.tell, lambda _: None) as visitor:
+        async with Visitor(settings, rules, client, robots, reporter.tell) as visitor:
             for start in starts:
                 identity, response = list(start.answers.items())[-1]
-                visit = await visitor.visit(identity, response.url, response)
+                visit = await visitor.read(identity, await visitor.fetch(response.url, response))
                 if visit.document is None:
                     answer = f"{response.status_code} with {response.media_type or 'no content'}"
                     raise CrawlError(f"{identity} has no links to show: it answered {answer}.")

@@ -19,6 +19,7 @@ _ADJUSTABLE = (
     "retries",
     "render_timeout",
     "connect_to",
+    "block",
 )
 
 

@@ -2,21 +2,30 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
-from crawler.extract.document import Document, Headers
+from crawler.extract.document import Document, Dom, Headers
 from crawler.extract.extractor import Extractor, Findings, NeedsBrowser
 from crawler.extract.workers import Page, Workers
 from crawler.fetch.client import Client
 from crawler.fetch.redirects import fetch_page
 from crawler.fetch.response import Response
 from crawler.fetch.robots import Robots
+from crawler.fetch.session_ids import SessionIds, without_ids
+from crawler.fetch.walls import blocked, is_marked_challenge
+from crawler.logs import log
+from crawler.render.failures import Failures, Lack
 from crawler.settings import Settings
 from crawler.store.fields import FetchStatus
 from crawler.urls import Address, UrlRules
 
 if TYPE_CHECKING:
     from crawler.render.renderer import Renderer
+
+
+class Fetched(NamedTuple):
+    response: Response
+    session_ids: list[str]
 
 
 @dataclass(slots=True)
@@ -27,10 +36,15 @@ class Visit:
     findings: Findings | None = None
     document: Document | None = None
     page: Page | None = None
+    lacks: Sequence[Lack] = ()
 
     @property
     def is_rendered(self) -> bool:
         return self.document is not None and self.document.dom is not None
+
+    @property
+    def scripts_changed_links(self) -> bool:
+        return bool(self.findings and self.findings.fields.get("scripts_changed_links"))
 
 
 class Visitor:
@@ -41,13 +55,17 @@ class Visitor:
         client: Client,
         robots: Robots,
         tell: Callable[[str], None],
-        on_resource: Callable[[Response], None],
+        on_resource: Callable[[Response], None] = lambda _: None,
+        failures: Failures | None = None,
     ) -> None:
         self._settings, self._rules, self._client, self._robots = settings, rules, client, robots
         self._tell, self._on_resource = tell, on_resource
+        self._failures = failures or Failures(rules.hosts)
+        self._session_ids = SessionIds(client.fetch, rules, tell)
         self._extractor = Extractor(settings, rules.hosts)
         self._workers = Workers(settings, rules.hosts)
         self._renderer: Renderer | None = None
+        self._has_found_links = False
         self.capacity = settings.concurrency + self._workers.capacity
         """How many visits at once keep every stage busy."""
 
@@ -59,33 +77,50 @@ class Visitor:
             if self._renderer:
                 await self._renderer.close()
 
-    async def visit(
-        self, identity: str, request: str, response: Response | None = None, cookies: Sequence[str] = ()
-    ) -> Visit:
+    async def fetch(self, request: str, response: Response | None = None, cookies: Sequence[str] = ()) -> Fetched:
         """`response` is the page's answer, if it has been fetched already."""
         response = (
             response
             or await self._robots.refusal(request)
             or await fetch_page(self._client.fetch, self._rules, request, cookies)
         )
+        if is_marked_challenge(response):
+            return Fetched(response, [])
+        return Fetched(*await self._session_ids.remove_from(response))
+
+    async def read(self, identity: str, fetched: Fetched) -> Visit:
+        response, lacks = fetched.response, list[Lack]()
+        denied = await self._robots.denies(response.url)
         document = _document(identity, response)
-        page = await self._workers.extract(document, may_render=True) if response.is_page else None
+        is_readable = response.is_page and not is_marked_challenge(response)
+        page = await self._workers.extract(document, may_render=True) if is_readable else None
         if isinstance(page, NeedsBrowser):
             rendering = await self._started_renderer().render(response, page.encoding)
             if rendering:
-                response = rendering.response
-                document = replace(_document(identity, response), dom=rendering.dom)
-            if (
-                response.is_page
-                and (outcome := rendering.outcome if rendering else FetchStatus.RENDER_FAILED) != FetchStatus.OK
-            ):
-                response.outcome = outcome
+                response, lacks = rendering.response, rendering.lacks
+                document = replace(_document(identity, response), dom=_cleaned(rendering.dom, fetched.session_ids))
             page = await self._workers.read(document) if response.is_page else None
-        denied = await self._robots.denies(request)
+            if page:
+                lacks = self._weighed(lacks, page)
+                outcome = rendering.outcome if rendering else FetchStatus.RENDER_FAILED
+                if outcome is FetchStatus.OK and any(lack.is_certain for lack in lacks):
+                    outcome = FetchStatus.RENDER_INCOMPLETE
+                if outcome is not FetchStatus.OK:
+                    response.outcome = outcome
+                log.debug("Rendered %s: %s, with %d links.", identity, outcome, len(page.links))
+        if is_marked_challenge(response):
+            return Visit(blocked(response.url), denied)
         if page:
-            return Visit(response, denied, page.findings.redirect, page.findings, document, page)
+            self._has_found_links |= len(page.links) > 0
+            return Visit(response, denied, page.findings.redirect, page.findings, document, page, lacks)
         findings = self._extractor.read_headers(document) if response.succeeded else None
         return Visit(response, denied, response.redirect(self._rules), findings)
+
+    def _weighed(self, lacks: list[Lack], page: Page) -> list[Lack]:
+        """Until a page has had a link, any failed request may be the reason why there is none."""
+        if self._has_found_links or len(page.links) or page.findings.redirect:
+            return lacks
+        return [lack._replace(is_certain=True) for lack in lacks]
 
     def _started_renderer(self) -> "Renderer":
         if self._renderer is None:
@@ -93,7 +128,7 @@ class Visitor:
             from crawler.render.gateway import Gateway
             from crawler.render.renderer import Renderer
 
-            gateway = Gateway(self._client, self._robots, self._rules, self._tell, self._on_resource)
+            gateway = Gateway(self._client, self._robots, self._rules, self._failures, self._tell, self._on_resource)
             self._renderer = Renderer(self._settings, self._rules, gateway, self._tell)
         return self._renderer
 
@@ -106,3 +141,9 @@ def _document(identity: str, response: Response) -> Document:
         response.header("Refresh"),
     )
     return Document(identity, response.url, response.body or b"", headers)
+
+
+def _cleaned(dom: Dom, session_ids: list[str]) -> Dom:
+    """Scripts can put a session id back, from its cookie."""
+    navigated_to = dom.navigated_to and without_ids(dom.navigated_to, session_ids)
+    return replace(dom, html=without_ids(dom.html, session_ids), navigated_to=navigated_to)

@@ -1,77 +1,24 @@
 """Makes the browser's requests for it, so that they keep the crawl's pace, robots.txt and address guard."""
 
 import asyncio
-import re
-from base64 import b64encode
-from collections import OrderedDict
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from functools import partial
+from time import monotonic
 
-from crawler.fetch.client import Client
-from crawler.fetch.outages import deserves_another_try
-from crawler.fetch.response import Response, clean_text
+from crawler.fetch.client import Client, is_passing
+from crawler.fetch.response import Response
 from crawler.fetch.robots import Robots
+from crawler.fetch.walls import is_marked_challenge
+from crawler.logs import log
+from crawler.render.cache import AnswerCache, kept_by_tab
+from crawler.render.failures import Failures, Lack, shape_of
+from crawler.render.requests import Answer, Load, Request, make_reply
+from crawler.render.silences import Silences, is_idle_poll
 from crawler.store.fields import FetchStatus
 from crawler.urls import UrlRules, host_of
 
-# Where pages report visits. A crawl must not show up in the site's statistics.
-ANALYTICS = re.compile(
-    r"https?://([^/]+\.)?(google-analytics\.com|analytics\.google\.com|doubleclick\.net|googleadservices\.com"
-    r"|googlesyndication\.com|hotjar\.(com|io)|clarity\.ms|bat\.bing\.com|api\.segment\.io|mixpanel\.com"
-    r"|amplitude\.com|plausible\.io|usefathom\.com|mc\.yandex\.(ru|com)|scorecardresearch\.com|nr-data\.net"
-    r"|cloudflareinsights\.com|ads\.linkedin\.com|analytics\.tiktok\.com|omtrdc\.net|xiti\.com|facebook\.com/tr)"
-    r"(:\d+)?[/?]|https?://[^?]*/(g/collect|ccm/collect|matomo\.php|piwik\.php)(\?|$)"
-)
-_CACHE_BYTES = 200_000_000
-# These describe the connection or the packed body, or would make the browser leave the page.
-_DROPPED_ANSWER_HEADERS = frozenset(
-    (
-        "content-encoding",
-        "content-length",
-        "transfer-encoding",
-        "connection",
-        "content-disposition",
-        "refresh",
-    )
-)
-_DROPPED_REQUEST_HEADERS = frozenset(("host", "content-length", "connection", "accept-encoding", "user-agent"))
-
-Reply = dict[str, Any]
-"""The parameters of CDP's Fetch.fulfillRequest, less the request's id."""
-
-
-def make_reply(response: Response, replaced: Mapping[str, str] | None = None) -> Reply:
-    replaced = replaced or {}
-    headers = [
-        (name, response.location or "" if name.lower() == "location" else clean_text(value))
-        for name, value in response.headers.items()
-        if name.lower() not in _DROPPED_ANSWER_HEADERS and name.lower() not in replaced
-    ]
-    return {
-        "responseCode": response.status_code,
-        "responsePhrase": "OK",
-        "responseHeaders": [{"name": name, "value": value} for name, value in (*headers, *replaced.items())],
-        "body": b64encode(response.body or b"").decode(),
-    }
-
-
-class Answer(NamedTuple):
-    response: Response
-    reply: Reply | None
-    """None if the request failed or was refused."""
-
-
-@dataclass
-class Load:
-    """A request on its way."""
-
-    answer: asyncio.Task[Answer]
-    sent: asyncio.Event
-
-    @property
-    def is_queued(self) -> bool:
-        return not (self.sent.is_set() or self.answer.done())
+# A page waits this long for a host that asks for a pause. After a longer one it is tried again at the crawl's end.
+_LONGEST_WAIT = 30.0
 
 
 class Gateway:
@@ -80,94 +27,151 @@ class Gateway:
         client: Client,
         robots: Robots,
         rules: UrlRules,
+        failures: Failures,
         tell: Callable[[str], None],
         on_answer: Callable[[Response], None],
     ) -> None:
-        self._client, self._robots, self._rules = client, robots, rules
+        self._client, self._robots, self._rules, self._failures = client, robots, rules, failures
         self._tell, self._on_answer = tell, on_answer
-        self._shared: OrderedDict[tuple[str, str | None], Load] = OrderedDict()
-        self._sizes: dict[tuple[str, str | None], int] = {}
-        self._cached_bytes = 0
+        self._cache = AnswerCache()
+        self._silences = Silences()
+        self._loading: dict[str, Load] = {}
+        self._failing: set[str] = set()
         self._told: set[tuple[FetchStatus, int | None]] = set()
 
     @property
     def roots_with_credentials(self) -> tuple[str, ...]:
         return self._client.roots_with_credentials
 
-    def load(self, url: str, method: str, headers: Mapping[str, str], data: bytes | None) -> Load:
-        sent = asyncio.Event()
-        return Load(asyncio.create_task(self._fetch(url, method, headers, data, sent, shared=False)), sent)
+    async def close(self) -> None:
+        await self._silences.close()
 
-    def load_shared(self, url: str, headers: Mapping[str, str]) -> Load:
-        """A script or stylesheet, fetched once for all pages."""
-        # The answer to a CORS request differs from a plain one.
-        key = (url, headers.get("Origin"))
-        if key in self._shared:
-            self._shared.move_to_end(key)
-        else:
-            sent = asyncio.Event()
-            task = asyncio.create_task(self._fetch(url, "GET", headers, None, sent, shared=True))
-            task.add_done_callback(lambda _: self._keep_or_drop(key, task))
-            self._shared[key] = Load(task, sent)
-        return self._shared[key]
+    def cached(self, request: Request) -> Answer | None:
+        return self._cache.find(request)
 
-    def _keep_or_drop(self, key: tuple[str, str | None], task: asyncio.Task[Answer]) -> None:
-        reply = None if task.cancelled() or task.exception() else task.result().reply
-        if reply is None or deserves_another_try(FetchStatus.OK, reply["responseCode"]):
-            self._shared.pop(key, None)
-        elif key in self._shared:
-            self._sizes[key] = 2 * len(reply["body"]) + 1000
-            self._cached_bytes += self._sizes[key]
-        while self._cached_bytes > _CACHE_BYTES:
-            self._cached_bytes -= self._sizes.pop(self._shared.popitem(last=False)[0], 0)
+    def load(self, request: Request, is_navigation: bool) -> Load:
+        load = Load(request)
+        # A page that reloads expects another answer than its first.
+        load.answer = asyncio.create_task(self._fetch(load, may_keep=False) if is_navigation else self._answer(load))
+        return load
 
-    async def _fetch(
-        self,
-        url: str,
-        method: str,
-        headers: Mapping[str, str],
-        data: bytes | None,
-        sent: asyncio.Event,
-        shared: bool,
-    ) -> Answer:
-        own_host = host_of(url) in self._rules.hosts
-        response = await self._robots.refusal(url) if own_host else None
-        if not own_host and self._client.gate(host_of(url)).is_backing_off:
-            # It gets its pause, but the pages of the site do not wait for it.
-            return Answer(Response(url, FetchStatus.NOT_REACHED, "Its host asked for a pause"), None)
-        if response is None:
-            response = await self._client.fetch(
-                url,
-                read="all",
-                method=method,
-                headers={
-                    name: value for name, value in headers.items() if name.lower() not in _DROPPED_REQUEST_HEADERS
-                },
-                data=data,
-                # A POST may have done its work, and a third party that is down would stall every page.
-                retries=None if own_host and method == "GET" else 0,
-                on_sent=sent,
-            )
-        if method == "GET":
+    def judge(self, request: Request, response: Response) -> Lack | None:
+        if (lack := self._failures.judge(request, response)) is None:
+            return None
+        pause = self._client.gate(host_of(request.url)).pause
+        # Other sites' scripts are mostly widgets, for which the crawl does not wait long.
+        if pause > _LONGEST_WAIT and not (request.is_data or self._failures.has_answered(host_of(request.url))):
+            pause = float("inf")
+        return lack._replace(retry_at=monotonic() + pause)
+
+    def give_up(self, request: Request) -> Response:
+        """The request is still open at its page's deadline."""
+        self._note_silence(request)
+        response = _unanswered(request)
+        self._tell_once(response)
+        return response
+
+    def note_long_poll(self, *requests: Request) -> None:
+        for request in requests:
+            self._failures.note_long_poll(request)
+            self._note_silence(request)
+
+    def _note_silence(self, request: Request) -> None:
+        log.info("%s keeps its request open, so other pages do not wait for it.", request.url)
+        self._silences.note(self._silence_key(request))
+
+    def _silence_key(self, request: Request) -> str:
+        if not self._failures.has_answered(host := host_of(request.url)):
+            return host
+        return shape_of(request) if request.is_data else request.url.partition("?")[0]
+
+    async def _answer(self, load: Load) -> Answer:
+        request = load.request
+        if self._silences and (key := self._silence_key(request)) in self._silences:
+            answer = await self._silences.ask(key, partial(self._fetch, Load(request)))
+            return answer or Answer(_unanswered(request), None)
+        # Twice, since some answers are shared only when two pages have had the same.
+        for _ in range(2):
+            if (first := self._loading.get(request.url)) is None or not self._cache.may_share(request):
+                break
+            load.shared = first
+            await asyncio.wait((first.answer,))
+            load.shared = None
+            if answer := self._cache.find(request):
+                return answer
+            if self._silence_key(request) in self._silences:
+                return await self._answer(load)
+        is_first = self._cache.may_share(request) and self._loading.setdefault(request.url, load) is load
+        try:
+            answer = await self._fetch(load)
+        finally:
+            if is_first:
+                del self._loading[request.url]
+        if answer.response.outcome is FetchStatus.TIMEOUT:
+            self._note_silence(request)
+        return answer
+
+    async def _fetch(self, load: Load, may_keep: bool = True) -> Answer:
+        request = load.request
+        response = await self._withheld(request) or await self._client.fetch(
+            request.url,
+            read="all",
+            method=request.method,
+            headers=request.headers,
+            data=request.data,
+            may_retry=partial(self._may_retry, request),
+            # A page that has a tab goes ahead of those that are only waiting to be fetched.
+            is_urgent=True,
+            on_sending=load.note_sending,
+        )
+        if request.method == "GET" and response.outcome is not FetchStatus.NOT_REACHED:
             self._on_answer(response)
+        if is_passing(response.outcome, response.status_code):
+            self._failing.add(shape_of(request))
         # Pages ask for data that is not there, or not for guests, as a matter of course.
-        is_routine = response.status_code in (401, 403, 404) and not shared
+        is_routine = response.status_code in (401, 403, 404) and not request.is_code
         if response.outcome is not FetchStatus.OK or (response.failed and not is_routine):
             self._tell_once(response)
-        if response.outcome is not FetchStatus.OK:
+        # A challenge's scripts are never run.
+        if response.outcome is not FetchStatus.OK or is_marked_challenge(response):
             return Answer(response, None)
-        if not shared:
-            return Answer(response, make_reply(response))
-        # Lets the tab keep it, compiled, from page to page. Its cookies belong to the first page alone.
-        response.headers.popall("Set-Cookie", None)
-        return Answer(
-            response, make_reply(response, {"cache-control": "max-age=86400"} if response.succeeded else None)
-        )
+        answer = Answer(response, make_reply(response, kept_by_tab(request, response)))
+        if not response.failed:
+            self._failures.note_success(request)
+            if self._failing:
+                self._failing.discard(shape_of(request))
+        if may_keep and (not response.failed or response.status_code in (404, 410)) and not is_idle_poll(response):
+            self._cache.offer(request, answer)
+        return answer
+
+    async def _withheld(self, request: Request) -> Response | None:
+        if (host := host_of(request.url)) in self._rules.hosts:
+            return await self._robots.refusal(request.url)
+        if (pause := self._client.gate(host).pause) and not self._is_worth_a_wait(request, pause):
+            log.debug("%s is not sent, since its host has asked for a pause.", request.url)
+            return Response(request.url, FetchStatus.NOT_REACHED, "Its host asked for a pause")
+        return None
+
+    def _may_retry(self, request: Request, response: Response, wait: float) -> bool:
+        # A POST may have done its work, unless it was turned away. A timeout has used up the page's time.
+        is_safe = request.method in ("GET", "OPTIONS") or response.status_code in (429, 503)
+        if not is_safe or response.outcome is FetchStatus.TIMEOUT:
+            return False
+        is_there = response.status_code is not None or self._failures.has_answered(host_of(request.url))
+        return is_there and self._is_worth_a_wait(request, wait)
+
+    def _is_worth_a_wait(self, request: Request, seconds: float) -> bool:
+        """Not if such a request has used up its retries before, or every page would wait for a broken service."""
+        return seconds <= _LONGEST_WAIT and shape_of(request) not in self._failing
 
     def _tell_once(self, response: Response) -> None:
-        if (kind := (response.outcome, response.status_code)) not in self._told:
+        if (kind := (response.outcome, response.status_code)) not in self._told and kind[0] is not FetchStatus.EXCLUDED:
             self._told.add(kind)
             self._tell(
                 f"A page could not load {response.url}: {response.summary}. Any links that depend on it are missing. "
                 "The resources dataset has every such case."
             )
+
+
+def _unanswered(request: Request) -> Response:
+    return Response(request.url, FetchStatus.TIMEOUT, "No answer in time")

@@ -46,6 +46,7 @@ class Renderer:
             self._seats.put_nowait(_Seat(endpoint))
 
     async def close(self) -> None:
+        await self._gateway.close()
         for browser in self._browsers.values():
             with suppress(Error):
                 await browser.close()

@@ -10,7 +10,8 @@ from playwright.async_api import Browser, BrowserContext, CDPSession, Error, Pag
 
 from crawler.extract.document import Dom
 from crawler.fetch.response import Response, clean_text
-from crawler.render.gateway import ANALYTICS
+from crawler.render.failures import Lack
+from crawler.render.needless import ANALYTICS
 from crawler.render.traffic import HOLD, PageTraffic
 from crawler.settings import Settings
 from crawler.store.fields import FetchStatus
@@ -38,6 +39,7 @@ class Rendering(NamedTuple):
     dom: Dom
     response: Response
     outcome: FetchStatus
+    lacks: list[Lack]
 
 
 class Tab:
@@ -84,7 +86,11 @@ class Tab:
         self.pages_rendered += 1
         settling = asyncio.create_task(self._load_and_settle(url, traffic))
         try:
-            if not await self._within_deadline(settling, traffic):
+            has_settled = await self._within_deadline(settling, traffic)
+            if not has_settled and traffic.drop_stuck_requests(self._settings.render_timeout / 2):
+                # The time went on waiting for a server, so the page gets its own once more.
+                has_settled = await self._within_deadline(settling, traffic)
+            if not has_settled:
                 # With its requests failed the page's clock runs on, and its timers get their turn.
                 traffic.cut_off()
                 await asyncio.wait((settling,), timeout=_GRACE_SECONDS)
@@ -92,8 +98,8 @@ class Tab:
                 if not settling.done():
                     await self._cdp.send("Runtime.terminateExecution")
                 dom = await self._snapshot(traffic)
-            outcome = FetchStatus.RENDER_INCOMPLETE if traffic.lacks_something else FetchStatus.OK
-            return Rendering(dom, traffic.response, FetchStatus.RENDER_TIMEOUT if traffic.is_cut_off else outcome)
+            outcome = FetchStatus.RENDER_TIMEOUT if traffic.is_cut_off else FetchStatus.OK
+            return Rendering(dom, traffic.response, outcome, list(traffic.lacks.values()))
         except (Error, TimeoutError) as error:
             raise BrokenTabError from error
         finally:
@@ -162,7 +168,8 @@ class Tab:
         loaded = dict.fromkeys(
             (url, "audio" if initiator == "audio" else self._kinds.get(url, "other"))
             for url, initiator in snapshot["loaded"]
-            if self._kinds.get(url, "other") and not (ANALYTICS.match(url) or HOLD.search(url))
+            if self._kinds.get(url, "other")
+            and not (url in traffic.prefetched or ANALYTICS.match(url) or HOLD.search(url))
         )
         return Dom(clean_text(snapshot["html"]), snapshot["url"], sorted(loaded), traffic.navigated_to)
 
@@ -177,7 +184,7 @@ class Tab:
         is_resource = event["request"]["method"] == "GET" and kind != "Ping"
         self._kinds[event["request"]["url"]] = _KINDS.get(kind, "other") if is_resource else ""
         is_navigation = kind == "Document" and event["frameId"] == self._frame
-        reply = await self._traffic.answer(event["request"], kind, is_navigation) if self._traffic else None
+        reply = await self._traffic.answer(event, is_navigation) if self._traffic else None
         request = {"requestId": event["requestId"]}
         # The page may have dropped the request since, and the browser refuses some headers.
         with suppress(Error):

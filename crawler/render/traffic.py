@@ -2,22 +2,26 @@
 
 import asyncio
 import re
-from base64 import b64decode
 from collections import Counter
+from dataclasses import replace
 from typing import Any
 
-from crawler.fetch.client import is_passing
 from crawler.fetch.response import Response
-from crawler.render.gateway import ANALYTICS, Gateway, Load, Reply, make_reply
-from crawler.urls import UrlRules, host_of
+from crawler.logs import log
+from crawler.render.failures import Lack, shape_of
+from crawler.render.gateway import Gateway
+from crawler.render.needless import ANALYTICS, is_speculative
+from crawler.render.requests import Answer, Load, Reply, Request, make_reply
+from crawler.render.silences import is_idle_poll
+from crawler.store.fields import FetchStatus
+from crawler.urls import UrlRules
 
 # The request by which prelude_holds.js stops the clock, with its length in milliseconds.
 HOLD = re.compile(r"/\.linkatlas-hold\?(\d{1,4})$")
 _MAX_REQUESTS = 1000
 _MAX_SAME_REQUESTS = 10
 _MAX_RELOADS = 2
-_SHARED = ("Script", "Stylesheet")
-_FETCHED = (*_SHARED, "Document", "XHR", "Fetch", "Other", "Preflight")
+_FETCHED = ("Script", "Stylesheet", "Document", "XHR", "Fetch", "Other", "Preflight")
 # An image is not loaded, but it must not seem broken: pages react to that, some by removing its link.
 _PIXEL: Reply = {
     "responseCode": 200,
@@ -44,14 +48,16 @@ class PageTraffic:
         self._navigations = 0
         self._counts: Counter[tuple[str, str, bytes | None]] = Counter()
         self._latest: dict[tuple[str, str, bytes | None], Load] = {}
-        self._own_loads: list[Load] = []
+        self._answered: dict[str, Response] = {}
         self._awaited: list[Load] = []
+        self._has_timeouts = False
         self._cut_off: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self.navigated_to: str | None = None
         self.response = page
         """The answer that the page was last loaded from."""
-        self.lacks_something = False
-        """Whether a file of the site's own failed to load, for a reason that may pass."""
+        self.lacks: dict[str, Lack] = {}
+        """What the page asked for and did not get, by URL."""
+        self.prefetched: set[str] = set()
 
     @property
     def is_queued(self) -> bool:
@@ -70,12 +76,20 @@ class PageTraffic:
         """Fail the page's open and future requests."""
         if not self._cut_off.done():
             self._cut_off.set_result(None)
-        for load in self._own_loads:
+        for load in self._awaited:
             load.answer.cancel()
 
-    async def answer(self, request: dict[str, Any], kind: str, is_navigation: bool) -> Reply | None:
+    def drop_stuck_requests(self, seconds: float) -> bool:
+        """Fail those that have been open for so long. The result says whether any request has gone unanswered."""
+        for load in self._awaited:
+            if load.seconds_open >= seconds and load.answer.cancel():
+                self._note(load.request, self._gateway.give_up(load.request))
+        return self._has_timeouts
+
+    async def answer(self, event: dict[str, Any], is_navigation: bool) -> Reply | None:
         """None fails the request."""
-        url = request["url"]
+        request = Request.from_event(event, self._page.url)
+        url, accepted = request.url, request.headers.get("accept", "")
         if is_navigation:
             if self._navigations == 0:
                 return self._serve_page(url)
@@ -92,25 +106,23 @@ class PageTraffic:
         if hold := HOLD.search(url):
             await asyncio.wait((self._cut_off,), timeout=int(hold[1]) / 1000)
             return None
-        if kind == "Image" or (kind == "Other" and request["headers"].get("Accept", "").startswith("image/")):
+        if request.kind == "Prefetch" or is_speculative(request.headers):
+            log.debug("%s is not sent, since %s only prefetches it.", url, self._page.url)
+            self.prefetched.add(url)
+            return None
+        self.prefetched.discard(url)
+        if request.kind == "Image" or (request.kind == "Other" and accepted.startswith("image/")):
             return _PIXEL
-        if kind not in _FETCHED or self.is_cut_off or not url.startswith("http") or ANALYTICS.match(url):
+        if request.kind not in _FETCHED or self.is_cut_off or not url.startswith("http") or ANALYTICS.match(url):
             return None
         # An event stream never ends, and the page's clock stands still while a request is open.
-        if request["headers"].get("Accept") == "text/event-stream":
+        if accepted == "text/event-stream":
             return None
-        load = self._load(request, kind)
-        self._awaited.append(load)
-        await asyncio.wait((load.answer, self._cut_off), return_when=asyncio.FIRST_COMPLETED)
-        self._awaited.remove(load)
-        if not load.answer.done() or load.answer.cancelled():
+        if (answer := await self._load(request, is_navigation)) is None:
             return None
-        response, reply = load.answer.result()
-        if is_navigation and reply:
-            self.response = response
-        elif host_of(url) in self._rules.hosts and is_passing(response.outcome, response.status_code):
-            self.lacks_something = True
-        return reply
+        if is_navigation and answer.response.status_code is not None:
+            self.response = answer.response
+        return answer.reply
 
     def _serve_page(self, url: str) -> Reply | None:
         """The document is already here, so it is never downloaded twice."""
@@ -122,18 +134,39 @@ class PageTraffic:
     def _same_page(self, url: str) -> bool:
         return self._rules.identity_of(url) == self._rules.identity_of(self._page.url)
 
-    def _load(self, request: dict[str, Any], kind: str) -> Load:
-        url, method = request["url"], request["method"]
-        data = b"".join(b64decode(part.get("bytes", "")) for part in request.get("postDataEntries", ())) or None
-        key = (method, url, data)
+    async def _load(self, request: Request, is_navigation: bool) -> Answer | None:
+        key = (request.method, request.url, request.data)
         self._counts[key] += 1
+        if len(self._counts) > _MAX_REQUESTS:
+            self.cut_off()
+            return None
+        if answer := self._gateway.cached(request):
+            return answer
+        shape = shape_of(request)
+        if request.is_data and (earlier := self._answered.get(shape)):
+            first, request = request, replace(request, is_repeat=True)
+            if is_idle_poll(earlier):
+                self._gateway.note_long_poll(first, request)
         # A page that keeps polling hears the last answer again, and the site is spared.
-        if self._counts[key] <= _MAX_SAME_REQUESTS:
-            if kind in _SHARED and method == "GET":
-                self._latest[key] = self._gateway.load_shared(url, request["headers"])
-            else:
-                self._latest[key] = self._gateway.load(url, method, request["headers"], data)
-                self._own_loads.append(self._latest[key])
-            if len(self._latest) > _MAX_REQUESTS:
-                self.cut_off()
-        return self._latest[key]
+        if self._counts[key] <= _MAX_SAME_REQUESTS or key not in self._latest:
+            self._latest[key] = self._gateway.load(request, is_navigation)
+        load = self._latest[key]
+        self._awaited.append(load)
+        await asyncio.wait((load.answer,))
+        self._awaited.remove(load)
+        if load.answer.cancelled():
+            return None
+        answer = load.answer.result()
+        if answer.response.succeeded:
+            self._answered[shape] = answer.response
+        if not is_navigation:
+            self._note(request, answer.response)
+        return answer
+
+    def _note(self, request: Request, response: Response) -> None:
+        self._has_timeouts |= response.outcome is FetchStatus.TIMEOUT
+        if lack := self._gateway.judge(request, response):
+            self.lacks[request.url] = lack
+        elif not response.failed:
+            # The page has asked again by itself, and got it.
+            self.lacks.pop(request.url, None)

@@ -52,7 +52,10 @@ class FetchStatus(StrEnum):
     NOT_CRAWLED = "not_crawled"
 
 
-NOT_REQUESTED = (FetchStatus.ROBOTS_DENIED, FetchStatus.ROBOTS_UNREACHABLE, FetchStatus.PRIVATE_ADDRESS)
+NOT_REQUESTED = (
+    FetchStatus.ROBOTS_DENIED, FetchStatus.ROBOTS_UNREACHABLE, FetchStatus.PRIVATE_ADDRESS, FetchStatus.EXCLUDED,
+    FetchStatus.SIGN_OUT,
+)  # fmt: skip
 
 
 class Source(StrEnum):

@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+INCOMPLETE = 3
 INTERRUPTED = 130
 
 

@@ -11,7 +11,7 @@ from crawler.reader import StoredCrawl
 from crawler.store.fields import FetchStatus
 from crawler.tuning import without_pandas
 from explorer.cli import options
-from explorer.cli.commands import INTERRUPTED, Command
+from explorer.cli.commands import INCOMPLETE, INTERRUPTED, Command
 from explorer.cli.options import COUNT, NUMBER, PATH, given_settings, repeated, setting
 from explorer.cli.terminal import live_progress, print_path, say, write_rows
 from explorer.display import plural
@@ -20,6 +20,7 @@ from explorer.workspace import Workspace
 
 _HOW_TO_GO_ON = {
     "interrupted": "--resume",
+    "incomplete": "--resume",
     "max_pages": "--resume --max-pages N",
     "max_depth": "--resume --max-depth N",
 }
@@ -34,11 +35,13 @@ _HOW_TO_GO_ON = {
 @click.option("--check", "then_check", is_flag=True, help="Then check external links, files and resources.")
 @click.option("--open", "then_open", is_flag=True, help="Then open the explorer.")
 @options.workspace
+@options.verbose
 @setting("Scope", "--max-pages", "Stop after this many pages.", **COUNT)
 @setting("Scope", "--max-depth", "Go at most this many links from the start.", **COUNT)
 @repeated("Scope", "--host hosts", "A further internal host.", "NAME")
 @repeated("Scope", "--include", "Fetch only URLs that match.", "REGEX")
 @repeated("Scope", "--exclude", "Skip URLs that match.", "REGEX")
+@repeated("Scope", "--block", "Never request URLs that match, not for a page's scripts either.", "REGEX")
 @repeated("Scope", "--sitemap sitemaps", "A further sitemap.", "URL")
 @setting("Scope", "--find-sitemaps/--no-find-sitemaps", "Read the site's own sitemaps. Default: yes.")
 @setting("Scope", "--crawl-nofollow/--no-crawl-nofollow", "Fetch the targets of nofollow links. Default: yes.")
@@ -100,12 +103,15 @@ def crawl(
         serve(Workspace(workspace), result.path)
     else:
         say(f'Explore it with: linkatlas explore "{result.path}"')
+    if result.manifest.gaps:
+        raise SystemExit(INCOMPLETE)
 
 
 @click.command(cls=Command)
 @options.crawl
 @options.config
 @options.workspace
+@options.verbose
 @options.pace
 @options.access
 def check(name: str, config: Path | None, workspace: Path | None, **flags: Any) -> None:
@@ -144,6 +150,7 @@ def rezone(name: str, config: Path | None, workspace: Path | None, **flags: Any)
 @click.argument("urls", metavar="URL...", nargs=-1, required=True, help="Pages of different templates.")
 @options.config
 @options.output_format
+@options.verbose
 @options.zone_rules
 @options.rendering
 @options.robot
@@ -161,6 +168,7 @@ def zones(urls: Sequence[str], config: Path | None, output_format: Format | None
 def _summarise(result: StoredCrawl) -> None:
     from explorer.query.breakdowns import zone_hint
     from explorer.query.core import Session
+    from explorer.query.diagnosis import rendering_result, why_so_few_pages
 
     summary, session = result.summary, Session(result)
     say(f"Fetched {plural(summary.fetched_pages, 'page')} with {plural(summary.rows['links'], 'link')}.")
@@ -168,8 +176,8 @@ def _summarise(result: StoredCrawl) -> None:
         say(f"{plural(errors, 'page')} answered with an error.")
     if others := {status: count for status, count in summary.fetch_statuses.items() if status != FetchStatus.OK}:
         say("Pages by fetch_status, other than ok: " + ", ".join(f"{count:,} {name}" for name, count in others.items()))
-    if not summary.rows["links"] and not result.manifest.is_list:
-        say("No link was found. The start page's status_code, in the pages dataset, may tell why.")
+    for line in filter(None, (rendering_result(session), *why_so_few_pages(session))):
+        say(line)
     if hint := zone_hint(session):
         say(f"{hint} Try some with linkatlas zones, and apply them with linkatlas rezone.")
     if notice := result.partial_notice():

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from explorer.cli.commands import Flag
+from explorer.cli.terminal import show_log
 from explorer.files import Format
 
 Decorator = Callable[[Any], Any]
@@ -63,6 +64,14 @@ host_map = click.option(
 )
 yes = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
 config = click.option("--config", type=PATH, metavar="FILE.toml", help="A file of settings. Flags override it.")
+verbose = click.option(
+    "--verbose",
+    "-v",
+    is_flag=True,
+    expose_value=False,
+    callback=lambda _context, _flag, is_given: show_log() if is_given else None,
+    help="Log each request and decision to stderr.",
+)
 
 pace = several(
     setting("Requests", "--rate", "Requests a second to a host. 0 lifts the cap. Default: 10.", **NUMBER),

@@ -33,6 +33,21 @@ def say(message: str) -> None:
     print(inert(message), file=sys.stderr, flush=True)
 
 
+def show_log() -> None:
+    import logging
+
+    from crawler.logs import log
+
+    class Saying(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            say(self.format(record))
+
+    handler = Saying()
+    handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
+    log.addHandler(handler)
+    log.setLevel(logging.DEBUG)
+
+
 def print_path(path: Path) -> None:
     """As the file system spells it, which the terminal's encoding may not be able to."""
     with destination(None) as out:

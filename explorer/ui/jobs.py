@@ -24,6 +24,7 @@ _ENDINGS = {
     "add_data": "Adding the data",
     "remove_data": "Removing the data",
 }
+_CUT_SHORT = {"max_pages": "stopped at its limit", "max_depth": "stopped at its limit", "incomplete": "is incomplete"}
 
 
 def show_jobs(visit: Visit) -> None:
@@ -65,8 +66,9 @@ def _strip(job: Job, dismiss: partial[None]) -> Node:
         button = h("button.button", "Stop", action=Action(f"stop-{name}", job.stop), id=f"stop-{name}")
     else:
         ending = "failed" if job.error and not job.is_stopping else "was stopped" if job.is_stopping else "is done"
-        is_cut_short = job.name == "crawl" and not job.error and facts_of(job.path).state in ("max_pages", "max_depth")
-        text = f"{_ENDINGS[job.name]} {'stopped at its limit' if is_cut_short else ending}."
+        if job.name == "crawl" and not job.error:
+            ending = _CUT_SHORT.get(facts_of(job.path).state, ending)
+        text = f"{_ENDINGS[job.name]} {ending}."
         button = h("button.button", "Dismiss", action=Action(f"dismiss-{name}", dismiss))
     results = (
         Place.opening(name, "redirect_map") if job.steps.get("crawl", {}).get("expected") else Place(name, "overview")

@@ -1,0 +1,103 @@
+"""Takes session ids out of URLs. A site that writes a new one for each visitor would otherwise have no end."""
+
+import asyncio
+import re
+from collections.abc import Callable, Iterable
+from urllib.parse import quote, unquote
+
+from crawler.fetch.redirects import Fetch, cookies_set_by, fetch_page, next_hop
+from crawler.fetch.response import Response
+from crawler.logs import log
+from crawler.urls import UrlRules
+
+_SHORTEST = 6
+# Java, PHP and ASP.NET can do without the cookie. Each pattern is tried only if its first text is there.
+_USUAL_FORMS = (
+    ("jsessionid=", re.compile(r";jsessionid=([\w.!-]+)")),
+    ("PHPSESSID=", re.compile(r"PHPSESSID=([\w,-]+)")),
+    ("/(S(", re.compile(r"/\(S\((\w+)\)\)/")),
+)
+_NAME = r"[\w.%\[\]-]{1,64}="
+_END = r"(?![\w%-])"
+
+
+class SessionIds:
+    def __init__(self, fetch: Fetch, rules: UrlRules, tell: Callable[[str], None]) -> None:
+        self._fetch, self._rules, self._tell = fetch, rules, tell
+        self._is_session: dict[str, bool] = {}
+        self._asking = asyncio.Lock()
+
+    async def remove_from(self, response: Response) -> tuple[Response, list[str]]:
+        """The page's answer without its session ids, and those ids."""
+        if not (ids := await self._ids_in(response)):
+            return response, ids
+        url, target = response.url, next_hop(response)
+        if target and self._rules.identity_of(without_ids(target, ids)) == self._rules.identity_of(url):
+            # The page redirects to itself, only to add the id.
+            response = await fetch_page(self._fetch, self._rules, target, response.all_headers("Set-Cookie"))
+            response.url = url
+            ids += await self._ids_in(response)
+        for name in ("Location", "Refresh", "Link"):
+            values = response.headers.popall(name, [])
+            response.headers.extend((name, without_ids(value, ids)) for value in values)
+        if response.body:
+            # Latin-1 keeps each byte as it is, whatever the page's encoding.
+            response.body = without_ids(response.body.decode("latin-1"), ids).encode("latin-1")
+        return response, ids
+
+    async def _ids_in(self, response: Response) -> list[str]:
+        candidates = {name: value for name, value in _candidates(response) if self._is_session.get(name, True)}
+        if candidates.keys() - self._is_session.keys():
+            async with self._asking:
+                if unknown := {name: candidates[name] for name in candidates.keys() - self._is_session.keys()}:
+                    await self._compare_with_another_visitor(response.url, unknown)
+        return [value for name, value in candidates.items() if self._is_session.get(name, True)]
+
+    async def _compare_with_another_visitor(self, url: str, values: dict[str, str]) -> None:
+        """A cookie may also hold the language or the last product, which links rightly repeat."""
+        again = await fetch_page(self._fetch, self._rules, url)
+        if again.failed:
+            return
+        others = dict(_candidates(again))
+        for name, value in values.items():
+            self._is_session[name] = others.get(name) != value
+            log.info("The value of %s %s a session id.", name, "is" if self._is_session[name] else "is not")
+            if self._is_session[name]:
+                self._tell(
+                    f"The site writes a session id ({name.strip('/(=')}) into its URLs for visitors with no cookie, "
+                    "so search engines see new URLs on every visit. linkatlas takes it out."
+                )
+
+
+def without_ids(text: str, ids: Iterable[str]) -> str:
+    """Remove the parameters and directories that hold the ids, from a URL or from all of those in some HTML."""
+    for session_id in ids:
+        value = _pattern(session_id)
+        text = re.sub(rf"/\(S\({value}\)\)(?=/)|/{value}(?=/)", "", text)
+        text = re.sub(rf"(?:&amp;|&#0?38;|\\u0026|[&;]){_NAME}{value}{_END}", "", text)
+        text = re.sub(rf"\?{_NAME}{value}(?:&amp;|&#0?38;|\\u0026|&)", "?", text)
+        # An href that was only the query must not become empty, since it would be no link.
+        text = re.sub(rf"""(?<=["'=]\?){_NAME}{value}{_END}|(?<!["'=])\?{_NAME}{value}{_END}""", "", text)
+    return text
+
+
+def _pattern(value: str) -> str:
+    spellings = dict.fromkeys((value, unquote(value), quote(value, safe="")))
+    return f"(?:{'|'.join(map(re.escape, spellings))})"
+
+
+def _candidates(response: Response) -> Iterable[tuple[str, str]]:
+    """The values in an answer's URLs that may be session ids, by the name of their cookie or form."""
+    cookies = {name: value.strip('"') for name, value in cookies_set_by(response).items() if len(value) >= _SHORTEST}
+    body, location = response.body or b"", response.location or ""
+    forms = [(name, form) for name, form in _USUAL_FORMS if name.encode() in body or name in location]
+    if not (cookies or forms):
+        return []
+    text = f"{location} {body.decode('latin-1')}"
+    found = {value: name for name, form in forms for value in form.findall(text)[:1]}
+    found |= {
+        value: name
+        for name, value in cookies.items()
+        if re.search(_pattern(value), text) and without_ids(text, [value]) != text
+    }
+    return [(name, value) for value, name in found.items() if value not in response.url]

@@ -1,0 +1,126 @@
+"""Keeps the answers that pages may share. A crawl shows the site at one moment, so none of them expires."""
+
+import re
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from cachetools import LRUCache
+
+from crawler.fetch.response import Response
+from crawler.render.requests import Answer, Request, make_reply
+from crawler.urls import root_of
+
+_CACHE_BYTES = 200_000_000
+_BYTES_OF_AN_ENTRY = 1000
+_MOST_VARIANTS = 8
+_CACHEABLE_CODES = (200, 203, 204, 300, 301, 308, 404, 405, 410, 414, 501)
+_LIFETIME = re.compile(r"""(?:max-age|s-maxage)\s*=\s*"?0*[1-9]|immutable""")
+
+
+class _Reuse(Enum):
+    NEVER = auto()
+    ALWAYS = auto()
+    ONCE_CONFIRMED = auto()
+    """The answer does not say. It may depend on who asks, so two pages must get the same one first."""
+
+
+@dataclass
+class _Variant:
+    headers: dict[str, str | None]
+    """The request headers that must be the same."""
+    answer: Answer
+    only_asked_by: str | None
+
+    def suits(self, request: Request) -> bool:
+        if self.only_asked_by is not None and request.headers.keys() - {*self.headers, "referer"}:
+            return False
+        return all(request.headers.get(name) == value for name, value in self.headers.items())
+
+
+class AnswerCache:
+    def __init__(self) -> None:
+        self._variants: LRUCache[str, list[_Variant]] = LRUCache(_CACHE_BYTES, getsizeof=_size)
+        self._never_shared: LRUCache[str, bool] = LRUCache(10_000)
+
+    def find(self, request: Request) -> Answer | None:
+        variant = self._variant(request)
+        return variant.answer if variant and not variant.only_asked_by else None
+
+    def may_share(self, request: Request) -> bool:
+        """Whether it is worth waiting for another page's request to the same URL."""
+        return request.method == "GET" and request.url not in self._never_shared
+
+    def offer(self, request: Request, answer: Answer) -> None:
+        if not self.may_share(request):
+            return
+        response, reuse = answer.response, _reuse(request, answer.response)
+        earlier = self._variant(request) if reuse is _Reuse.ONCE_CONFIRMED else None
+        if reuse is _Reuse.NEVER or (earlier and not _is_same(earlier.answer.response, response)):
+            self._never_shared[request.url] = True
+            self._variants.pop(request.url, None)
+        elif earlier:
+            if earlier.only_asked_by != request.page_url:
+                earlier.only_asked_by = ""
+        else:
+            if "Set-Cookie" in response.headers:
+                # Its cookies belong to the first page alone.
+                answer = Answer(response, make_reply(response, kept_by_tab(request, response) | {"set-cookie": None}))
+            headers = {name: request.headers.get(name) for name in _deciding_headers(request, response, reuse)}
+            variant = _Variant(headers, answer, request.page_url if reuse is _Reuse.ONCE_CONFIRMED else None)
+            variants = [variant, *self._variants.get(request.url, ())][:_MOST_VARIANTS]
+            if _size(variants) < _CACHE_BYTES:
+                self._variants[request.url] = variants
+
+    def _variant(self, request: Request) -> _Variant | None:
+        variants = self._variants.get(request.url, ()) if request.method == "GET" else ()
+        return next((variant for variant in variants if variant.suits(request)), None)
+
+
+def kept_by_tab(request: Request, response: Response) -> dict[str, str | None]:
+    """The header that lets a tab keep a script or stylesheet, compiled, from page to page."""
+    is_kept = request.is_code and response.succeeded and _reuse(request, response) is _Reuse.ALWAYS
+    return {"cache-control": "max-age=86400"} if is_kept else {}
+
+
+def _reuse(request: Request, response: Response) -> _Reuse:
+    control, varies_by = _joined(response, "Cache-Control"), _joined(response, "Vary")
+    if "*" in varies_by or (response.failed and response.status_code not in _CACHEABLE_CODES):
+        return _Reuse.NEVER
+    if request.is_code:
+        # Servers forbid storing code so that visitors get a new release at once. Two equal copies show that.
+        return _Reuse.ONCE_CONFIRMED if "no-store" in control else _Reuse.ALWAYS
+    if "no-store" in control or "no-cache" in control or "Set-Cookie" in response.headers:
+        return _Reuse.NEVER
+    if _LIFETIME.search(control):
+        return _Reuse.ALWAYS
+    if response.status_code not in _CACHEABLE_CODES:
+        return _Reuse.NEVER
+    # Hosts of static sites let a file be kept for no time at all, but it is the same file for everyone.
+    if "Last-Modified" in response.headers or "public" in control:
+        return _Reuse.ALWAYS
+    return _Reuse.NEVER if "max-age" in control else _Reuse.ONCE_CONFIRMED
+
+
+def _deciding_headers(request: Request, response: Response, reuse: _Reuse) -> set[str]:
+    names = {*filter(None, map(str.strip, _joined(response, "Vary").split(","))), "authorization", "range"}
+    if reuse is _Reuse.ONCE_CONFIRMED:
+        return names | request.headers.keys() - {"referer"}
+    if "private" in _joined(response, "Cache-Control") and not request.is_code:
+        names.add("cookie")
+    # Many servers give their CORS headers only when asked, and do not say so in Vary.
+    if root_of(request.url) != root_of(request.page_url):
+        names.add("origin")
+    return names
+
+
+def _joined(response: Response, header: str) -> str:
+    return ",".join(response.all_headers(header)).lower()
+
+
+def _is_same(first: Response, second: Response) -> bool:
+    return (first.status_code, first.location, first.body) == (second.status_code, second.location, second.body)
+
+
+def _size(variants: list[_Variant]) -> int:
+    """A body is held as bytes, and as the base64 that the browser is sent."""
+    return sum(len(variant.answer.response.body or b"") * 7 // 3 + _BYTES_OF_AN_ENTRY for variant in variants)
