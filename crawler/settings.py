@@ -21,7 +21,7 @@ from pydantic_core import ErrorDetails
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
 from crawler.errors import CrawlError, did_you_mean
-from crawler.store.fields import PAGE_COLUMNS, POSITIONS
+from crawler.store.fields import POSITIONS, RESERVED_NAMES
 from crawler.urls import TRACKING_PARAMETERS, UrlRules
 from crawler.user_files import parse_toml, read_text
 
@@ -30,7 +30,7 @@ USER_AGENT = "Mozilla/5.0 (compatible; linkatlas/0.1)"
 SECRETS = ("headers", "cookies", "basic_auth", "proxy")
 # These describe the machine or the run, not the crawl.
 _LOCAL = ("browser", "remote_browsers", "tabs", "ca_file")
-TAKEN_NAMES = {column.name for column in PAGE_COLUMNS} | {
+TAKEN_NAMES = RESERVED_NAMES | {
     "id", "not", "and", "or", "select", "order", "limit", "group", "having", "as", "in", "is",
     "yes", "no", "true", "false",
     "segment", "change", "pagerank_change", "inrank_change", "depth_change", "discovered",

@@ -35,7 +35,7 @@ DATASETS = {
     "redirect_map": About("Redirect map", "old URL", "old_url verdict expected_url final_url status_code final_status_code hops"),
 }  # fmt: skip
 COMPARISONS = ("page_changes", "link_changes")
-STORED_TABLES = ("urls", "links", "pages", "external", "resources", "redirect_map", *stored.LINK_TALLIES)
+STORED_TABLES = (*stored.TABLES, *stored.LINK_TALLIES)
 OTHER = "other"
 """The segment of the pages that match no rule."""
 
@@ -81,7 +81,7 @@ def datasets(
     typed = TypedUrls(manifest)
     urls, pages = _fields(stored.URL_COLUMNS, typed), _page_fields(manifest)
     segment = [] if segments is None else [_segment(segments, typed)]
-    known_for_all = {field.name for field in urls}
+    known_for_all = {field.name for field in urls} - manifest.users_fields
 
     def end(name: str, label: str, meaning: str, fields: list[Field]) -> Iterator[Field]:
         """One end of a link: its URL as `name`, and its other fields as `name.F`."""
@@ -182,7 +182,7 @@ def _role(column: stored.Column) -> str:
 
 def _page_fields(manifest: Manifest) -> list[Field]:
     own = stored.custom_columns(manifest.settings["fields"]) + stored.data_columns(manifest.data_fields)
-    return _fields(stored.PAGE_COLUMNS + own, TypedUrls(manifest))
+    return _fields(stored.table_columns("pages", manifest.users_fields) + own, TypedUrls(manifest))
 
 
 def _with_zones(fields: list[Field], *manifests: Manifest) -> list[Field]:

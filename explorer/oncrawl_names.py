@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from crawler.store.fields import PAGE_COLUMNS
+from crawler.store.fields import RESERVED_NAMES
 from oql.catalogue import JsonName
 
 _URL_PARTS = {
@@ -29,7 +29,7 @@ _OURS_ALONE = (
     "unique_inlinks", "unique_outlinks", "unique_external_outlinks", "a_tags", "malformed_hrefs", "orphan",
     "pagerank", "rendered", "status", "fetch_status", "landing_url", "replacement_url",
 )  # fmt: skip
-_PAGES = {column.name: column.name for column in PAGE_COLUMNS if column.name not in _OURS_ALONE} | {
+_PAGES = {name: name for name in sorted(RESERVED_NAMES) if name not in _OURS_ALONE} | {
     "inlinks": "nb_inlinks",
     "outlinks": "internal_outlinks",
 }

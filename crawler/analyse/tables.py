@@ -1,6 +1,7 @@
 """Builds a crawl's tables from its journal."""
 
 import shutil
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -19,16 +20,17 @@ from crawler.analyse.repeats import REPEAT_COLUMNS, Repeats
 from crawler.analyse.tallies import write_tallies
 from crawler.errors import CrawlError
 from crawler.store.ahead import one_ahead
-from crawler.store.database import connect, create_view, identifier, quoted
+from crawler.store.database import connect, identifier, quoted, reading, sql_type
 from crawler.store.fields import (
     CUSTOM_PREFIX,
     EXTERNAL_COLUMNS,
-    PAGE_COLUMNS,
     REDIRECT_MAP_COLUMNS,
     URL_COLUMNS,
     Column,
+    table_columns,
 )
 from crawler.store.folder import SUMMARY, CrawlFolder, Manifest, Summary, flush_to_disk, write_json
+from crawler.store.footer import column_names
 from crawler.store.journal import Journal
 from crawler.store.schemas import coded_columns, text_columns
 from crawler.urls import UrlRules
@@ -41,7 +43,6 @@ _DICTIONARY_BYTES = 128_000
 _TARGETS_IN_GROUP = 50_000
 # Small, since a screen looks up a hundred scattered URLs.
 _URL_ROW_GROUP = 16_384
-_SQL_TYPES = {"integer": "BIGINT", "decimal": "DOUBLE", "boolean": "BOOLEAN", "time": "TIMESTAMP", "text": "VARCHAR"}
 
 
 def build_tables(folder: CrawlFolder) -> None:
@@ -80,10 +81,7 @@ def _write_tables(
     database: duckdb.DuckDBPyConnection, journal: Journal, manifest: Manifest, draft: Path
 ) -> dict[str, int]:
     for table in ("urls", "found", "visits", "checks", "redirect_map", "data"):
-        if paths := journal.files(table):
-            create_view(database, f"journal_{table}", paths)
-        else:
-            database.register(f"journal_{table}", journal.schemas[table].empty_table())
+        _create_journal_view(database, journal, table)
     batches = sorted({int(rule["batch"]) for rule in manifest.data_fields.values()})
     database.execute("SET VARIABLE ending = ?::VARCHAR", [manifest.ending])
     database.execute(
@@ -114,7 +112,7 @@ def _write_tables(
 
     custom = (f"{identifier(CUSTOM_PREFIX + name)} AS {identifier(name)}" for name in manifest.settings["fields"])
     added = (
-        f"_cells_{int(rule['batch'])}[{int(rule['place']) + 1}]::{_SQL_TYPES[rule['kind']]} AS {identifier(name)}"
+        f"_cells_{int(rule['batch'])}[{int(rule['place']) + 1}]::{sql_type(rule['kind'])} AS {identifier(name)}"
         for name, rule in manifest.data_fields.items()
     )
     with_data = "page_fields" + "".join(
@@ -123,12 +121,23 @@ def _write_tables(
     )
     return {
         "urls": copy("urls", "url_fields", URL_COLUMNS, "landing_id"),
-        "pages": copy("pages", with_data, PAGE_COLUMNS, *custom, *added),
+        "pages": copy("pages", with_data, table_columns("pages", manifest.users_fields), *custom, *added),
         "external": copy("external", "external_fields", EXTERNAL_COLUMNS),
         "links": _stream(journal, "links", partial(_finish_links, repeats, landings), measures, draft),
         "resources": _stream(journal, "resources", _finish_resources, measures, draft),
         "redirect_map": copy("redirect_map", "redirect_map_fields", REDIRECT_MAP_COLUMNS),
     }
+
+
+def _create_journal_view(database: duckdb.DuckDBPyConnection, journal: Journal, table: str) -> None:
+    """A column is NULL in the rows of the files that predate it."""
+    database.register(f"empty_{table}", journal.schemas[table].empty_table())
+    database.execute(f"CREATE TABLE columns_of_{table} AS FROM empty_{table}")
+    alike = defaultdict[tuple[str, ...] | None, list[Path]](list)
+    for path in journal.files(table):
+        alike[column_names(path)].append(path)
+    rows = " UNION ALL BY NAME ".join((f"FROM columns_of_{table}", *map(reading, alike.values())))
+    database.execute(f"CREATE VIEW journal_{table} AS {rows}")
 
 
 def _identity(rules: UrlRules, url: str) -> str:

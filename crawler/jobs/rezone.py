@@ -67,7 +67,7 @@ def rezone(
 
 async def _rewrite(old: Journal, new: Journal, manifest: Manifest, settings: Settings, reporter: Reporter) -> None:
     old.require_commits()
-    reporter.progress.restart("Re-zoning", "pages", waiting=len(old.read("html", ["id"])))
+    reporter.progress.restart("Re-zoning", "pages", waiting=len(old.read("html", ["sequence"])))
     empty_zones = {zone for zone, selectors in settings.zones.selectors.items() if selectors}
     with Workers(settings, frozenset(manifest.hosts)) as workers:
         for segment in old.segments:

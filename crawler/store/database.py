@@ -14,6 +14,7 @@ from crawler.errors import CrawlError
 _MEMORY_VARIABLE = "LINKATLAS_MEMORY"
 _DEFAULT_MEMORY_MB_PER_THREAD = 384
 _MAX_THREADS = 8
+_SQL_TYPES = {"integer": "BIGINT", "decimal": "DOUBLE", "boolean": "BOOLEAN", "time": "TIMESTAMP"}
 
 
 def connect(spill_folder: Path) -> duckdb.DuckDBPyConnection:
@@ -61,8 +62,8 @@ def confine(database: duckdb.DuckDBPyConnection, folders: Iterable[Path]) -> Non
     database.execute(f"SET allowed_directories = [{spellings}]; SET enable_external_access = false")
 
 
-def create_view(database: duckdb.DuckDBPyConnection, name: str, files: Iterable[Path]) -> None:
-    database.execute(f'CREATE VIEW "{name}" AS {reading(files)}')
+def sql_type(kind: str, is_list: bool = False) -> str:
+    return _SQL_TYPES.get(kind, "VARCHAR") + "[]" * is_list
 
 
 def reading(files: Iterable[Path]) -> str:

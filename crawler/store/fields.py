@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import Any, Literal
 
 Kind = Literal["text", "url", "url_part", "integer", "decimal", "boolean", "enum", "time"]
+Origin = Literal["analysis", "crawl", "html"]
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,8 @@ class Column:
     meaning: str
     values: tuple[str, ...] = ()
     is_list: bool = False
+    origin: Origin = "analysis"
+    """The journal records all but those of the analysis. `html` ones need nothing but the stored HTML."""
 
 
 class FetchStatus(StrEnum):
@@ -92,11 +95,11 @@ URL_COLUMNS = (
     Column("url_has_params", "boolean", "Has parameters", "Whether the URL has a query."),
     Column("querystring_key", "url_part", "Parameter names", "The names in the query.", is_list=True),
     Column("fetched", "boolean", "Fetched", "Whether the server answered with a status code."),
-    Column("fetch_status", "enum", "Fetch status", "What came of the request, or why none was made.", tuple(FetchStatus)),
-    Column("status_code", "integer", "Status code", "The HTTP status code."),
-    Column("status", "text", "Status", "The status in words, or what went wrong."),
+    Column("fetch_status", "enum", "Fetch status", "What came of the request, or why none was made.", tuple(FetchStatus), origin="crawl"),
+    Column("status_code", "integer", "Status code", "The HTTP status code.", origin="crawl"),
+    Column("status", "text", "Status", "The status in words, or what went wrong.", origin="crawl"),
     Column("status_code_range", "enum", "Status range", "2xx, 3xx, 4xx or 5xx.", ("ok", "redirect", "client_error", "server_error")),
-    Column("content_type", "text", "Content type", "The media type, without its parameters."),
+    Column("content_type", "text", "Content type", "The media type, without its parameters.", origin="crawl"),
     Column("redirect_location", "url", "Redirects to", "The next hop, by HTTP, meta refresh or script."),
     Column("final_redirect_location", "url", "Final URL", "Where the chain ends. Missing for a loop or an endless chain."),
     Column("landing_url", "url", "Landing URL", "Where a link to it arrives: the final URL if there is one, else the URL itself."),
@@ -116,8 +119,8 @@ PAGE_COLUMNS = (
     Column("unique_inlinks", "integer", "Unique inlinks", "Distinct pages that those links are on."),
     Column("follow_inlinks", "integer", "Follow inlinks", "Inlinks whose rel lets them be followed."),
     Column("nofollow_inlinks", "integer", "Nofollow inlinks", "Inlinks whose rel has nofollow, sponsored or ugc."),
-    Column("a_tags", "integer", "A tags", "Every `<a>` element, link or not."),
-    Column("malformed_hrefs", "text", "Malformed hrefs", "The hrefs that are not valid URLs, as written.", is_list=True),
+    Column("a_tags", "integer", "A tags", "Every `<a>` element, link or not.", origin="html"),
+    Column("malformed_hrefs", "text", "Malformed hrefs", "The hrefs that are not valid URLs, as written.", is_list=True, origin="html"),
     Column("depth", "integer", "Depth", "The fewest qualifying links from the start URL, which is 0. A redirect adds none."),
     Column("orphan", "boolean", "Orphan", "Whether the page has no depth."),
     Column("pagerank", "decimal", "PageRank", "Internal PageRank, with a mean of 1."),
@@ -125,56 +128,57 @@ PAGE_COLUMNS = (
     Column("inrank_decimal", "decimal", "Inrank (decimal)", "The logarithm of `pagerank`, scaled from 0 to 10."),
     Column("sources", "enum", "Found by", "How the page became known.", tuple(Source), is_list=True),
     Column("sitemaps_file_origin", "url", "Sitemaps", "The sitemaps that list the page.", is_list=True),
-    Column("load_time", "integer", "Load time (ms)", "From the request to the end of the body, without rendering."),
+    Column("load_time", "integer", "Load time (ms)", "From the request to the end of the body, without rendering.", origin="crawl"),
     Column("load_time_range", "enum", "Load time range", "Cut at 500, 1000 and 2000 ms.", ("perfect", "medium", "slow", "too_slow")),
-    Column("weight", "integer", "Weight (bytes)", "The size of the body, unpacked."),
-    Column("fetch_date", "time", "Fetched at", "When the request was made, in UTC."),
-    Column("parsed_html", "boolean", "Parsed", "Whether the page was read for links: HTML with a 2xx status."),
-    Column("rendered", "boolean", "Rendered", "Whether it was read from a browser's DOM."),
-    Column("title", "text", "Title", "The first `<title>`."),
-    Column("meta_description", "text", "Meta description", "The first meta description."),
-    Column("h1", "text", "H1", "The first `<h1>`."),
-    Column("num_h1", "integer", "H1 count", "The number of `<h1>` elements."),
-    Column("language", "text", "Language", "The `lang` attribute of `<html>`."),
-    Column("word_count", "integer", "Words", "Runs of text between white space in the body, less lone punctuation."),
+    Column("weight", "integer", "Weight (bytes)", "The size of the body, unpacked.", origin="crawl"),
+    Column("fetch_date", "time", "Fetched at", "When the request was made, in UTC.", origin="crawl"),
+    Column("parsed_html", "boolean", "Parsed", "Whether the page was read for links: HTML with a 2xx status.", origin="crawl"),
+    Column("rendered", "boolean", "Rendered", "Whether it was read from a browser's DOM.", origin="crawl"),
+    Column("scripts_changed_links", "boolean", "Scripts changed links", "Whether scripts added, removed, moved or reworded a link. Missing if the page needed a browser and got none.", origin="crawl"),
+    Column("title", "text", "Title", "The first `<title>`.", origin="html"),
+    Column("meta_description", "text", "Meta description", "The first meta description.", origin="html"),
+    Column("h1", "text", "H1", "The first `<h1>`.", origin="html"),
+    Column("num_h1", "integer", "H1 count", "The number of `<h1>` elements.", origin="html"),
+    Column("language", "text", "Language", "The `lang` attribute of `<html>`.", origin="html"),
+    Column("word_count", "integer", "Words", "Runs of text between white space in the body, less lone punctuation.", origin="html"),
     Column("word_count_range", "enum", "Word count range", "Cut at 150, 300, 500, 800 and 1200 words.", ("xs", "s", "m", "l", "xl", "xxl")),
-    Column("num_img", "integer", "Images", "The number of `<img>` elements."),
-    Column("num_missing_alt", "integer", "Images without alt", "Images with no `alt` attribute. An empty one counts as set."),
+    Column("num_img", "integer", "Images", "The number of `<img>` elements.", origin="html"),
+    Column("num_missing_alt", "integer", "Images without alt", "Images with no `alt` attribute. An empty one counts as set.", origin="html"),
     Column("title_evaluation", "enum", "Title evaluation", "Whether another parsed page has the same title.", _EVALUATIONS),
     Column("description_evaluation", "enum", "Description evaluation", "The same, for the meta description.", _EVALUATIONS),
     Column("h1_evaluation", "enum", "H1 evaluation", "The same, for the H1.", _EVALUATIONS),
     Column("has_duplicate_title_issue", "boolean", "Duplicate title", "Whether this and another indexable page share a title."),
     Column("has_duplicate_description_issue", "boolean", "Duplicate description", "The same, for the meta description."),
-    Column("meta_robots", "text", "Meta robots", "The directives for all robots or Googlebot, from meta tags and `X-Robots-Tag`."),
-    Column("meta_robots_index", "boolean", "Robots index", "No when those say noindex or none."),
-    Column("meta_robots_follow", "boolean", "Robots follow", "No when those say nofollow or none."),
-    Column("robots_txt_denied", "boolean", "Denied by robots.txt", "Whether robots.txt disallows the URL."),
-    Column("rel_canonical", "url", "Canonical", "The first canonical in the `<head>`, else in the `Link` header."),
+    Column("meta_robots", "text", "Meta robots", "The directives for all robots or Googlebot, from meta tags and `X-Robots-Tag`.", origin="crawl"),
+    Column("meta_robots_index", "boolean", "Robots index", "No when those say noindex or none.", origin="crawl"),
+    Column("meta_robots_follow", "boolean", "Robots follow", "No when those say nofollow or none.", origin="crawl"),
+    Column("robots_txt_denied", "boolean", "Denied by robots.txt", "Whether robots.txt disallows the URL.", origin="crawl"),
+    Column("rel_canonical", "url", "Canonical", "The first canonical in the `<head>`, else in the `Link` header.", origin="crawl"),
     Column("canonical_evaluation", "enum", "Canonical evaluation", "Whether the canonical is the page itself.", ("matching", "not_matching", "not_set")),
     Column("is_canonical", "boolean", "Is canonical", "No when the canonical names another URL."),
     Column("indexable", "boolean", "Indexable", "Status 200, no redirect, no noindex, canonical, and allowed by robots.txt."),
 )
 
-_POSITION = Column("position", "enum", "Link position", "The page zone that the element is in.", POSITIONS)
+_POSITION = Column("position", "enum", "Link position", "The page zone that the element is in.", POSITIONS, origin="html")
 
 # Read from the page.
 EXTRACTED_LINK_COLUMNS = (
-    Column("anchor", "text", "Anchor", "The link's text with white space folded, else its image's alt. A line break or a block is a space."),
-    Column("category", "enum", "Category", "`self_referencing` when the target is the origin.", CATEGORIES),
-    Column("qualifying", "boolean", "Qualifying", "Whether it counts in link metrics. No for jumps within the page and for static files."),
+    Column("anchor", "text", "Anchor", "The link's text with white space folded, else its image's alt. A line break or a block is a space.", origin="html"),
+    Column("category", "enum", "Category", "`self_referencing` when the target is the origin.", CATEGORIES, origin="html"),
+    Column("qualifying", "boolean", "Qualifying", "Whether it counts in link metrics. No for jumps within the page and for static files.", origin="html"),
     _POSITION,
-    Column("block", "text", "Block", "A short CSS path of the link's container, the same on every page of a template."),
-    Column("heading", "text", "Heading", "The nearest heading before the link, up to 500 characters."),
-    Column("href", "text", "Href", "The href as written."),
-    Column("target_attribute", "text", "Target attribute", "The `target` attribute as written."),
-    Column("rel", "text", "Rel", "The `rel` attribute as written."),
-    Column("follow", "boolean", "Follow", "No when rel has nofollow, sponsored or ugc."),
-    Column("nofollow", "boolean", "Nofollow", "Whether rel has nofollow."),
-    Column("sponsored", "boolean", "Sponsored", "Whether rel has sponsored."),
-    Column("ugc", "boolean", "UGC", "Whether rel has ugc."),
-    Column("element", "text", "Element", "The element that holds the link."),
-    Column("attribute", "text", "Attribute", "The attribute that holds the URL."),
-    Column("made_by_script", "boolean", "Made by script", "Yes when the rendered page has the link and the served HTML does not."),
+    Column("block", "text", "Block", "A short CSS path of the link's container, the same on every page of a template.", origin="html"),
+    Column("heading", "text", "Heading", "The nearest heading before the link, up to 500 characters.", origin="html"),
+    Column("href", "text", "Href", "The href as written.", origin="html"),
+    Column("target_attribute", "text", "Target attribute", "The `target` attribute as written.", origin="html"),
+    Column("rel", "text", "Rel", "The `rel` attribute as written.", origin="html"),
+    Column("follow", "boolean", "Follow", "No when rel has nofollow, sponsored or ugc.", origin="html"),
+    Column("nofollow", "boolean", "Nofollow", "Whether rel has nofollow.", origin="html"),
+    Column("sponsored", "boolean", "Sponsored", "Whether rel has sponsored.", origin="html"),
+    Column("ugc", "boolean", "UGC", "Whether rel has ugc.", origin="html"),
+    Column("element", "text", "Element", "The element that holds the link.", origin="html"),
+    Column("attribute", "text", "Attribute", "The attribute that holds the URL.", origin="html"),
+    Column("made_by_script", "boolean", "Made by script", "Yes when the rendered page has the link and the served HTML does not.", origin="crawl"),
 )
 
 LINK_COLUMNS = (
@@ -204,10 +208,10 @@ EXTERNAL_COLUMNS = (
 )
 
 EXTRACTED_RESOURCE_COLUMNS = (
-    Column("kind", "enum", "Kind", "What the page uses it as.", RESOURCE_KINDS),
-    Column("element", "text", "Element", "The element that names it. Missing for a request seen in the browser."),
-    Column("attribute", "text", "Attribute", "The attribute that names it."),
-    Column("position", "enum", "Position", _POSITION.meaning, POSITIONS),
+    Column("kind", "enum", "Kind", "What the page uses it as.", RESOURCE_KINDS, origin="html"),
+    Column("element", "text", "Element", "The element that names it. Missing for a request seen in the browser.", origin="html"),
+    Column("attribute", "text", "Attribute", "The attribute that names it.", origin="html"),
+    Column("position", "enum", "Position", _POSITION.meaning, POSITIONS, origin="html"),
 )
 
 RESOURCE_COLUMNS = (
@@ -228,7 +232,34 @@ REDIRECT_MAP_COLUMNS = (
     Column("verdict", "enum", "Verdict", "Whether it ends as expected, and if not, why.", VERDICTS),
 )
 
-# What an import may lack, each with the fields that are made from it.
+TABLES = {
+    "urls": URL_COLUMNS,
+    "pages": PAGE_COLUMNS,
+    "external": EXTERNAL_COLUMNS,
+    "links": LINK_COLUMNS,
+    "resources": RESOURCE_COLUMNS,
+    "redirect_map": REDIRECT_MAP_COLUMNS,
+}
+"""The fields of each stored table. The tallies are apart."""
+CORE_TABLES = ("urls", "pages", "links")
+"""Nothing can stand in for these."""
+ID_COLUMNS = {"urls": ("landing_id",), "links": ("origin_id", "target_id"), "resources": ("origin_id", "url_id")}
+"""The columns, beside `id`, that hold the ids of URLs."""
+
+# This list never grows. A user may already have a field with the name of a later one of ours, and then keeps it.
+RESERVED_NAMES = frozenset("""
+    url urlpath url_host url_first_path url_ext url_has_params querystring_key fetched fetch_status status_code
+    status status_code_range content_type redirect_location final_redirect_location landing_url
+    final_redirect_status replacement_url redirect_count is_redirect_loop outlinks unique_outlinks external_outlinks
+    unique_external_outlinks inlinks unique_inlinks follow_inlinks nofollow_inlinks a_tags malformed_hrefs depth
+    orphan pagerank inrank inrank_decimal sources sitemaps_file_origin load_time load_time_range weight fetch_date
+    parsed_html rendered title meta_description h1 num_h1 language word_count word_count_range num_img
+    num_missing_alt title_evaluation description_evaluation h1_evaluation has_duplicate_title_issue
+    has_duplicate_description_issue meta_robots meta_robots_index meta_robots_follow robots_txt_denied rel_canonical
+    canonical_evaluation is_canonical indexable
+""".split())  # noqa: SIM905
+
+# What an import or an older journal may lack, each with the fields that are made from it.
 _MADE_FROM = {
     "links": "outlinks unique_outlinks external_outlinks unique_external_outlinks inlinks unique_inlinks follow_inlinks nofollow_inlinks depth orphan pagerank inrank inrank_decimal",
     "status_code": "status_code status_code_range target_status_code",
@@ -242,11 +273,11 @@ _MADE_FROM = {
     "follow": "follow follow_inlinks nofollow_inlinks",
     "rel": "rel nofollow sponsored ugc",
     "block": "block repeat_pages repeat_share sitewide",
-    **{name: name for name in (
-        "resources", "anchor", "position", "heading", "href", "target_attribute", "element", "attribute", "made_by_script", "language", "weight",
-        "a_tags", "num_h1", "num_img", "num_missing_alt", "malformed_hrefs", "fetch_date", "rendered", "sitemaps_file_origin",
-    )},
+    "resources": "resources",
+    "sitemaps_file_origin": "sitemaps_file_origin",
 }
+# An import works these out for itself.
+_IN_EVERY_IMPORT = ("fetch_status", "status", "content_type", "parsed_html", "robots_txt_denied", "category", "qualifying", "meta_robots_index", "meta_robots_follow", "nofollow", "sponsored", "ugc")
 # fmt: on
 
 # In the journal, so that no name of the user's can meet one of ours.
@@ -267,6 +298,18 @@ def data_columns(fields: Mapping[str, Any]) -> tuple[Column, ...]:
     return tuple(Column(name, rule["kind"], rule["label"], f"From {rule['file']}.") for name, rule in fields.items())
 
 
+def table_columns(table: str, users_names: Collection[str]) -> tuple[Column, ...]:
+    """Our fields of a table, less the page fields whose names a crawl's custom or added fields have."""
+    return tuple(column for column in TABLES[table] if table != "pages" or column.name not in users_names)
+
+
+def made_from(source: str) -> list[str]:
+    """The fields that can't be known without this one."""
+    return _MADE_FROM.get(source, source).split()
+
+
 def unmeasured_fields(given: Collection[str]) -> list[str]:
     """The fields that are missing in every row of an import that has only these, and `resources` if it has none."""
-    return sorted({name for source, names in _MADE_FROM.items() if source not in given for name in names.split()})
+    recorded = (column.name for column in (*PAGE_COLUMNS, *LINK_COLUMNS) if column.origin != "analysis")
+    sources = {*_MADE_FROM, *recorded} - {*given, *_IN_EVERY_IMPORT}
+    return sorted({name for source in sources for name in made_from(source)})

@@ -6,7 +6,7 @@ import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal
@@ -15,7 +15,7 @@ from uuid import uuid4
 from crawler.errors import CrawlError
 from crawler.urls import site_of
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "crawl.json"
 SUMMARY = "summary.json"
 VIEWS = "bundled-views"
@@ -57,6 +57,11 @@ class Manifest:
     """Each added field's kind, label and file, and its batch and place in the journal's `data`."""
     journal: int = 1
     format_version: int = FORMAT_VERSION
+
+    @property
+    def users_fields(self) -> set[str]:
+        """The names of the custom and the added page fields."""
+        return {*self.settings["fields"], *self.data_fields}
 
     def covers(self, host: str) -> bool:
         """Whether a crawl started at this host could have become this one."""
@@ -122,7 +127,7 @@ class CrawlFolder:
 
     def write_manifest(self, manifest: Manifest) -> None:
         draft = self.path / f"{MANIFEST}.tmp"
-        write_json(draft, manifest)
+        write_json(draft, replace(manifest, format_version=FORMAT_VERSION))
         draft.replace(self.path / MANIFEST)
 
     def journal_path(self, number: int) -> Path:

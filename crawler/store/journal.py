@@ -1,7 +1,7 @@
 """The journal: everything a crawl has learned, in Parquet segments that appear whole or not at all."""
 
 import shutil
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 
 from crawler.errors import CrawlError
 from crawler.store.folder import CrawlFolder, Manifest, count_commits, flush_to_disk, segment_name, segments
+from crawler.store.footer import column_names
 from crawler.store.schemas import coded_columns, journal_schemas, text_columns
 
 _SMALL_SEGMENT_BYTES = 1_000_000
@@ -37,7 +38,7 @@ class Journal:
 
     def read(self, table: str, columns: list[str] | None = None) -> pa.Table:
         empty = self.schemas[table].empty_table()
-        parts = [read_file(path, columns) for path in self.files(table)]
+        parts = [self._read_filled(path, columns) for path in self.files(table)]
         return pa.concat_tables(parts) if parts else empty.select(columns or empty.column_names)
 
     def chunks(
@@ -47,7 +48,7 @@ class Journal:
         parts: list[pa.Table] = []
         size = 0
         for path in self.files(table):
-            parts.append(read_file(path, columns, coded))
+            parts.append(self._read_filled(path, columns, coded or []))
             size += len(parts[-1])
             if size >= rows:
                 yield pa.concat_tables(parts)
@@ -108,6 +109,15 @@ class Journal:
             flush_to_disk(path)
         return draft.rename(self.path / name)
 
+    def _read_filled(self, path: Path, columns: list[str] | None, coded: Sequence[str] = ()) -> pa.Table:
+        """A column that the file predates is NULL."""
+        schema, rows = self.schemas[path.stem], read_file(path, columns, coded)
+        for name in (columns := columns or schema.names):
+            if name not in rows.column_names:
+                nulls = pa.nulls(len(rows), schema.field(name).type)
+                rows = rows.append_column(name, nulls.dictionary_encode() if name in coded else nulls)
+        return rows.select(columns)
+
     def _merge_small(self) -> None:
         """A polite crawl commits a few pages at a time, and would otherwise leave 100,000s of files."""
         with self._folder.building_tables(wait=False) as nobody_reads:
@@ -137,9 +147,11 @@ def whole_pages(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
     yield from rest
 
 
-def read_file(path: Path, columns: list[str] | None = None, coded: list[str] | None = None) -> pa.Table:
+def read_file(path: Path, columns: list[str] | None = None, coded: Sequence[str] = ()) -> pa.Table:
+    """Of the columns, those that the file has."""
     try:
-        with pq.ParquetFile(path, read_dictionary=coded) as file:
+        coded = coded and [name for name in column_names(path) or () if name in coded]
+        with pq.ParquetFile(path, read_dictionary=list(coded)) as file:
             return file.read(columns)
     except pa.ArrowInvalid:
         raise CrawlError(f"{path} is damaged. Restore it from a copy, or crawl again.") from None

@@ -10,6 +10,7 @@ from crawler.store.fields import (
     EXTRACTED_LINK_COLUMNS,
     EXTRACTED_RESOURCE_COLUMNS,
     PAGE_COLUMNS,
+    URL_COLUMNS,
     Column,
     custom_columns,
 )
@@ -28,8 +29,8 @@ def _typed(columns: Iterable[Column]) -> _Fields:
     return [(column.name, pa.list_(kind) if column.is_list else kind) for column, kind in types]
 
 
-def _page_fields(names: str) -> _Fields:
-    return _typed(column for column in PAGE_COLUMNS if column.name in names.split())
+def _recorded(columns: Iterable[Column]) -> _Fields:
+    return _typed(column for column in columns if column.origin != "analysis")
 
 
 def _ids(*names: str) -> _Fields:
@@ -42,12 +43,9 @@ EXTRACTED_RESOURCES = pa.schema(_ids("url_index") + _typed(EXTRACTED_RESOURCE_CO
 
 # Numbers the answers. When a URL is asked for again, the later answer and its rows replace the earlier.
 _SEQUENCE: _Fields = [("sequence", pa.int64())]
-_ANSWER = _ids("id", "redirect_id") + _SEQUENCE + _page_fields("fetch_status status_code status content_type")
-_VISIT = _ANSWER + _page_fields(
-    "load_time weight fetch_date parsed_html rendered a_tags malformed_hrefs title meta_description h1 num_h1 "
-    "language word_count num_img num_missing_alt meta_robots meta_robots_index meta_robots_follow "
-    "robots_txt_denied rel_canonical indexable"
-)
+_ANSWER = _ids("id", "redirect_id") + _SEQUENCE + _recorded(URL_COLUMNS)
+# An import can say for itself whether a page is indexable.
+_VISIT = [*_ANSWER, *_recorded(PAGE_COLUMNS[len(URL_COLUMNS) :]), ("indexable", pa.bool_())]
 
 
 def _text(*names: str) -> _Fields:

@@ -15,8 +15,9 @@ from cachetools import LRUCache
 
 from crawler.errors import CrawlError
 from crawler.reader import StoredCrawl
-from crawler.store.database import confine, connect, create_view, reading
+from crawler.store.database import confine, connect
 from crawler.store.folder import CrawlFolder
+from crawler.store.table_sql import rows_of
 from explorer.analysis.comparison import build_link_changes, build_page_changes
 from explorer.analysis.lens import Lens
 from explorer.analysis.what_if import build_what_if
@@ -66,7 +67,7 @@ class Session:
         self._kept: LRUCache[bytes, list[Row]] = LRUCache(_KEPT_ROWS, getsizeof=lambda rows: len(rows) + 1)
         self._derived: set[str] = set()
         self._unopened = {
-            prefix + table: source.file(table) for prefix, source in self._sources.items() for table in STORED_TABLES
+            prefix + table: (source, table) for prefix, source in self._sources.items() for table in STORED_TABLES
         }
         self._lock, self._opening, self._deriving = threading.Lock(), threading.Lock(), threading.RLock()
         self._spill = TemporaryDirectory(prefix="linkatlas-", ignore_cleanup_errors=True)
@@ -147,10 +148,8 @@ class Session:
         if "segments" in _tables_in(sql):
             tables["segments"] = self.lens.segments.statement(self.crawl.manifest, is_standalone=True).sql
         used = _tables_in(" ".join((sql, *tables.values())))
-        files = {table: self.crawl.file(table) for table in STORED_TABLES if table in used}
-        if is_relative:
-            files = {table: file.relative_to(self.crawl.path) for table, file in files.items()}
-        tables = {table: reading([file]) for table, file in files.items()} | tables
+        stored = {table: rows_of(self.crawl.tables, table, is_relative) for table in STORED_TABLES if table in used}
+        tables = stored | tables
         return (
             "WITH "
             + ",\n".join(f'"{name}" AS NOT MATERIALIZED ({rows})' for name, rows in tables.items())
@@ -189,8 +188,9 @@ class Session:
         """Only when they are needed, since a large file's footer takes longer to read than many a query."""
         with self._opening:
             for table in self._unopened.keys() & tables:
+                source, name = self._unopened[table]
                 with self.cursor() as cursor:
-                    create_view(cursor, table, [self._unopened[table]])
+                    cursor.execute(f'CREATE VIEW "{table}" AS {rows_of(source.tables, name)}')
                 del self._unopened[table]
 
     def _provide_for(self, sql: str) -> None:

@@ -18,7 +18,7 @@ from explorer.views.file import MAX_BYTES, SUFFIX, View
 from explorer.views.store import ViewStore
 from explorer.workspace import Workspace
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _HEADER = "bundle.json"
 _VIEW_FILE = re.compile(rf"{VIEWS}/[a-z0-9][a-z0-9-]{{0,99}}{re.escape(SUFFIX)}")
 _MAX_MANIFEST_BYTES = 100_000_000

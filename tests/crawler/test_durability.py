@@ -156,8 +156,8 @@ def copy(tmp_path):
 
 def test_a_newer_format_is_refused(copy):
     manifest = json.loads((copy / "crawl.json").read_text())
-    (copy / "crawl.json").write_text(json.dumps(manifest | {"format_version": 2, "new": 1}))
-    with pytest.raises(CrawlError, match=r"format version 2.*Upgrade linkatlas"):
+    (copy / "crawl.json").write_text(json.dumps(manifest | {"format_version": 3, "new": 1}))
+    with pytest.raises(CrawlError, match=r"format version 3.*Upgrade linkatlas"):
         open_crawl(copy)
 
 

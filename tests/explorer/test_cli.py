@@ -57,7 +57,7 @@ def test_crawl_prints_its_folder_and_tells_the_rest_to_stderr(workspace):
     assert "closest matching ancestor" in done.stderr
     manifest = json.loads((folder / "crawl.json").read_text())
     assert (manifest["format_version"], manifest["settings"]["rate"], manifest["settings"]["exclude"]) == (
-        1,
+        2,
         0,
         ["/0"],
     )

@@ -1,0 +1,29 @@
+"""SQL that reads a stored table with all of today's columns, whichever version wrote it."""
+
+from pathlib import Path
+
+from crawler.store.database import identifier, reading, sql_type
+from crawler.store.fields import CORE_TABLES, ID_COLUMNS, LINK_TALLIES, TABLES
+from crawler.store.footer import column_names
+
+
+def rows_of(tables: Path, table: str, is_relative: bool = False) -> str:
+    """A column that the file lacks is NULL, and a table with no file has no rows. A damaged file fails when read."""
+    file = tables / f"{table}.parquet"
+    stored, rows = column_names(file), reading([file.relative_to(tables.parent) if is_relative else file])
+    # Tables that have just been replaced are gone as a whole, which must not pass for an empty table.
+    is_absent = not file.exists() and all((tables / f"{core}.parquet").exists() for core in CORE_TABLES)
+    if stored is None and not is_absent:
+        return rows
+    if columns := LINK_TALLIES.get(table):
+        if set(columns) <= set(stored or ()):
+            return rows
+        return f"SELECT {', '.join(columns)}, 1::BIGINT AS size FROM ({rows_of(tables, 'links', is_relative)})"
+    types = dict.fromkeys(("id", *ID_COLUMNS.get(table, ())), "INTEGER") if is_absent else {}
+    types |= {column.name: sql_type(column.kind, column.is_list) for column in TABLES[table]}
+    nulls = ", ".join(
+        f"NULL::{kind} AS {identifier(name)}" for name, kind in types.items() if name not in (stored or ())
+    )
+    if is_absent:
+        return f"SELECT {nulls} WHERE false"
+    return f"SELECT *, {nulls} {rows}" if nulls else rows
