@@ -10,12 +10,12 @@ from collections import OrderedDict, deque
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import partial
-from typing import NamedTuple
 
 from cachetools import LRUCache
 
 from crawler.errors import TurnedAwayError
 from crawler.fetch.client import Client, is_passing
+from crawler.fetch.likeness import Outline, are_copies, title_of
 from crawler.fetch.redirects import cookies_set_by, fetch_page, next_hop
 from crawler.fetch.response import Response
 from crawler.fetch.sign_out import offers_sign_out
@@ -24,29 +24,13 @@ from crawler.store.fields import FetchStatus
 from crawler.urls import UrlRules, host_of
 
 _MARKS = (("cf-mitigated", "challenge"), ("x-vercel-mitigated", "challenge"), ("x-amzn-waf-action", "c"))
-_TITLE = re.compile(rb"<title[^>]{0,200}>([^<]{0,300})", re.IGNORECASE)
-_VARYING = re.compile(r"\S*/\S*|\b(?=[\w.:-]*\d)[\w.:-]{6,}")
 _LOGIN = re.compile(r"log-?[io]n|sign[_-]?in|auth|sso|session", re.IGNORECASE)
-_READ_BYTES = 200_000
 _LONG_RUN = 8
 _MOST_UNCHECKED = 1000
 _LONGEST_HOLD = 2.0
 _KEPT_PAGES = 4
 _PAGES_OF_A_LINKED_SITE = 3
 _ASK_THE_OWNER = "Ask the site's owner to allow the crawler, by its user agent or its address, and then use --resume."
-
-
-class Outline(NamedTuple):
-    """What stays the same in all copies of one answer, and is quick to read."""
-
-    status_code: int
-    links: int
-    name: str
-    """The title, or where a redirect leads."""
-    offers_sign_out: bool = False
-
-    def __str__(self) -> str:
-        return f"{self.status_code} {self.links} {self.offers_sign_out:d} {self.name}"
 
 
 _SIGNED_OUT = Outline(0, 0, "a page with no sign-out link")
@@ -111,16 +95,20 @@ class WallWatch:
             raise self._stop
         if (outline := self._outline(response)) is None:
             return
-        is_repeated = self._latest is not None and self._latest[0] == outline
+        is_page = response.succeeded and outline is not _SIGNED_OUT and not is_marked_challenge(response)
+        is_repeated = (
+            self._latest is not None
+            and self._latest[0] == outline
+            and not (is_page and self._others(outline) and not are_copies(self._latest[1], response))
+        )
         self._answers += 1
         self._run = self._run + 1 if is_repeated else 1
         self._latest = (outline, response)
         self._unchecked.append((url_id, outline))
         self._lost_a_cookie |= any(_deletes(response, name) for name in self._cookies)
-        is_page = response.succeeded and outline is not _SIGNED_OUT and not is_marked_challenge(response)
         if is_page and not is_repeated and (outline.links or not self._served):
             self._keep(outline, response.url)
-        elif self._others(outline) and self._runs_to_check.get(outline, _LONG_RUN) - self._run < _LONG_RUN:
+        elif self._others(outline) and self._run_to_check(outline) - self._run < _LONG_RUN:
             await self._hold()
             await self._check(outline)
 
@@ -142,6 +130,9 @@ class WallWatch:
         """The served pages that looked different, the latest first."""
         return [(other, url) for other, url in reversed(self._served.items()) if other != outline]
 
+    def _run_to_check(self, outline: Outline) -> int:
+        return self._runs_to_check.get(outline) or _long_run(outline)
+
     async def _hold(self) -> None:
         if self._fetching and self._run < _LONG_RUN:
             hold = asyncio.get_running_loop().create_future()
@@ -162,7 +153,7 @@ class WallWatch:
                     for url_id in self._blocked:
                         self._on_blocked(url_id)
                 else:
-                    longest = max(run, self._runs_to_check.get(outline, _LONG_RUN))
+                    longest = max(run, self._run_to_check(outline))
                     self._runs_to_check[outline] = min(4 * longest, run + _MOST_UNCHECKED)
                     self._next_early_check = 2 * self._answers + 20
                     for _ in range(min(checked, len(self._unchecked))):
@@ -176,7 +167,7 @@ class WallWatch:
         outline, response = self._latest
         if not self._others(outline):
             return False
-        if self._run >= (_LONG_RUN if is_the_end else self._runs_to_check.get(outline, _LONG_RUN)):
+        if self._run >= (_long_run(outline) if is_the_end else self._run_to_check(outline)):
             return True
         # A small site, or a chain of pages, ends before a long run can form.
         is_early_due = is_the_end or (outline not in self._runs_to_check and self._answers >= self._next_early_check)
@@ -206,7 +197,7 @@ class WallWatch:
 
     def _explain(self, wall: Response) -> str:
         target = next_hop(wall)
-        title = _title(wall)
+        title = title_of(wall)
         answer = f"a redirect to {target.partition('?')[0]}" if target else wall.summary + (title and f", “{title}”")
         is_login = self._has_sign_out or _asks_for_login(wall) or b"password" in (wall.body or b"")
         if self._client.has_credentials and is_login and not is_marked_challenge(wall):
@@ -220,7 +211,7 @@ class WallWatch:
 
     def _outline(self, response: Response) -> Outline | None:
         """None for an answer that is no page, and for a failure that may pass."""
-        code, target = response.status_code, next_hop(response)
+        code = response.status_code
         if is_marked_challenge(response):
             return Outline(code or 0, 0, "a challenge")
         if code is None or is_passing(response.outcome, code) or (response.succeeded and not response.is_page):
@@ -231,15 +222,12 @@ class WallWatch:
         )
         if self._has_sign_out and not is_for_members:
             return _SIGNED_OUT
-        if target:
-            place = target.partition("?")[0] if host_of(target) in self._rules.hosts else host_of(target)
-            return Outline(code, 0, re.sub(r"\w*\d\w*", "", place))
-        return Outline(code, body.count(b"<a ", 0, _READ_BYTES), _VARYING.sub("", _title(response)), is_for_members)
+        return Outline.of(response, is_for_members)
 
 
-def _title(response: Response) -> str:
-    found = _TITLE.search(response.body or b"", 0, _READ_BYTES)
-    return " ".join(found[1].decode("utf-8", "replace").split()) if found else ""
+def _long_run(outline: Outline) -> int:
+    """Broken links come in batches, and few walls say 404."""
+    return 4 * _LONG_RUN if outline.status_code in (404, 410) else _LONG_RUN
 
 
 def _asks_for_login(response: Response) -> bool:
@@ -252,5 +240,5 @@ def _deletes(response: Response, cookie: str) -> bool:
 
 
 def _restored(text: str) -> tuple[Outline, str]:
-    url, code, links, is_for_members, name = text.split(" ", 4)
-    return Outline(int(code), int(links), name, is_for_members == "1"), url
+    url, _, outline = text.partition(" ")
+    return Outline.from_text(outline), url

@@ -204,8 +204,7 @@ def test_an_overloaded_third_party_holds_up_no_page(crawl):
 
 def test_documents_and_scripts_are_downloaded_once_and_images_never(auto):
     assert {auto.site.count(path) for path in (*SCRIPTED, "/", "/moved.js")} == {1}
-    # Once as a classic script, and once as a module, which is a CORS request.
-    assert auto.site.count("/add.js") == 2
+    assert auto.site.count("/add.js") == 1
     assert auto.site.count("/photo.png") == 0
 
 
