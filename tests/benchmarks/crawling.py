@@ -14,7 +14,7 @@ from tests.support.crawls import ROOT, Result
 from tests.support.server import Reply, Site, links_to
 
 RUST_DOCS = Path("/usr/share/doc/rust-doc/html/std")
-PEERS, SCRIPTS = ROOT / ".peers", Path(__file__).parent / "peers"
+PEERS, SCRIPTS = (ROOT / ".peers").resolve(), Path(__file__).parent / "peers"
 
 
 def install_peers(_scratch=None):
@@ -72,7 +72,8 @@ def crawling(scratch):
 
 def rendering(scratch):
     links = sites.write_scripted(scratch / "scripted", 500)
-    peers = {"Crawlee": ["crawlee_links.py", find_installed()]}
+    # Crawlee waits 2 s, just past the pages' timer, in 16 tabs.
+    peers = {"Crawlee": ["crawlee_links.py", find_installed(), 2, 16]}
     assert _compare("links by script, fetch and timer", scratch / "scripted", "", scratch, peers) == links
 
 

@@ -3,24 +3,34 @@
 Needs nginx, npm and Debian's rust-doc. Crawlers are given only loopback addresses.
 """
 
-import sys
+from argparse import ArgumentParser
 from compileall import compile_dir
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from tests.benchmarks.crawling import crawling, install_peers, latency, rendering
 from tests.benchmarks.features import features, million
+from tests.benchmarks.framework_sites import PAGES
+from tests.benchmarks.frameworks import frameworks
+from tests.benchmarks.measuring import RUNS
 from tests.benchmarks.querying import clicks, importing, querying
 from tests.support.crawls import ROOT
 
 if __name__ == "__main__":
-    every = (install_peers, crawling, rendering, latency, importing, querying, clicks, features, million)
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("groups", nargs="*", metavar="GROUP")
+    parser.add_argument("--site", action="append", choices=PAGES, help="a site for `frameworks`, in place of all")
+    parser.add_argument("--runs", type=int, default=RUNS, help="how often `frameworks` runs each crawl")
+    options = parser.parse_args()
+    every = (install_peers, frameworks, crawling, rendering, latency, importing, querying, clicks, features, million)
     groups = {group.__name__: group for group in every}
+    groups["frameworks"] = partial(frameworks, names=options.site or PAGES, runs=options.runs)
     # As an installer does.
     for package in ("crawler", "oql", "explorer"):
         compile_dir(ROOT / package, quiet=1)
     with TemporaryDirectory() as folder:
         # nginx reads the sites as another user.
         Path(folder).chmod(0o755)
-        for name in sys.argv[1:] or groups:
+        for name in options.groups or groups:
             groups[name](Path(folder))

@@ -1,6 +1,6 @@
-"""Crawlee's PlaywrightCrawler, writing a row for each link and for each page. Arguments: URL FILE BROWSER.
+"""Crawlee's PlaywrightCrawler, writing a row for each link and for each page. Arguments: URL FILE BROWSER WAIT TABS.
 
-It can't know when a page is done, so it waits 2 s, just past the pages' timer, in enough tabs to keep the cores busy.
+It can't know when a page is done, so it waits WAIT seconds after `load`, in enough tabs to keep the cores busy.
 """
 
 import asyncio
@@ -12,8 +12,8 @@ from crawlee import ConcurrencySettings
 from crawlee.crawlers import PlaywrightCrawler
 from crawlee.storage_clients import MemoryStorageClient
 
-START, OUT, BROWSER = sys.argv[1:]
-TABS = 16
+START, OUT, BROWSER = sys.argv[1:4]
+WAIT, TABS = float(sys.argv[4]), int(sys.argv[5])
 
 
 async def crawl(rows):
@@ -28,7 +28,7 @@ async def crawl(rows):
 
     @crawler.router.default_handler
     async def read(context):
-        await context.page.wait_for_timeout(2000)
+        await asyncio.sleep(WAIT)
         links = await context.page.eval_on_selector_all("a[href]", "all => all.map(a => [a.href, a.textContent])")
         rows.writerows([[context.request.url], *([context.request.url, *link] for link in links)])
         await context.add_requests([url for url, _ in links if url.startswith(START)])
