@@ -7,8 +7,10 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 from urllib.parse import urlsplit
+from weakref import WeakKeyDictionary
 
 from playwright.async_api import Browser, Error, Playwright
+from playwright.async_api import TimeoutError as PlaywrightTimeoutError
 
 from crawler.errors import CrawlError
 
@@ -39,15 +41,35 @@ _HOW_TO_GET_ONE = (
     "Install Chrome, Edge or Chromium (on Debian: apt install chromium), or name one with --browser or "
     f"{BROWSER_VARIABLE}. To read only the served HTML, without links made by scripts, use --render never."
 )
+_SECONDS_TO_START = 20.0
+# A crawl that replaces a browser which died does not wait again for those that never started.
+_failures: WeakKeyDictionary[Playwright, dict[str, str]] = WeakKeyDictionary()
+
+
+class _StartError(CrawlError):
+    """The message is a sentence that names the browser and what it did."""
 
 
 def find_installed(setting: str | None = None) -> str | None:
     """The browser that the user named, else the first one on PATH or in a usual place."""
-    if named := setting or os.environ.get(BROWSER_VARIABLE):
-        if path := shutil.which(os.path.expanduser(named)):  # noqa: PTH111
-            return path
-        raise CrawlError(f"There is no browser at '{named}'. {_HOW_TO_GET_ONE}")
-    return next(filter(None, map(shutil.which, (*_COMMANDS, *_usual_places()))), None)
+    return _named(setting) or next(iter(_all_installed()), None)
+
+
+def _named(setting: str | None) -> str | None:
+    if not (named := setting or os.environ.get(BROWSER_VARIABLE)):
+        return None
+    if path := shutil.which(os.path.expanduser(named)):  # noqa: PTH111
+        return path
+    raise CrawlError(f"There is no browser at '{named}'. {_HOW_TO_GET_ONE}")
+
+
+def _all_installed() -> list[str]:
+    """Each program once, even one that a broken one of the same name hides on PATH."""
+    on_path = (shutil.which(command, path=folder) for command in _COMMANDS for folder in os.get_exec_path())
+    by_file: dict[Path, str] = {}
+    for path in filter(None, (*on_path, *map(shutil.which, _usual_places()))):
+        by_file.setdefault(Path(path).resolve(), path)
+    return list(by_file.values())
 
 
 def _usual_places() -> list[str]:
@@ -61,21 +83,43 @@ def _usual_places() -> list[str]:
 
 
 async def launch(playwright: Playwright, setting: str | None, tell: Callable[[str], None]) -> Browser:
-    path = find_installed(setting) or await _playwrights_own(playwright, tell)
+    """Start the browser that the user named, else the first one that works, with Playwright's own as the last."""
+    named = _named(setting)
+    failures = _failures.setdefault(playwright, {})
+    for path in [] if named else [path for path in _all_installed() if path not in failures]:
+        try:
+            return await _start(playwright, path, _SECONDS_TO_START, tell)
+        except _StartError as error:
+            failures[path] = str(error)
+            tell(f"{error} Trying another.")
+    try:
+        return await _start(playwright, named or await _playwrights_own(playwright, tell), None, tell)
+    except CrawlError as error:
+        raise CrawlError(" ".join((*failures.values(), str(error), _HOW_TO_GET_ONE))) from None
+
+
+async def _start(playwright: Playwright, path: str, seconds: float | None, tell: Callable[[str], None]) -> Browser:
     is_root = hasattr(os, "geteuid") and os.geteuid() == 0
     # Chromium's sandbox can't run as root, nor where a system forbids user namespaces.
     for sandbox in (False,) if is_root else (True, False):
         try:
             browser = await playwright.chromium.launch(
-                executable_path=path, args=_FLAGS, chromium_sandbox=sandbox, handle_sigint=False
+                executable_path=path,
+                args=_FLAGS,
+                chromium_sandbox=sandbox,
+                handle_sigint=False,
+                timeout=seconds and seconds * 1000,
             )
+        except PlaywrightTimeoutError:
+            problem = "it gave no answer"
+            break
         except Error as error:
             problem = error.message.splitlines()[0]
             continue
         if not (sandbox or is_root):
             tell("The browser's sandbox does not start on this system, so pages are rendered without it.")
         return browser
-    raise CrawlError(f"The browser at {path} did not start ({problem}). {_HOW_TO_GET_ONE}")
+    raise _StartError(f"The browser at {path} did not start ({problem}).")
 
 
 async def connect(playwright: Playwright, endpoint: str) -> Browser:
@@ -96,12 +140,12 @@ async def connect(playwright: Playwright, endpoint: str) -> Browser:
 async def _playwrights_own(playwright: Playwright, tell: Callable[[str], None]) -> str:
     path = playwright.chromium.executable_path
     if not shutil.which(path):
-        tell("No Chrome, Edge or Chromium is installed. Downloading Playwright's Chromium, once.")
+        tell("No working Chrome, Edge or Chromium is installed. Downloading Playwright's Chromium, once.")
         installer = await asyncio.create_subprocess_exec(
             *(sys.executable, "-m", "playwright", "install", "chromium", "--no-shell"),
             stdout=asyncio.subprocess.DEVNULL,
             stderr=asyncio.subprocess.DEVNULL,
         )
         if await installer.wait() != 0:
-            raise CrawlError(f"This site needs a browser, and the download of one failed. {_HOW_TO_GET_ONE}")
+            raise CrawlError("This site needs a browser, and the download of one failed.")
     return path

@@ -1,5 +1,6 @@
 """Finding a browser, doing without one, and using those on other machines."""
 
+import os
 import subprocess
 import sys
 from contextlib import ExitStack
@@ -71,6 +72,42 @@ def test_a_named_browser_that_is_missing_or_broken_is_an_error(crawl):
         crawl({"/": SCRIPTED}, render="auto", browser="/no/such/chrome")
     with pytest.raises(CrawlError, match="did not start"):
         crawl({"/": SCRIPTED}, render="auto", browser=sys.executable)
+
+
+def test_a_found_browser_that_fails_exits_or_hangs_gives_way_to_the_next(crawl, executable, monkeypatch, tmp_path):
+    stubs = {
+        "chromium-headless-shell": "exit 1",
+        "chrome-headless-shell": "exit 0",
+        "chromium": "read line <&3; read line <&3",
+    }
+    for name, command in stubs.items():
+        (tmp_path / name).write_text(f"#!/bin/sh\n{command}\n")
+        (tmp_path / name).chmod(0o755)
+    found = [*(str(tmp_path / name) for name in stubs), executable]
+    start = browsers._start
+    monkeypatch.delenv(browsers.BROWSER_VARIABLE, raising=False)
+    monkeypatch.setattr(browsers, "_all_installed", lambda: found)
+    monkeypatch.setattr(
+        browsers, "_start", lambda p, path, wait, tell: start(p, path, wait if path == executable else 1, tell)
+    )
+    result = crawl({"/": SCRIPTED}, render="auto")
+    assert result.page("/", "rendered", "a_tags") == (True, 1)
+    failures = [message for message in result.told if "did not start" in message]
+    assert [message.split()[3] for message in failures] == found[:-1]
+    assert "gave no answer" in failures[-1]
+
+
+def test_when_no_browser_starts_the_error_names_each_even_one_hidden_on_path(crawl, no_browser, monkeypatch, tmp_path):
+    stubs = [tmp_path / folder / "chromium" for folder in ("first", "second")]
+    for stub in stubs:
+        stub.parent.mkdir()
+        stub.write_text("#!/bin/sh\nexit 1\n")
+        stub.chmod(0o755)
+    monkeypatch.setenv("PATH", os.pathsep.join(str(stub.parent) for stub in stubs))
+    with pytest.raises(
+        CrawlError, match=r"first/chromium did not start.*second/chromium did not start.*--render never"
+    ):
+        crawl({"/": SCRIPTED}, render="auto")
 
 
 def test_rendering_is_spread_over_a_cdp_endpoint_and_a_playwright_server(crawl, executable, tmp_path):
