@@ -29,55 +29,20 @@ def is_ip(host: str) -> bool:
     return True
 
 
-class GuardedResolver(AbstractResolver):
-    """Checks the very addresses that are then connected to, so a name can't change in between."""
+def is_loopback(host: str) -> bool:
+    return ip_address(host).is_loopback if is_ip(host) else host.rstrip(".").rpartition(".")[2] == "localhost"
 
-    def __init__(self, connect_to: Mapping[str, str], proxy: str | None) -> None:
-        self._connect_to = {pattern.lower(): urlsplit("//" + target) for pattern, target in connect_to.items()}
-        self._proxy_host = urlsplit(proxy).hostname if proxy else None
-        self._system = ThreadedResolver()
-        self._allow_private = False
-        self._vetted: set[str] = set()
 
-    async def trust_if_private(self, host: str) -> None:
-        """Open the private network when the user's own URL is on it."""
-        self._allow_private |= await self._is_private(host)
+class ConnectTo:
+    """The addresses that the user chose for host names."""
 
-    async def vet(self, host: str) -> None:
-        """Refuse what `resolve` never sees: an IP address as host, and any host behind a proxy."""
-        if self._allow_private or host in self._vetted:
-            return
-        if (is_ip(host) or self._proxy_host) and await self._is_private(host):
-            raise PrivateAddressError
-        self._vetted.add(host)
+    def __init__(self, setting: Mapping[str, str]) -> None:
+        self._targets = {pattern.lower(): urlsplit("//" + target) for pattern, target in setting.items()}
 
-    async def resolve(
-        self, host: str, port: int = 0, family: socket.AddressFamily = socket.AF_INET
-    ) -> list[ResolveResult]:
-        if override := self._override(host, port):
-            return [override]
-        results = await self._system.resolve(host, port, family)
-        trusted = self._allow_private or host == self._proxy_host
-        if not trusted and any(is_private(result["host"]) for result in results):
-            raise PrivateAddressError
-        return results
-
-    async def close(self) -> None:
-        await self._system.close()
-
-    async def _is_private(self, host: str) -> bool:
+    def target(self, host: str, port: int) -> ResolveResult | None:
         if is_ip(host):
-            return is_private(host)
-        if self._override(host, 0):
-            return False
-        try:
-            results = await self._system.resolve(host, 0, socket.AF_UNSPEC)
-        except (OSError, UnicodeError):
-            return False
-        return any(is_private(result["host"]) for result in results)
-
-    def _override(self, host: str, port: int) -> ResolveResult | None:
-        for pattern, target in self._connect_to.items():
+            return None
+        for pattern, target in self._targets.items():
             if target.hostname and (fnmatchcase(host, pattern) or fnmatchcase(f"{host}:{port}", pattern)):
                 return ResolveResult(
                     hostname=host,
@@ -88,3 +53,59 @@ class GuardedResolver(AbstractResolver):
                     flags=socket.AI_NUMERICHOST,
                 )
         return None
+
+
+class GuardedResolver(AbstractResolver):
+    """Checks the very addresses that are then connected to, so a name can't change in between."""
+
+    def __init__(self, connect_to: ConnectTo) -> None:
+        self._connect_to = connect_to
+        self._proxy_hosts: set[str] = set()
+        self._system = ThreadedResolver()
+        self._allow_private = False
+        self._vetted: set[tuple[str, str | None]] = set()
+
+    async def trust_if_private(self, host: str) -> None:
+        """Open the private network when the user's own URL is on it."""
+        self._allow_private |= await self._is_private(host)
+
+    async def vet(self, host: str, proxy_host: str | None) -> None:
+        """Refuse what `resolve` would not: an IP address as host, any host behind a proxy, and a proxy's own."""
+        if self._allow_private:
+            return
+        if proxy_host and proxy_host not in self._proxy_hosts:
+            self._proxy_hosts.add(proxy_host)
+            self._vetted.clear()
+        if (host, proxy_host) in self._vetted:
+            return
+        is_unguarded = is_ip(host) or proxy_host or host in self._proxy_hosts
+        if (is_unguarded or is_loopback(host)) and await self._is_private(host):
+            raise PrivateAddressError
+        self._vetted.add((host, proxy_host))
+
+    async def resolve(
+        self, host: str, port: int = 0, family: socket.AddressFamily = socket.AF_INET
+    ) -> list[ResolveResult]:
+        if target := self._connect_to.target(host, port):
+            return [target]
+        results = await self._system.resolve(host, port, family)
+        trusted = self._allow_private or host in self._proxy_hosts
+        if not trusted and any(is_private(result["host"]) for result in results):
+            raise PrivateAddressError
+        return results
+
+    async def close(self) -> None:
+        await self._system.close()
+
+    async def _is_private(self, host: str) -> bool:
+        if is_ip(host):
+            return is_private(host)
+        if self._connect_to.target(host, 0):
+            return False
+        if is_loopback(host):
+            return True
+        try:
+            results = await self._system.resolve(host, 0, socket.AF_UNSPEC)
+        except (OSError, UnicodeError):
+            return False
+        return any(is_private(result["host"]) for result in results)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import lru_cache
 
 from multidict import CIMultiDict
 
@@ -34,11 +35,11 @@ class Response:
 
     @property
     def media_type(self) -> str | None:
-        return (self.header("Content-Type") or "").partition(";")[0].partition(",")[0].strip().lower() or None
+        return _media_type(self.headers.get("Content-Type", ""))
 
     @property
     def may_be_html(self) -> bool:
-        return self.media_type is None or self.media_type in _HTML_TYPES
+        return self.media_type in (None, *_HTML_TYPES)
 
     @property
     def succeeded(self) -> bool:
@@ -88,6 +89,11 @@ class Response:
     @property
     def _whole_length(self) -> int | None:
         return len(self.body) if self.body is not None and self.outcome is FetchStatus.OK else None
+
+
+@lru_cache(maxsize=64)
+def _media_type(content_type: str) -> str | None:
+    return clean_text(content_type).partition(";")[0].partition(",")[0].strip().lower() or None
 
 
 def clean_text(text: str) -> str:

@@ -10,6 +10,8 @@ from crawler.fetch.client import Client
 from crawler.fetch.redirects import fetch_page
 from crawler.fetch.response import Response
 from crawler.fetch.robots import Robots
+from crawler.fetch.tls import TlsFault
+from crawler.fetch.transport import PROXY_FAILURE
 from crawler.fetch.walls import is_marked_challenge
 from crawler.settings import Settings
 from crawler.store.fields import MAX_REDIRECTS, FetchStatus
@@ -22,9 +24,24 @@ _CURES: dict[FetchStatus | int, str] = {
     FetchStatus.ROBOTS_DENIED: _OVERRIDE,
     FetchStatus.ROBOTS_UNREACHABLE: f"Until it can be read, nothing may be crawled. {_OVERRIDE}",
     FetchStatus.DNS_ERROR: "Check the spelling and your connection.",
-    FetchStatus.TLS_ERROR: "If the site has no https, start the URL with http://. "
-    "If it has a certificate of its own, give that with --ca-file.",
+    407: "The proxy asks for a login. Put it into the proxy's URL, as in http://user:password@proxy.example:3128.",
 }
+_RENEW = "Its owner must replace the certificate."
+_UPDATE = "Its owner must update the server's TLS settings. If it also serves plain HTTP, start the URL with http://."
+_TLS_CURES: dict[str, str] = {
+    TlsFault.UNKNOWN_ISSUER: "Give the missing certificate or the authority's own with --ca-file, "
+    "or have the server send its whole chain.",
+    TlsFault.SELF_SIGNED: "If you trust that certificate, give it with --ca-file.",
+    TlsFault.OUT_OF_DATE: f"Check this machine's clock. If that is right, {_RENEW.lower()}",
+    TlsFault.WRONG_HOST: "Check the host name, with and without www., and any --connect-to.",
+    TlsFault.WEAK_KEY: _RENEW,
+    TlsFault.CLIENT_CERTIFICATE: "linkatlas can't send one. Ask the site's owner for another way in.",
+    TlsFault.NOT_TLS: "If the site has no https, start the URL with http://.",
+    TlsFault.OLD_VERSION: _UPDATE,
+    TlsFault.WEAK_HANDSHAKE: _UPDATE,
+    TlsFault.HANDSHAKE: "Check that it opens in a browser. If the site has no https, start the URL with http://.",
+}
+_PROXY_CURE = "Check the proxy's address and login. To do without it, leave out --proxy or add the host to NO_PROXY."
 
 
 class Start(NamedTuple):
@@ -63,8 +80,7 @@ async def find_start(typed: Address, rules: UrlRules, client: Client, robots: Ro
                 "Ask the site's owner to allow the crawler, by its user agent or its address."
             )
         if response.failed:
-            cure = _CURES.get(response.status_code or response.outcome, "Check that it opens in a browser.")
-            raise CrawlError(f"Can't crawl {address.identity}: {response.summary}. {cure}")
+            raise CrawlError(f"Can't crawl {address.identity}: {response.summary}. {_cure(response)}")
         answers[address.identity] = response
         target = response.redirect(rules)
         if target is None:
@@ -78,3 +94,11 @@ async def find_start(typed: Address, rules: UrlRules, client: Client, robots: Ro
             start = target
         address = target
     return Start(start, answers)
+
+
+def _cure(response: Response) -> str:
+    if response.outcome is FetchStatus.TLS_ERROR:
+        return _TLS_CURES.get(response.status, _RENEW)
+    if response.status.startswith(PROXY_FAILURE):
+        return _PROXY_CURE
+    return _CURES.get(response.status_code or response.outcome, "Check that it opens in a browser.")

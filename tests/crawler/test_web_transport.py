@@ -15,6 +15,7 @@ from crawler.fetch.network import is_private
 from crawler.jobs.check import check
 from crawler.jobs.rezone import rezone
 from tests.support.crawls import Result, linkatlas
+from tests.support.sending import raw
 from tests.support.server import Reply, Site, links_to, redirect, script
 
 if sys.version_info >= (3, 14):
@@ -24,10 +25,6 @@ else:
 
 BODY = links_to("/found").encode()
 PACKERS = {"gzip": gzip.compress, "deflate": zlib.compress, "br": brotli.compress, "zstd": zstd.compress}
-
-
-def raw(data):
-    return lambda request: request.wfile.write(data) and None
 
 
 def stream(content_type, piece, pause):

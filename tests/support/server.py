@@ -13,9 +13,9 @@ from tempfile import NamedTemporaryFile
 
 import trustme
 
-_AUTHORITY = trustme.CA()
+AUTHORITY = trustme.CA()
 _AUTHORITY_FILE = NamedTemporaryFile(suffix=".pem")  # noqa: SIM115
-_AUTHORITY.cert_pem.write_to_path(_AUTHORITY_FILE.name)
+AUTHORITY.cert_pem.write_to_path(_AUTHORITY_FILE.name)
 
 
 @dataclass
@@ -70,7 +70,7 @@ class Request(BaseHTTPRequestHandler):
         else:
             self.send(reply if isinstance(reply, Reply) else Reply(reply))
 
-    do_GET = do_HEAD = do_POST = do_OPTIONS = answer
+    do_GET = do_HEAD = do_POST = do_OPTIONS = do_CONNECT = answer
 
     def send(self, reply):
         time.sleep(reply.delay)
@@ -113,7 +113,7 @@ class _Server(ThreadingHTTPServer):
 def _context_for(name):
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     # A host named like this gets a certificate that nobody vouches for.
-    (trustme.CA() if name.startswith("untrusted.") else _AUTHORITY).issue_cert(name).configure_cert(context)
+    (trustme.CA() if name.startswith("untrusted.") else AUTHORITY).issue_cert(name).configure_cert(context)
     return context
 
 
@@ -122,15 +122,19 @@ def _choose_certificate(connection, name, _context):
 
 
 class Site:
-    """`routes` maps `/path`, `host/path` or a whole URL to HTML, a Reply, or a function of the request."""
+    """`routes` maps `/path`, `host/path` or a whole URL to HTML, a Reply, or a function of the request.
 
-    def __init__(self, routes=None, fallback=None):
+    `tls` is a context to serve with, in place of one that has a good certificate for every host.
+    """
+
+    def __init__(self, routes=None, fallback=None, tls=None):
         self.routes = routes if routes is not None else {}
         self.fallback = fallback or Reply("Not found", 404)
         self.requests = []
         self._servers = plain, secure = _Server(("127.0.0.1", 0), Request), _Server(("127.0.0.1", 0), Request)
-        tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        tls.sni_callback = _choose_certificate
+        if tls is None:
+            tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            tls.sni_callback = _choose_certificate
         secure.socket = tls.wrap_socket(secure.socket, server_side=True, do_handshake_on_connect=False)
         self.port, self.tls_port = plain.server_port, secure.server_port
         self.url = f"http://127.0.0.1:{self.port}"
