@@ -1,102 +1,51 @@
-"""Reads sitemaps: XML, indexes, feeds and plain text, gzipped or not."""
+"""Fetches a site's sitemaps, and says which of them could not be read and why."""
 
 import asyncio
-import gzip
-import io
-import re
-import zlib
 from collections import deque
 from collections.abc import AsyncIterator, Callable, Iterable
-from dataclasses import dataclass, field
-from xml.parsers import expat
+from typing import NamedTuple
 
-from crawler.fetch.client import Client
+from crawler.fetch.client import Client, is_passing
 from crawler.fetch.redirects import follow
 from crawler.fetch.response import Response
 from crawler.fetch.robots import Robots
+from crawler.fetch.sitemap_formats import MAX_BYTES, TOO_LARGE, Fault, Sitemap, parse_sitemap
+from crawler.fetch.transport import UNREADABLE
 from crawler.store.fields import FetchStatus
 from crawler.urls import Address, UrlRules, host_of
 
-MAX_BYTES = 50 * 1024 * 1024
 _MAX_FILES = 50_000
 _MAX_NESTING = 5
-_ABSOLUTE = re.compile(r"https?://", re.IGNORECASE)
+_MAX_TOLD = 10
+_MAX_GAPS = 3
+_RESUME = "Use --resume to read it again."
+_WAIT_LONGER = "Use --resume with a longer --timeout."
+_ASK_OWNER = "Ask the site's owner to let the crawler read it, and then use --resume."
+_REFUSALS = (401, 403)
+_NO_SERVER = (FetchStatus.DNS_ERROR, FetchStatus.CONNECTION_FAILED)
 
 
-@dataclass
-class Sitemap:
-    pages: list[str] = field(default_factory=list)
-    sitemaps: list[str] = field(default_factory=list)
-    problem: str | None = None
-
-
-def parse_sitemap(body: bytes) -> Sitemap:
-    if body.startswith(b"\x1f\x8b"):
-        try:
-            body = gzip.GzipFile(fileobj=io.BytesIO(body)).read(MAX_BYTES + 1)
-        except (OSError, EOFError, zlib.error):
-            return Sitemap(problem="its gzip data is damaged")
-    if len(body) > MAX_BYTES:
-        return Sitemap(problem="it is larger than 50 MB")
-    body = body.lstrip(b"\xef\xbb\xbf \t\r\n")
-    if body.startswith((b"<", b"\xff\xfe", b"\xfe\xff")):
-        return _parse_xml(body)
-    lines = map(str.strip, body.decode("utf-8", "replace").splitlines())
-    return Sitemap(pages=[line for line in lines if _ABSOLUTE.match(line)])
-
-
-def _parse_xml(body: bytes) -> Sitemap:
-    sitemap = Sitemap()
-    path: list[str] = []
-    text: list[str] = []
-
-    def start(name: str, attributes: dict[str, str]) -> None:
-        path.append(name)
-        text.clear()
-        if len(path) == 1 and name.rpartition(":")[2] not in ("urlset", "sitemapindex", "rss", "feed"):
-            raise ValueError("it is not a sitemap")
-        if path == ["feed", "entry", "link"] and attributes.get("rel", "alternate") == "alternate":
-            sitemap.pages.append(attributes.get("href", ""))
-
-    def end(name: str) -> None:
-        # A loc with the prefix of its entry, so never an image:loc.
-        if len(path) == 3 and name.rpartition(":")[::2] == (path[1].rpartition(":")[0], "loc"):
-            (sitemap.pages if path[0].endswith("urlset") else sitemap.sitemaps).append("".join(text).strip())
-        elif path == ["rss", "channel", "item", "link"]:
-            sitemap.pages.append("".join(text).strip())
-        path.pop()
-
-    def refuse_entity(*_: object) -> None:
-        raise ValueError("it declares XML entities")
-
-    parser = expat.ParserCreate()
-    parser.buffer_text = True
-    parser.StartElementHandler, parser.EndElementHandler = start, end
-    parser.CharacterDataHandler = text.append
-    parser.EntityDeclHandler = refuse_entity
-    try:
-        parser.Parse(body, True)
-    except expat.ExpatError as error:
-        sitemap.problem = f"its XML is broken ({error})"
-    except (ValueError, LookupError) as error:
-        sitemap.problem = str(error)
-    return sitemap
+class _Problem(NamedTuple):
+    cause: str
+    cure: str | None = None
+    """Set when pages may be missing that another try could bring."""
 
 
 class SitemapReader:
     def __init__(self, client: Client, robots: Robots, rules: UrlRules, tell: Callable[[str], None]) -> None:
         self._client, self._robots, self._rules, self._tell = client, robots, rules, tell
+        self._problem_count = self._gap_count = 0
         self.gaps: list[str] = []
         """For each sitemap that may list pages which could not be read, the cause and the cure."""
 
     async def read(self, named: Iterable[str], guessed: Iterable[str]) -> AsyncIterator[tuple[str, list[Address]]]:
         """Each sitemap's URL with its internal pages. A guessed sitemap that is absent is no problem."""
-        queue = deque((url, 0) for url in named)
-        optional = set(guessed) - {url for url, _ in queue}
-        queue.extend((url, 0) for url in sorted(optional))
+        queue, guesses = deque((url, 0) for url in named), deque((url, 0) for url in guessed)
         seen: set[str] = set()
-        while queue and len(seen) < _MAX_FILES:
-            url, nesting = queue.popleft()
+        while (queue or guesses) and len(seen) < _MAX_FILES:
+            # Guesses come last, since an index may name the same file.
+            is_guess = not queue
+            url, nesting = (queue or guesses).popleft()
             address = self._rules.try_resolve(url, url)
             if address is None or address.identity in seen:
                 continue
@@ -110,22 +59,71 @@ class SitemapReader:
             if nesting < _MAX_NESTING:
                 children = (self._rules.try_resolve(child, response.url) for child in sitemap.sitemaps)
                 queue.extend((child.request, nesting + 1) for child in children if child)
-            if sitemap.problem and (pages or url not in optional):
-                self._tell(f"The sitemap {url} gave {len(pages):,} pages: {sitemap.problem}.")
+            if response.succeeded and response.outcome is not FetchStatus.BLOCKED:
+                problem = _problem_of_body(response, sitemap, is_guess)
+            else:
+                problem = _problem_of_request(response, is_guess, self._is_own(response.url))
+            if problem:
+                self._report(f"The sitemap {url} gave {len(pages):,} pages: {problem.cause}.", problem.cure)
             yield final.identity, pages
+        if self._problem_count > _MAX_TOLD:
+            self._tell(f"{self._problem_count - _MAX_TOLD:,} more sitemaps could not be read in full.")
+
+    def _is_own(self, url: str) -> bool:
+        return host_of(url) in self._rules.hosts
 
     async def _fetch(self, url: str) -> Response:
-        own = host_of(url) in self._rules.hosts
-        return await self._robots.refusal(url, own) or await self._client.fetch(url, read="all", limit=MAX_BYTES)
+        refusal = await self._robots.refusal(url, self._is_own(url))
+        return refusal or await self._client.fetch(url, read="patiently", limit=MAX_BYTES)
 
     def _understand(self, response: Response) -> tuple[Sitemap, list[Address]]:
         if not response.succeeded:
-            answer = f"it answered {response.status_code}" if response.status_code else response.status
-            return Sitemap(problem=answer), []
-        if response.outcome is FetchStatus.TOO_LARGE:
-            return Sitemap(problem="it is larger than 50 MB"), []
-        sitemap = parse_sitemap(response.body or b"")
+            return Sitemap(), []
+        sitemap = parse_sitemap(response.body or b"", response.outcome is FetchStatus.OK)
         addresses = [self._rules.try_resolve(loc, response.url) for loc in sitemap.pages if loc]
         if foreign := next((address for address in addresses if address and not address.internal), None):
             sitemap.problem = sitemap.problem or f"its URLs on other hosts, such as {foreign.host}, were left out"
         return sitemap, [address for address in addresses if address and address.is_page]
+
+    def _report(self, sentence: str, cure: str | None) -> None:
+        self._problem_count += 1
+        if self._problem_count <= _MAX_TOLD:
+            self._tell(sentence)
+        if cure:
+            self._gap_count += 1
+            if self._gap_count <= _MAX_GAPS:
+                self.gaps.append(f"{sentence} {cure}")
+            else:
+                self.gaps[_MAX_GAPS:] = [f"In all, {self._gap_count:,} sitemaps could not be read in full."]
+
+
+def _problem_of_request(response: Response, is_guess: bool, is_own: bool) -> _Problem | None:
+    cause = response.status
+    if response.status_code and response.outcome is not FetchStatus.BLOCKED:
+        cause = f"it answered {response.status_code}"
+    if response.status_code in _REFUSALS or response.outcome is FetchStatus.BLOCKED:
+        # Many servers answer so for every file that they do not have.
+        return None if is_guess else _Problem(cause, _ASK_OWNER)
+    # A robots.txt often outlives a host that it names.
+    is_stale = response.outcome in _NO_SERVER and not is_own
+    may_pass = is_passing(FetchStatus.OK if response.status_code else response.outcome, response.status_code)
+    if (may_pass or response.outcome is FetchStatus.ROBOTS_UNREACHABLE) and not is_stale:
+        return _Problem(cause, _WAIT_LONGER if response.outcome is FetchStatus.TIMEOUT else _RESUME)
+    return None if is_guess else _Problem(cause)
+
+
+def _problem_of_body(response: Response, sitemap: Sitemap, is_guess: bool) -> _Problem | None:
+    cause = sitemap.problem
+    if cause is None or (sitemap.fault is Fault.NO_SITEMAP and is_guess):
+        return None
+    if response.outcome is FetchStatus.TOO_LARGE:
+        return _Problem(TOO_LARGE)
+    match sitemap.fault:
+        case Fault.REFUSAL:
+            return _Problem(cause, None if is_guess else _ASK_OWNER)
+        case Fault.CUT_OFF if response.outcome is FetchStatus.TIMEOUT:
+            return _Problem("it timed out before its end arrived", _WAIT_LONGER)
+        case Fault.CUT_OFF:
+            cause = UNREADABLE.lower() if response.status == UNREADABLE else cause
+            return _Problem(cause, f"{_RESUME} If it is cut off again, the file on the server needs mending.")
+    return _Problem(cause)

@@ -6,7 +6,7 @@ import pytest
 
 from crawler.discover.admission import Admission
 from crawler.errors import CrawlError
-from crawler.fetch.sitemaps import MAX_BYTES, parse_sitemap
+from crawler.fetch.sitemap_formats import MAX_BYTES, parse_sitemap
 from crawler.settings import Settings
 from tests.support.crawls import HOME
 from tests.support.server import Reply, Site, links_to, redirect, text
