@@ -6,11 +6,13 @@ from collections.abc import AsyncIterator, Callable, Iterable
 from typing import NamedTuple
 
 from crawler.fetch.client import Client, is_passing
+from crawler.fetch.outages import deserves_another_try
 from crawler.fetch.redirects import follow
 from crawler.fetch.response import Response
 from crawler.fetch.robots import Robots
 from crawler.fetch.sitemap_formats import MAX_BYTES, TOO_LARGE, Fault, Sitemap, parse_sitemap
 from crawler.fetch.transport import UNREADABLE
+from crawler.fetch.walls import is_marked_challenge
 from crawler.store.fields import FetchStatus
 from crawler.urls import Address, UrlRules, host_of
 
@@ -21,7 +23,6 @@ _MAX_GAPS = 3
 _RESUME = "Use --resume to read it again."
 _WAIT_LONGER = "Use --resume with a longer --timeout."
 _ASK_OWNER = "Ask the site's owner to let the crawler read it, and then use --resume."
-_REFUSALS = (401, 403)
 _NO_SERVER = (FetchStatus.DNS_ERROR, FetchStatus.CONNECTION_FAILED)
 
 
@@ -59,7 +60,10 @@ class SitemapReader:
             if nesting < _MAX_NESTING:
                 children = (self._rules.try_resolve(child, response.url) for child in sitemap.sitemaps)
                 queue.extend((child.request, nesting + 1) for child in children if child)
-            if response.succeeded and response.outcome is not FetchStatus.BLOCKED:
+            problem: _Problem | None
+            if is_marked_challenge(response):
+                problem = _Problem("a firewall answered with a challenge", None if is_guess else _ASK_OWNER)
+            elif response.succeeded:
                 problem = _problem_of_body(response, sitemap, is_guess)
             else:
                 problem = _problem_of_request(response, is_guess, self._is_own(response.url))
@@ -98,18 +102,15 @@ class SitemapReader:
 
 
 def _problem_of_request(response: Response, is_guess: bool, is_own: bool) -> _Problem | None:
-    cause = response.status
-    if response.status_code and response.outcome is not FetchStatus.BLOCKED:
-        cause = f"it answered {response.status_code}"
-    if response.status_code in _REFUSALS or response.outcome is FetchStatus.BLOCKED:
-        # Many servers answer so for every file that they do not have.
-        return None if is_guess else _Problem(cause, _ASK_OWNER)
+    code = response.status_code
+    outcome, cause = (FetchStatus.OK, f"it answered {code}") if code else (response.outcome, response.status)
     # A robots.txt often outlives a host that it names.
-    is_stale = response.outcome in _NO_SERVER and not is_own
-    may_pass = is_passing(FetchStatus.OK if response.status_code else response.outcome, response.status_code)
-    if (may_pass or response.outcome is FetchStatus.ROBOTS_UNREACHABLE) and not is_stale:
-        return _Problem(cause, _WAIT_LONGER if response.outcome is FetchStatus.TIMEOUT else _RESUME)
-    return None if is_guess else _Problem(cause)
+    if not deserves_another_try(outcome, code) or (outcome in _NO_SERVER and not is_own):
+        return None if is_guess else _Problem(cause)
+    if code and not is_passing(outcome, code):
+        # Many servers refuse every file that they do not have.
+        return None if is_guess else _Problem(cause, _ASK_OWNER)
+    return _Problem(cause, _WAIT_LONGER if outcome is FetchStatus.TIMEOUT else _RESUME)
 
 
 def _problem_of_body(response: Response, sitemap: Sitemap, is_guess: bool) -> _Problem | None:

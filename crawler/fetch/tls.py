@@ -14,6 +14,7 @@ from cachetools import LRUCache
 from crawler.errors import CrawlError
 from crawler.fetch.certificates import Details, Intermediate, intermediates_in, missing_issuer_urls
 from crawler.fetch.response import Response
+from crawler.logs import log
 from crawler.store.fields import FetchStatus
 
 T = TypeVar("T")
@@ -107,6 +108,7 @@ class Tls:
             if (url := next((url for url in urls if url not in asked), None)) is None:
                 break
             asked[url] = await self._download_once(url)
+            log.debug("GET %s, for a certificate that a server left out: %s", url, asked[url].summary)
             if more := list(intermediates_in(asked[url].body or b"")):
                 found += more
                 yield self._context_with(tuple(intermediate.der for intermediate in found))

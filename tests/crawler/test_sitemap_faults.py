@@ -123,6 +123,10 @@ def test_a_refusal_with_status_200_is_named(route):
     assert 'a refusal ("Access denied' in named.gaps[0]
 
 
+def test_a_challenge_in_place_of_a_named_sitemap_is_a_gap():
+    assert "challenge" in read(Reply(status=202, headers={"x-amzn-waf-action": "challenge"})).gaps[0]
+
+
 @pytest.mark.parametrize(("code", "gaps"), [(429, (1, 1)), (500, (1, 1)), (403, (1, 0)), (401, (1, 0))])
 def test_a_status_that_may_pass_or_refuses_a_named_sitemap_is_a_gap(code, gaps):
     named, guessed = read(Reply(status=code)), read(Reply(status=code), is_guess=True)
