@@ -110,8 +110,13 @@ def host_of(url: str) -> str:
 
 
 def site_of(host: str) -> str:
-    """A host without its port and `www.`. A start URL may redirect within its site."""
-    return re.sub(r"^www\.|:\d+$", "", host)
+    """Two hosts are the same site if they differ only in `www.` or a default port. Another port is another site."""
+    return re.sub(r"^www\.|:(80|443)$", "", host.lower())
+
+
+def may_start_at(typed: str, host: str) -> bool:
+    """A start URL may redirect within its site, or to another port of it."""
+    return len({re.sub(r":\d+$", "", site_of(each)) for each in (typed, host)}) == 1
 
 
 def root_of(url: str) -> str:

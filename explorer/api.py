@@ -58,6 +58,8 @@ class Crawl:
         self.path, self._library = path.resolve(), Library(workspace)
         if notice := self.partial_notice:
             warnings.warn(notice, PartialCrawlWarning, stacklevel=3)
+        if notice := self._use(lambda session: session.crawl.outdated_notice()):
+            warnings.warn(notice, stacklevel=3)
 
     def __repr__(self) -> str:
         return f"Crawl({str(self.path)!r})"
@@ -81,14 +83,16 @@ class Crawl:
 
     def query(self, dataset: str, oql: str = "") -> "Result":
         """Check OQL or Oncrawl's JSON now. It runs when the result is asked for."""
-        return Result(self._use, dataset, oql)
+        return _warned(self._use, dataset, oql, Session.predated)
 
     def what_if(
         self, oql: str = "", *, remove: str = "", add: Iterable[tuple[str, str]] = (), fix_redirects: bool = False
     ) -> "Result":
         """What it does to each page to remove the links that match a filter, add some, or skip their redirects."""
         lines = "".join(f"{origin}\t{target}\n" for origin, target in add)
-        return Result(partial(self._use, what_if=WhatIf(remove, lines, fix_redirects)), "what_if", oql)
+        return _warned(
+            partial(self._use, what_if=WhatIf(remove, lines, fix_redirects)), "what_if", oql, Session.predated
+        )
 
     def page_changes(self, before: "Crawl", oql: str = "", *, hosts: Mapping[str, str] | None = None) -> "Result":
         """Since an earlier crawl. `hosts` maps its hosts to this one's."""
@@ -108,9 +112,7 @@ class Crawl:
 
     def _changes(self, dataset: str, before: "Crawl", oql: str, hosts: Mapping[str, str]) -> "Result":
         use = partial(self._use, against=Against(before.path, ["=".join(pair) for pair in hosts.items()]))
-        for notice in use(lambda session: session.notices(session.prepare(dataset, oql)[1])):
-            warnings.warn(notice, stacklevel=3)
-        return Result(use, dataset, oql)
+        return _warned(use, dataset, oql, Session.notices, stacklevel=4)
 
     def _use(self, use: Callable[[Session], T], what_if: WhatIf | None = None, against: Against | None = None) -> T:
         return self._library.use(self.path, use, what_if, against)
@@ -176,6 +178,18 @@ class Result:
         finally:
             with self._lock:
                 self._running.remove(cancellation)
+
+
+def _warned(
+    use: Callable[[Callable[[Session], Any]], Any],
+    dataset: str,
+    oql: str,
+    notices: Callable[[Session, Plan], list[str]],
+    stacklevel: int = 3,
+) -> Result:
+    for notice in use(lambda session: notices(session, session.prepare(dataset, oql)[1])):
+        warnings.warn(notice, stacklevel=stacklevel)
+    return Result(use, dataset, oql)
 
 
 def open_crawl(name: _Path, workspace: _Path | None = None) -> Crawl:

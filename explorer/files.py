@@ -9,8 +9,10 @@ from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
 from typing import BinaryIO
+from uuid import uuid4
 
 from crawler.errors import CrawlError
+from crawler.store.disk import rename
 
 
 class Format(StrEnum):
@@ -52,12 +54,12 @@ def destination(path: Path | None) -> Iterator[BinaryIO]:
         path = path.expanduser().resolve()
         if not path.parent.is_dir():
             raise CrawlError(f"There is no folder {path.parent} to write {path.name} in.")
-        draft = path.with_name(f"{path.name}.{os.getpid()}.part")
+        draft = path.with_name(f"{path.name}.{uuid4().hex[:8]}.part")
         try:
             with draft.open("wb") as file:
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
-            draft.replace(path)
+            rename(draft, path)
         finally:
             draft.unlink(missing_ok=True)

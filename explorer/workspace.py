@@ -4,13 +4,15 @@ import os
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import datetime
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from platformdirs import user_data_path
 
 from crawler.errors import CrawlError, did_you_mean
-from crawler.store.folder import MANIFEST, CrawlFolder, Manifest, read_summary
+from crawler.store.folder import CrawlFolder, Manifest, Summary, read_summary, segments
+from crawler.store.own_files import MANIFEST
 from crawler.urls import UrlRules
 from explorer.files import slug
 
@@ -63,7 +65,7 @@ class Workspace:
         if not resume:
             name = re.sub(r"[^a-z0-9.-]", "_", host or "list")[:100]
             return self.free_path(f"{name}{kind and '-'}{kind}-{datetime.now():%Y-%m-%d-%H%M}")
-        for latest, _ in self._crawls_of(host):
+        for latest, _ in chain(self._crawls_of(host), self._crawls_of(host, Manifest.may_have_started_from)):
             return latest
         raise CrawlError(f"The workspace has no crawl of {host or 'any site'} to resume. Name its folder with --out.")
 
@@ -96,14 +98,16 @@ class Workspace:
             path = self.path / f"{name}-{copies}"
         return path
 
-    def _crawls_of(self, host: str | None) -> Iterator[tuple[Path, Manifest]]:
+    def _crawls_of(
+        self, host: str | None, fits: Callable[[Manifest, str], bool] = Manifest.started_from
+    ) -> Iterator[tuple[Path, Manifest]]:
         """The crawls of a host, or of any host, newest first."""
         for path in self.own_crawls().values():
             try:
                 manifest = CrawlFolder(path).read_manifest()
             except CrawlError:
                 continue
-            if host is None or manifest.covers(host):
+            if host is None or fits(manifest, host):
                 yield path, manifest
 
 
@@ -128,15 +132,21 @@ def facts_of(path: Path, on_damage: Callable[[str], object] = lambda _: None) ->
     )
     if state == "complete":
         state = "from a bundle" if manifest.is_from_bundle else "imported" if manifest.imported_from else state
-    rows = stored_rows(path) if manifest.ending else {}
+    summary = _stored_summary(path) if manifest.ending else None
+    is_current = summary and not summary.is_behind(manifest, segments(folder.journal_path(manifest.journal)))
+    rows = summary.rows if summary and is_current else {}
     return CrawlFacts(manifest.start_url, manifest.started_at, state, rows.get("pages"), rows.get("links"))
 
 
 def stored_rows(path: Path) -> dict[str, int]:
     """The rows of each table as it is on disk, which may be behind a running crawl."""
-    tables = CrawlFolder(path).latest_tables()
-    summary = read_summary(tables) if tables else None
+    summary = _stored_summary(path)
     return summary.rows if summary else {}
+
+
+def _stored_summary(path: Path) -> Summary | None:
+    tables = CrawlFolder(path).latest_tables()
+    return read_summary(tables) if tables else None
 
 
 def is_sample(path: Path) -> bool:

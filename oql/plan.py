@@ -35,6 +35,18 @@ class Junction:
 Predicate = Comparison | Complement | Junction
 
 
+def compared_fields(predicate: Predicate | None) -> Iterator[Field]:
+    waiting = [predicate]
+    while waiting:
+        match waiting.pop():
+            case Comparison(field, _, operands):
+                yield from (item for item in (field, *operands) if isinstance(item, Field))
+            case Complement(negated):
+                waiting.append(negated)
+            case Junction(_, predicates):
+                waiting += predicates
+
+
 @dataclass(frozen=True, kw_only=True)
 class RelatedCount(Field):
     """A call such as `inlinks(FILTER)`, which stands wherever a field can."""
@@ -81,15 +93,9 @@ class Plan:
         """Those that decide which rows there are, through counts of related rows too."""
         waiting = [self.row_predicate]
         while waiting:
-            match waiting.pop():
-                case Comparison(field, _, operands):
-                    fields = [item for item in (field, *operands) if isinstance(item, Field)]
-                    waiting += [item.predicate for item in fields if isinstance(item, RelatedCount)]
-                    yield from fields
-                case Complement(negated):
-                    waiting.append(negated)
-                case Junction(_, predicates):
-                    waiting += predicates
+            fields = list(compared_fields(waiting.pop()))
+            waiting += [item.predicate for item in fields if isinstance(item, RelatedCount)]
+            yield from fields
 
     @property
     def names(self) -> list[str]:

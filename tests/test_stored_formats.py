@@ -1,6 +1,5 @@
 """What version 1 of each format wrote opens whole. The files in fixtures/format-1 are never made again."""
 
-import json
 import shutil
 
 import pytest
@@ -11,21 +10,13 @@ from explorer.sharing.bundle import open_bundle
 from explorer.views.offered import offered_views
 from explorer.views.store import read_view_file
 from explorer.workspace import Workspace
-from tests.support.crawls import ROOT, Result
-
-FROZEN = ROOT / "tests" / "fixtures" / "format-1"
+from tests.support.crawls import Result
+from tests.support.stored import FROZEN, assert_whole
 
 
 @pytest.fixture
 def stored(tmp_path):
     return shutil.copytree(FROZEN / "crawl", tmp_path / "crawl")
-
-
-def assert_whole(path):
-    """Fields that came later may be there too."""
-    found = Result(path).comparable()
-    for dataset, rows in json.loads((FROZEN / "rows.json").read_bytes()).items():
-        assert [{name: row[name] for name in rows[0]} for row in found[dataset]] == rows
 
 
 def test_a_crawl_opens_from_its_tables_alone(stored):

@@ -1,9 +1,9 @@
 """Builds a crawl's tables from its journal."""
 
-import shutil
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
 from functools import partial
 from importlib.resources import files
 from pathlib import Path
@@ -20,18 +20,17 @@ from crawler.analyse.repeats import REPEAT_COLUMNS, Repeats
 from crawler.analyse.tallies import write_tallies
 from crawler.errors import CrawlError
 from crawler.store.ahead import one_ahead
-from crawler.store.database import connect, identifier, quoted, reading, sql_type
+from crawler.store.database import connect, explaining_shortages, identifier, quoted, reading, sql_type
+from crawler.store.disk import flush_to_disk, scratch
 from crawler.store.fields import (
     CUSTOM_PREFIX,
-    EXTERNAL_COLUMNS,
-    REDIRECT_MAP_COLUMNS,
-    URL_COLUMNS,
-    Column,
+    ID_COLUMNS,
     table_columns,
 )
-from crawler.store.folder import SUMMARY, CrawlFolder, Manifest, Summary, flush_to_disk, write_json
-from crawler.store.footer import column_names
+from crawler.store.folder import CrawlFolder, Manifest, Summary, cannot_write, write_json
 from crawler.store.journal import Journal
+from crawler.store.missing import Missing, missing_from_journal, write_missing
+from crawler.store.own_files import SUMMARY
 from crawler.store.schemas import coded_columns, text_columns
 from crawler.urls import UrlRules
 
@@ -48,39 +47,44 @@ _URL_ROW_GROUP = 16_384
 def build_tables(folder: CrawlFolder) -> None:
     """Replace the tables with ones that hold all that is committed. Hold `folder.building_tables` for it."""
     started = monotonic()
-    manifest = folder.read_manifest()
+    manifest, as_stored = folder.read_manifest_as_stored()
     journal = Journal(folder, manifest)
-    journal.require_commits()
-    draft = folder.path / "draft-tables"
-    shutil.rmtree(draft, ignore_errors=True)
-    draft.mkdir()
     try:
-        with connect(draft / "spill") as database:
-            rows = _write_tables(database, journal, manifest, draft)
-            counts = database.sql(
-                "SELECT fetch_status, count(*), count(status_code) FROM answers SEMI JOIN known USING (id) "
-                "GROUP BY ALL ORDER BY ALL"
-            ).fetchall()
-        # With memory of its own.
-        with connect(draft / "spill") as database:
-            write_tallies(database, draft)
-        statuses = {status: pages for status, pages, _ in counts}
-        fetched = sum(answered for _, _, answered in counts)
-        seconds = round(monotonic() - started, 2)
-        write_json(draft / SUMMARY, Summary(manifest, journal.commits, rows, statuses, fetched, seconds))
-        for path in draft.glob("*.parquet"):
-            flush_to_disk(path)
-        folder.add_tables(draft)
-    except (duckdb.IOException, duckdb.InvalidInputException, duckdb.OutOfMemoryException) as error:
+        if fault := journal.fault(with_html=False):
+            raise CrawlError(f"{journal.path} {fault}. Restore the journal from a whole copy, or start a new crawl.")
+        missing = missing_from_journal(
+            {table: journal.columns(table) for table in journal.schemas}, manifest.users_fields
+        )
+        with scratch(folder.path / "draft-tables") as work, explaining_shortages():
+            (draft := work / "tables").mkdir()
+            with connect(work / "spill") as database:
+                rows = _write_tables(database, journal, manifest, missing, draft)
+                counts = database.sql(
+                    "SELECT fetch_status, count(*), count(status_code) FROM answers SEMI JOIN known USING (id) "
+                    "GROUP BY ALL ORDER BY ALL"
+                ).fetchall()
+            # With memory of its own.
+            with connect(work / "spill") as database:
+                write_tallies(database, draft)
+            statuses = {status: pages for status, pages, _ in counts}
+            fetched = sum(answered for _, _, answered in counts)
+            summary = Summary(manifest, journal.commits, rows, statuses, fetched, round(monotonic() - started, 2))
+            # The version that wrote the manifest can then read these tables too.
+            write_json(draft / SUMMARY, asdict(summary) | {"manifest": as_stored})
+            write_missing(draft, missing)
+            for path in draft.glob("*.parquet"):
+                flush_to_disk(path)
+            folder.add_tables(draft)
+    except (duckdb.IOException, duckdb.InvalidInputException) as error:
         raise CrawlError(f"Can't build the tables of {folder.path}: {str(error).splitlines()[0]}") from None
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
+    except OSError as error:
+        raise cannot_write(folder.path, error) from None
 
 
 def _write_tables(
-    database: duckdb.DuckDBPyConnection, journal: Journal, manifest: Manifest, draft: Path
+    database: duckdb.DuckDBPyConnection, journal: Journal, manifest: Manifest, missing: Missing, draft: Path
 ) -> dict[str, int]:
-    for table in ("urls", "found", "visits", "checks", "redirect_map", "data"):
+    for table in journal.schemas.keys() - {"links", "resources", "html"}:
         _create_journal_view(database, journal, table)
     batches = sorted({int(rule["batch"]) for rule in manifest.data_fields.values()})
     database.execute("SET VARIABLE ending = ?::VARCHAR", [manifest.ending])
@@ -101,12 +105,19 @@ def _write_tables(
     landing_urls = "(SELECT journal_id AS id, landing_id FROM url_fields)"
     landings = column_by_id(database, len(measures.new_ids), "landing_id", landing_urls, NONE, np.int32)
 
-    def copy(table: str, source: str, columns: Iterable[Column], *more: str) -> int:
+    def blank(table: str) -> set[str]:
+        return {name for (owner, name), lack in missing.items() if owner == table and not lack.is_partial}
+
+    def stream(table: str, finish: Callable[[pa.Table, Measures], pa.Table]) -> int:
+        return _stream(journal, table, lambda rows: _blanked(finish(rows, measures), blank(table)), measures, draft)
+
+    def copy(table: str, source: str, *more: str) -> int:
+        unknown = {*manifest.unmeasured, *blank(table)}
         names = (
-            f'if({column.name not in manifest.unmeasured}, "{column.name}", NULL) AS "{column.name}"'
-            for column in columns
+            f'if({column.name not in unknown}, "{column.name}", NULL) AS "{column.name}"'
+            for column in table_columns(table, manifest.users_fields)
         )
-        rows = f"SELECT id, {', '.join((*names, *more))} FROM {source} ORDER BY id"
+        rows = f"SELECT {', '.join(('id', *names, *ID_COLUMNS.get(table, ()), *more))} FROM {source} ORDER BY id"
         file, options = quoted(draft / f"{table}.parquet"), f"COMPRESSION zstd, ROW_GROUP_SIZE {_URL_ROW_GROUP}"
         return int(database.execute(f"COPY ({rows}) TO {file} ({options})").fetchall()[0][0])
 
@@ -120,22 +131,30 @@ def _write_tables(
         for batch in batches
     )
     return {
-        "urls": copy("urls", "url_fields", URL_COLUMNS, "landing_id"),
-        "pages": copy("pages", with_data, table_columns("pages", manifest.users_fields), *custom, *added),
-        "external": copy("external", "external_fields", EXTERNAL_COLUMNS),
-        "links": _stream(journal, "links", partial(_finish_links, repeats, landings), measures, draft),
-        "resources": _stream(journal, "resources", _finish_resources, measures, draft),
-        "redirect_map": copy("redirect_map", "redirect_map_fields", REDIRECT_MAP_COLUMNS),
+        "urls": copy("urls", "url_fields"),
+        "pages": copy("pages", with_data, *custom, *added),
+        "external": copy("external", "external_fields"),
+        "links": stream("links", partial(_finish_links, repeats, landings)),
+        "resources": stream("resources", _finish_resources),
+        "redirect_map": copy("redirect_map", "redirect_map_fields"),
     }
+
+
+def _blanked(rows: pa.Table, names: set[str]) -> pa.Table:
+    for number, field in enumerate(rows.schema):
+        if field.name in names:
+            rows = rows.set_column(number, field, pa.nulls(len(rows), field.type))
+    return rows
 
 
 def _create_journal_view(database: duckdb.DuckDBPyConnection, journal: Journal, table: str) -> None:
     """A column is NULL in the rows of the files that predate it."""
     database.register(f"empty_{table}", journal.schemas[table].empty_table())
     database.execute(f"CREATE TABLE columns_of_{table} AS FROM empty_{table}")
-    alike = defaultdict[tuple[str, ...] | None, list[Path]](list)
-    for path in journal.files(table):
-        alike[column_names(path)].append(path)
+    alike = defaultdict[tuple[str, ...], list[Path]](list)
+    for part in journal.parts:
+        if table in part.columns:
+            alike[part.columns[table]].append(part.path / f"{table}.parquet")
     rows = " UNION ALL BY NAME ".join((f"FROM columns_of_{table}", *map(reading, alike.values())))
     database.execute(f"CREATE VIEW journal_{table} AS {rows}")
 
@@ -151,7 +170,7 @@ def _script(name: str) -> str:
 def _stream(
     journal: Journal,
     table: str,
-    finish: Callable[[pa.Table, Measures], pa.Table],
+    finish: Callable[[pa.Table], pa.Table],
     measures: Measures,
     draft: Path,
 ) -> int:
@@ -168,7 +187,7 @@ def _stream(
         empty[name].dictionary_encode() if name in coded_columns(empty.schema) else empty[name]
         for name in empty.column_names
     ]
-    schema = numbered(finish(pa.table(coded, empty.column_names), measures), 0).schema
+    schema = numbered(finish(pa.table(coded, empty.column_names)), 0).schema
     written = 0
     with pq.ParquetWriter(
         draft / f"{table}.parquet",
@@ -182,7 +201,7 @@ def _stream(
         bloom_filter_options={schema.names[2]: {"ndv": min(len(measures.new_ids), _TARGETS_IN_GROUP)}},
         store_schema=False,
     ) as writer:
-        for chunk in one_ahead(finish(chunk, measures) for chunk in journal.page_rows(table, _CHUNK_ROWS)):
+        for chunk in one_ahead(map(finish, journal.page_rows(table, _CHUNK_ROWS))):
             writer.write_table(numbered(chunk, written), row_group_size=_ROW_GROUP)
             written += len(chunk)
     return written

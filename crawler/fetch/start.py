@@ -15,7 +15,7 @@ from crawler.fetch.transport import PROXY_FAILURE
 from crawler.fetch.walls import is_marked_challenge
 from crawler.settings import Settings
 from crawler.store.fields import MAX_REDIRECTS, FetchStatus
-from crawler.urls import Address, UrlRules, site_of, with_scheme
+from crawler.urls import Address, UrlRules, may_start_at, with_scheme
 
 _OVERRIDE = "If the site is yours, --ignore-robots crawls it anyway."
 _CURES: dict[FetchStatus | int, str] = {
@@ -86,7 +86,7 @@ async def find_start(typed: Address, rules: UrlRules, client: Client, robots: Ro
         if target is None:
             break
         if target.host != start.host and not target.internal:
-            if site_of(target.host) != site_of(typed.host):
+            if not may_start_at(typed.host, target.host):
                 raise CrawlError(
                     f"{typed.identity} redirects to another site, {target.host}. "
                     f"To crawl that site, start at {target.identity}"

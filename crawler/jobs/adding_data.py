@@ -30,7 +30,7 @@ from crawler.jobs.running import analysed
 from crawler.reader import StoredCrawl
 from crawler.settings import TAKEN_NAMES
 from crawler.store.database import connect, explaining_shortages
-from crawler.store.fields import FetchStatus, Source
+from crawler.store.fields import FetchStatus, Source, table_columns
 from crawler.store.folder import CrawlFolder, Manifest
 from crawler.store.journal import Journal
 from crawler.urls import UrlRules, root_of
@@ -80,6 +80,7 @@ def remove_data(path: Path, names: Sequence[str], reporter: Reporter | None = No
         manifest = folder.read_manifest()
         for name in set(names) - manifest.data_fields.keys():
             raise CrawlError(f"'{name}' is not a field from added data.{did_you_mean(name, manifest.data_fields)}")
+        Journal(folder, manifest).require_commits()
         folder.write_manifest(
             replace(
                 manifest, data_fields={name: rule for name, rule in manifest.data_fields.items() if name not in names}
@@ -104,7 +105,9 @@ def store_data(
     """Commits the values. They count once the manifest that this gives is written."""
     journal = Journal(folder, manifest)
     journal.require_commits()
-    taken = {*TAKEN_NAMES, *manifest.settings["fields"]}
+    # An added field that had its name before one of ours did can still be replaced.
+    ours = {column.name for column in table_columns("pages", manifest.data_fields)}
+    taken = {*TAKEN_NAMES, *ours, *manifest.settings["fields"]}
     roles, is_search = _roles(table, options, taken)
     staged, pages = Staged.of(table, roles, database, scratch), _Pages(journal, manifest)
     by_page: defaultdict[int, list[tuple[int, dict[str, str | None]]]] = defaultdict(list)

@@ -16,7 +16,7 @@ from crawler.fetch.start import find_start, parse_addresses, with_login
 from crawler.jobs.check import check_urls
 from crawler.jobs.crawl_loop import CrawlLoop
 from crawler.jobs.progress import Reporter
-from crawler.jobs.reopening import reopened_settings, trust_hosts
+from crawler.jobs.reopening import reopened_settings, require_same_site, trust_hosts
 from crawler.jobs.running import analysed, recording, run
 from crawler.reader import StoredCrawl
 from crawler.settings import Settings, validate
@@ -58,8 +58,9 @@ def crawl(
             manifest = folder.read_manifest()
             if manifest.imported_from:
                 raise CrawlError(f"{out} is an import, which can't be resumed. Start a new crawl.")
-            _check_same_site(manifest, addresses)
             settings = reopened_settings(manifest, options)
+            require_same_site(folder, manifest, addresses, settings)
+            Journal(folder, manifest).require_commits()
             job = _resume(folder, manifest, settings, reporter)
         else:
             folder.require_vacant()
@@ -91,8 +92,8 @@ async def _start(
         robots = Robots(client, settings, reporter.tell)
         await client.trust(addresses[0].identity)
         answers: dict[str, Response] = {}
+        typed = addresses[0]
         if not is_list:
-            typed = addresses[0]
             rules = UrlRules(settings.hosts, settings.tracking_parameters)
             start, answers = await find_start(typed, rules, client, robots)
             if start.host != typed.host:
@@ -100,6 +101,7 @@ async def _start(
             addresses = [start]
         hosts = list(dict.fromkeys([*(address.host for address in (*addresses, *ends) if address), *settings.hosts]))
         manifest = Manifest(addresses[0].identity, hosts, settings.stored(), settings.secrets_given(), is_list)
+        manifest = replace(manifest, typed_host=typed.host)
         await trust_hosts(client, manifest)
         loop = CrawlLoop(manifest, settings, Journal(folder, manifest), client, robots, reporter)
         loop.seed(addresses)
@@ -112,7 +114,6 @@ async def _start(
 async def _resume(folder: CrawlFolder, manifest: Manifest, settings: Settings, reporter: Reporter) -> None:
     manifest = replace(manifest, settings=settings.stored(), ending=None, ended_at=None, gaps=None)
     journal = Journal(folder, manifest)
-    journal.require_commits()
     async with Client(settings, reporter.wait) as client:
         await trust_hosts(client, manifest)
         robots = Robots(client, settings, reporter.tell)
@@ -147,11 +148,6 @@ async def _keep_saving_evidence(folder: CrawlFolder, manifest: Manifest, loop: C
         await asyncio.sleep(seconds)
         with suppress(OSError):
             folder.write_manifest(replace(manifest, evidence=loop.evidence))
-
-
-def _check_same_site(manifest: Manifest, addresses: list[Address]) -> None:
-    if addresses and not manifest.covers(addresses[0].host):
-        raise CrawlError(f"That folder holds a crawl of {manifest.start_url}, not of {addresses[0].host}.")
 
 
 def _has_pages(folder: CrawlFolder) -> bool:

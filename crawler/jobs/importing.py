@@ -1,12 +1,12 @@
 """Makes a crawl from other tools' exports."""
 
-import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
 
 import duckdb
 
+from crawler.analyse.tables import build_tables
 from crawler.discover.url_list import URL_OR_PATH
 from crawler.errors import CrawlError, did_you_mean
 from crawler.imports import headers
@@ -19,19 +19,20 @@ from crawler.imports.staged import Staged
 from crawler.imports.tables import File, Table, open_tables
 from crawler.jobs.adding_data import DataOptions, is_data_header, store_data
 from crawler.jobs.progress import Reporter
-from crawler.jobs.running import analysed
-from crawler.reader import StoredCrawl
+from crawler.jobs.running import analysing
+from crawler.reader import StoredCrawl, open_crawl
 from crawler.settings import Settings, validate
 from crawler.store.ahead import one_ahead
 from crawler.store.database import connect, explaining_shortages
+from crawler.store.disk import scratch
 from crawler.store.fields import Source, unmeasured_fields
 from crawler.store.folder import CrawlFolder, Manifest, now
 from crawler.store.journal import Journal
+from crawler.store.new_crawl import new_crawl
 from crawler.tuning import collecting_seldom
 from crawler.urls import Address, UrlRules, host_of, root_of
 
 _MOST_NAMED = 8
-_SCRATCH = "importing"
 # A column gives the field of its own name, but for these.
 _GIVES = {
     "alt": ["anchor"], "link_path": ["block"], "link_origin": ["made_by_script"], "response_time": ["load_time"],
@@ -48,26 +49,20 @@ def import_files(
     columns: Mapping[str, str] | None = None,
 ) -> StoredCrawl:
     """`files` are paths, each with the name that its user knows. `columns` gives the header of some roles."""
-    reporter, folder, existed = reporter or Reporter(), CrawlFolder(out), out.exists()
+    reporter = reporter or Reporter()
     settings = validate({"hosts": list(hosts), "keep_html": False, "render": "never"})
-    given = _checked(columns or {})
-    folder.require_vacant()
-    out.mkdir(parents=True, exist_ok=True)
-    with folder.exclusive(), collecting_seldom():
-        try:
-            # An import that was killed leaves its journal.
-            shutil.rmtree(folder.journal_path(1), ignore_errors=True)
-            with connect(out / _SCRATCH / "spill") as database, explaining_shortages():
-                (out / _SCRATCH).mkdir(exist_ok=True)
-                manifest = _import(
-                    [File(Path(path), name) for path, name in files], folder, database, settings, start, given, reporter
-                )
-            shutil.rmtree(out / _SCRATCH)
-            folder.write_manifest(manifest)
-            return analysed(folder, reporter)
-        except BaseException:
-            folder.clear(keep_folder=existed)
-            raise
+    given, sources = _checked(columns or {}), [File(Path(path), name) for path, name in files]
+    with new_crawl(out) as folder, collecting_seldom():
+        with (
+            scratch(out / "importing") as work,
+            connect(work / "spill") as database,
+            explaining_shortages(),
+        ):
+            manifest = _import(sources, folder, work, database, settings, start, given, reporter)
+        folder.write_manifest(manifest)
+        analysing(reporter)
+        build_tables(folder)
+    return open_crawl(out)
 
 
 def _checked(columns: Mapping[str, str]) -> dict[str, str]:
@@ -86,13 +81,14 @@ def _checked(columns: Mapping[str, str]) -> dict[str, str]:
 def _import(
     files: Sequence[File],
     folder: CrawlFolder,
+    work: Path,
     database: duckdb.DuckDBPyConnection,
     settings: Settings,
     typed_start: str | None,
     given: Mapping[str, str],
     reporter: Reporter,
 ) -> Manifest:
-    rules, progress, scratch = UrlRules(), reporter.progress, folder.path / _SCRATCH
+    rules, progress = UrlRules(), reporter.progress
     try:
         start = rules.parse_typed(typed_start) if typed_start else None
     except ValueError as error:
@@ -100,7 +96,7 @@ def _import(
     tables = _sort_tables(files, given, database, reporter)
     progress.restart("Reading the files", "", 0)
     link_tables, page_tables = (
-        [Staged.of(table, find_columns(table.header, names, given), database, scratch) for table in tables[kind]]
+        [Staged.of(table, find_columns(table.header, names, given), database, work) for table in tables[kind]]
         for kind, names in (("links", headers.LINKS), ("pages", headers.PAGES))
     )
     links = LinkTables(link_tables, database) if link_tables else None
@@ -140,7 +136,7 @@ def _import(
     for message in _account(staged, site, manifest):
         reporter.tell(message)
     for data in tables["data"]:
-        manifest = store_data(data, folder, manifest, database, scratch, DataOptions(), reporter)
+        manifest = store_data(data, folder, manifest, database, work, DataOptions(), reporter)
     return manifest
 
 

@@ -1,13 +1,16 @@
 """The settings and credentials for more work on a stored crawl."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from crawler.errors import CrawlError
 from crawler.fetch.client import Client
+from crawler.fetch.robots import Robots
+from crawler.fetch.start import find_start
+from crawler.jobs.running import run
 from crawler.settings import Settings, validate
-from crawler.store.folder import Manifest
-from crawler.urls import host_of
+from crawler.store.folder import CrawlFolder, Manifest
+from crawler.urls import Address, UrlRules, host_of
 
 # These change how far or how fast a crawl goes, but not what it makes of a page.
 _ADJUSTABLE = (
@@ -27,7 +30,7 @@ def reopened_settings(manifest: Manifest, options: Mapping[str, Any]) -> Setting
     """The crawl's own settings, with those that the user gave now."""
     settings = validate({**manifest.settings, **options})
     for name, value in settings.stored().items():
-        if name not in _ADJUSTABLE and value != manifest.settings.get(name, value):
+        if name not in _ADJUSTABLE and value != manifest.settings[name]:
             cure = "Use linkatlas rezone for that." if name in ("zones", "fields") else "Start a new crawl for that."
             raise CrawlError(f"The setting '{name}' differs from the one that this crawl was made with. {cure}")
     if settings.max_depth is not None and manifest.settings["max_depth"] is None:
@@ -35,6 +38,26 @@ def reopened_settings(manifest: Manifest, options: Mapping[str, Any]) -> Setting
     if missing := [name for name in manifest.secrets if name not in settings.secrets_given()]:
         raise CrawlError(f"This crawl was made with {' and '.join(missing)}, which it does not store. Give them again.")
     return settings
+
+
+def require_same_site(
+    folder: CrawlFolder, manifest: Manifest, addresses: Sequence[Address], settings: Settings
+) -> None:
+    """If the crawl did not record the URL that was typed for it, the site is asked where this one leads."""
+    if not addresses or manifest.started_from(host := addresses[0].host):
+        return
+    if not (manifest.may_have_started_from(host) and manifest.covers(run(_start_host(addresses[0], settings)))):
+        raise CrawlError(
+            f"{folder.path} holds a crawl of {manifest.start_url}, not of {host}. "
+            "Name the right crawl with --out, or start a new one without --resume."
+        )
+
+
+async def _start_host(typed: Address, settings: Settings) -> str:
+    async with Client(settings) as client:
+        await client.trust(typed.identity)
+        rules = UrlRules(settings.hosts, settings.tracking_parameters)
+        return (await find_start(typed, rules, client, Robots(client, settings, lambda _: None))).address.host
 
 
 async def trust_hosts(client: Client, manifest: Manifest) -> None:

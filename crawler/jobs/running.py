@@ -83,9 +83,13 @@ def check_row(recorder: Recorder, rules: UrlRules, url_id: int, response: Respon
     return answer_row(recorder, url_id, response, response.redirect(rules)) | {"transfer_size": response.transfer_size}
 
 
-def analysed(folder: CrawlFolder, reporter: Reporter) -> StoredCrawl:
+def analysing(reporter: Reporter) -> None:
     reporter.progress.stage = "Analysing"
     # The analysis needs the memory that the job held.
     gc.collect()
     pa.default_memory_pool().release_unused()
-    return open_crawl(folder.path)
+
+
+def analysed(folder: CrawlFolder, reporter: Reporter) -> StoredCrawl:
+    analysing(reporter)
+    return open_crawl(folder.path, accept_older=False)

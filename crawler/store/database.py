@@ -17,7 +17,7 @@ _MAX_THREADS = 8
 _SQL_TYPES = {"integer": "BIGINT", "decimal": "DOUBLE", "boolean": "BOOLEAN", "time": "TIMESTAMP"}
 
 
-def connect(spill_folder: Path) -> duckdb.DuckDBPyConnection:
+def connect(spill_folder: Path | None) -> duckdb.DuckDBPyConnection:
     """An in-memory database that spills to disk past its memory limit and never downloads anything."""
     threads = min(os.cpu_count() or 1, _MAX_THREADS)
     memory = f"{max(threads, 2) * _DEFAULT_MEMORY_MB_PER_THREAD}MB"
@@ -25,7 +25,7 @@ def connect(spill_folder: Path) -> duckdb.DuckDBPyConnection:
         config={
             "threads": threads,
             "memory_limit": os.environ.get(_MEMORY_VARIABLE, memory),
-            "temp_directory": str(spill_folder),
+            "temp_directory": str(spill_folder or ""),
             "autoinstall_known_extensions": False,
             "autoload_known_extensions": False,
         }

@@ -241,6 +241,15 @@ TABLES = {
     "redirect_map": REDIRECT_MAP_COLUMNS,
 }
 """The fields of each stored table. The tallies are apart."""
+RECORDED_IN = {
+    "urls": ("visits", "checks"),
+    "pages": ("visits",),
+    "external": ("checks",),
+    "links": ("links",),
+    "resources": ("resources",),
+    "redirect_map": ("redirect_map",),
+}
+"""The tables of the journal that hold each one's recorded fields."""
 CORE_TABLES = ("urls", "pages", "links")
 """Nothing can stand in for these."""
 ID_COLUMNS = {"urls": ("landing_id",), "links": ("origin_id", "target_id"), "resources": ("origin_id", "url_id")}

@@ -2,26 +2,23 @@
 
 import json
 import os
-import re
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from datetime import UTC, datetime
+from itertools import count
 from pathlib import Path
 from typing import Any, Literal
 from uuid import uuid4
 
 from crawler.errors import CrawlError
-from crawler.urls import site_of
+from crawler.store import own_files
+from crawler.store.disk import FULL_DISK, flush_to_disk, is_scratch, rename
+from crawler.store.fields import TABLES
+from crawler.store.own_files import MANIFEST, SUMMARY, UNFINISHED
+from crawler.urls import may_start_at, site_of
 
 FORMAT_VERSION = 2
-MANIFEST = "crawl.json"
-SUMMARY = "summary.json"
-VIEWS = "bundled-views"
-"""The folder of the views that came with a crawl."""
-SEGMENTS = "segments.toml"
-_OWN_ENTRY = re.compile(r"journal-\d+|importing|(crawl|tables|segments)\.lock|crawl\.json\.tmp")
 
 Ending = Literal["complete", "incomplete", "max_pages", "max_depth", "interrupted", "failed"]
 
@@ -30,8 +27,18 @@ def now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
 
 
+class _StoredSettings(dict[str, Any]):
+    def __missing__(self, name: str) -> Any:
+        """A setting that the crawl predates has its default."""
+        from crawler.settings import Settings  # A query starts faster without pydantic.
+
+        return Settings().stored()[name]
+
+
 @dataclass(frozen=True)
 class Manifest:
+    """A new key needs a default, which is what it means in the crawls that predate it."""
+
     start_url: str
     hosts: list[str]
     settings: dict[str, Any]
@@ -55,8 +62,15 @@ class Manifest:
     """Their zones, beside ours."""
     data_fields: dict[str, dict[str, Any]] = field(default_factory=dict)
     """Each added field's kind, label and file, and its batch and place in the journal's `data`."""
+    typed_host: str | None = None
+    """That of the start URL before its redirects. None if that was not recorded."""
     journal: int = 1
-    format_version: int = FORMAT_VERSION
+    commits: int | None = field(default=None, compare=False)
+    """The journal has at least this many. None if that was not recorded."""
+    format_version: int = field(default=FORMAT_VERSION, compare=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "settings", _StoredSettings(self.settings))
 
     @property
     def users_fields(self) -> set[str]:
@@ -64,8 +78,16 @@ class Manifest:
         return {*self.settings["fields"], *self.data_fields}
 
     def covers(self, host: str) -> bool:
-        """Whether a crawl started at this host could have become this one."""
+        """Whether this is a crawl of that host's site."""
         return site_of(host) in map(site_of, self.hosts)
+
+    def started_from(self, host: str) -> bool:
+        """Whether a crawl started at this host became this one, or would have."""
+        return self.covers(host) or site_of(host) == site_of(self.typed_host or "")
+
+    def may_have_started_from(self, host: str) -> bool:
+        """Version 1 did not record that its start URL had redirected from another port."""
+        return self.typed_host is None and not self.is_list and any(may_start_at(host, own) for own in self.hosts[:1])
 
 
 @dataclass(frozen=True)
@@ -79,6 +101,10 @@ class Summary:
     fetched_pages: int
     build_seconds: float
 
+    def is_behind(self, manifest: Manifest, parts: list[Path]) -> bool:
+        """Whether the crawl has changed since. A journal that is shorter than it was is no change."""
+        return manifest != self.manifest or count_commits(parts) > self.commits
+
 
 class CrawlFolder:
     def __init__(self, path: Path) -> None:
@@ -90,63 +116,116 @@ class CrawlFolder:
 
     @property
     def is_vacant(self) -> bool:
-        """Absent, empty, or left by a crawl that was killed before it began."""
-        if not self.path.exists():
-            return True
-        return self.path.is_dir() and all(_OWN_ENTRY.fullmatch(entry.name) for entry in self.path.iterdir())
+        """Absent, empty, or left by a job that was killed before it had made a crawl."""
+        if not self.path.is_dir():
+            return not self.path.exists()
+        own = set(own_files.locks(self.path))
+        if not (self.path / UNFINISHED).exists():
+            return all(entry in own for entry in self.path.iterdir())
+        own |= {*self._leftovers(), self.path / UNFINISHED}
+        return all(
+            path in own or any(parent in own and is_scratch(parent) for parent in path.parents)
+            for path in self.path.rglob("*")
+            if path.is_symlink() or not path.is_dir()
+        )
 
-    def require_vacant(self) -> None:
+    def require_vacant(self, can_resume: bool = True) -> None:
         if self.holds_crawl:
-            raise CrawlError(f"{self.path} already holds a crawl. Choose another --out, or go on with --resume.")
+            more = ", or go on with --resume" if can_resume else ", a new or empty folder"
+            raise CrawlError(f"{self.path} already holds a crawl. Choose another --out{more}.")
         if not self.is_vacant:
             raise CrawlError(f"{self.path} is not empty. Give --out a new or empty folder.")
 
     def remove_leftovers(self) -> None:
-        """A job that was killed before its manifest was written leaves a journal of no use."""
-        shutil.rmtree(self.journal_path(1), ignore_errors=True)
+        """Begin a crawl in a vacant folder. Until there is a manifest, a mark says that what is here is of no use."""
+        if (self.path / UNFINISHED).exists():
+            own_files.remove(self._leftovers())
+        (self.path / UNFINISHED).touch()
 
     def clear(self, keep_folder: bool) -> None:
-        """A job that made nothing of use leaves nothing, so the same command can be run again."""
-        shutil.rmtree(self.path, ignore_errors=True)
-        if keep_folder:
-            self.path.mkdir(exist_ok=True)
+        """A job that began in a vacant folder and made nothing of use leaves nothing, so it can be run again."""
+        with suppress(OSError):
+            if self.holds_crawl:
+                rename(self.path / MANIFEST, self.path / UNFINISHED)
+            if (self.path / UNFINISHED).exists():
+                own_files.remove([*self._leftovers(), self.path / UNFINISHED])
+            own_files.remove([*own_files.locks(self.path), *([] if keep_folder else [self.path])])
 
     def read_manifest(self) -> Manifest:
+        return self.read_manifest_as_stored()[0]
+
+    def read_manifest_as_stored(self) -> tuple[Manifest, dict[str, Any]]:
+        """With the file's own values, which lack the keys that it predates."""
+        upgrade = "Upgrade linkatlas to open it."
         try:
             values = json.loads((self.path / MANIFEST).read_bytes())
             if (version := values["format_version"]) > FORMAT_VERSION:
                 raise CrawlError(
-                    f"{self.path} has format version {version}, and this linkatlas reads up to "
-                    f"{FORMAT_VERSION}. Upgrade linkatlas to open it."
+                    f"{self.path} has format version {version}, and this linkatlas reads up to {FORMAT_VERSION}. {upgrade}"
                 )
-            return Manifest(**values)
+            for key in values.keys() - {known.name for known in fields(Manifest)}:
+                raise CrawlError(
+                    f"{self.path / MANIFEST} has '{key[:100]}', which this linkatlas does not know. {upgrade}"
+                )
+            return Manifest(**values), values
         except (FileNotFoundError, NotADirectoryError):
             raise CrawlError(f"{self.path} is not a crawl: it has no {MANIFEST}.") from None
         except (ValueError, TypeError, KeyError) as error:
             raise CrawlError(f"{self.path / MANIFEST} is damaged ({error}). Restore it from a copy.") from None
 
     def write_manifest(self, manifest: Manifest) -> None:
-        draft = self.path / f"{MANIFEST}.tmp"
-        write_json(draft, replace(manifest, format_version=FORMAT_VERSION))
-        draft.replace(self.path / MANIFEST)
+        draft = self.path / f"{MANIFEST}.{uuid4().hex}.tmp"
+        try:
+            write_json(draft, asdict(self.as_of_now(manifest)))
+            rename(draft, self.path / MANIFEST)
+        finally:
+            draft.unlink(missing_ok=True)
+        (self.path / UNFINISHED).unlink(missing_ok=True)
+
+    def as_of_now(self, manifest: Manifest) -> Manifest:
+        """The manifest with our version, and with the length that its journal has reached."""
+        commits = count_commits(segments(self.journal_path(manifest.journal)))
+        return replace(manifest, format_version=FORMAT_VERSION, commits=max(commits, manifest.commits or 0))
+
+    def raise_version(self) -> None:
+        """Keep older versions from misreading what we are about to add."""
+        if self.holds_crawl and (manifest := self.read_manifest()).format_version < FORMAT_VERSION:
+            before = (self.path / MANIFEST).stat()
+            self.write_manifest(manifest)
+            # A workspace lists its crawls by this time.
+            with suppress(OSError):
+                os.utime(self.path / MANIFEST, ns=(before.st_atime_ns, before.st_mtime_ns))
 
     def journal_path(self, number: int) -> Path:
         return self.path / f"journal-{number:d}"
 
     def latest_tables(self) -> Path | None:
-        return max(self._numbered("tables"), key=_number, default=None)
+        return max(self._all_tables(), key=_number, default=None)
 
     def add_tables(self, draft: Path) -> None:
         """Make a finished draft the current tables, in one step. Readers never see a mix of two sets."""
-        latest = self.latest_tables()
-        current = draft.rename(self.path / f"tables-{_number(latest) + 1 if latest else 1}")
-        self.remove_others(current)
+        older = self._all_tables()
+        rename(draft, self.path / f"tables-{self._free_number('tables', max(map(_number, older), default=0))}")
+        for tables in older:
+            self._remove_unread(tables)
 
-    def remove_others(self, current: Path) -> None:
-        """Delete earlier tables or journals. Windows keeps files that are open: they go next time."""
-        for path in self._numbered(current.name.partition("-")[0]):
-            if path != current and not self._has_reader(path):
-                shutil.rmtree(path, ignore_errors=True)
+    @contextmanager
+    def next_journal(self, manifest: Manifest) -> Iterator[Manifest]:
+        """Gives the manifest with a new journal. Once the block has filled that, it replaces the crawl's own."""
+        old = self.journal_path(manifest.journal)
+        self._remove_unfinished_journals()
+        manifest = replace(manifest, journal=self._free_number("journal", manifest.journal))
+        new = self.journal_path(manifest.journal)
+        new.mkdir()
+        try:
+            (new / UNFINISHED).touch()
+            yield manifest
+            (old / UNFINISHED).touch()
+            # The manifest names the journal, so this one write switches the whole crawl.
+            with self.building_tables(wait=True):
+                self.write_manifest(manifest)
+        finally:
+            self._remove_unfinished_journals()
 
     @contextmanager
     def keeping(self, tables: Path) -> Iterator[None]:
@@ -157,21 +236,51 @@ class CrawlFolder:
                 yield
         finally:
             if not self._has_reader(tables) and tables != self.latest_tables():
-                shutil.rmtree(tables, ignore_errors=True)
+                self._remove_unread(tables)
 
     def delete(self) -> None:
         """Delete the crawl. Other files in its folder stay, and then so does the folder."""
         with self.exclusive():
-            for entry in self.path.iterdir():
-                if entry.is_dir() and re.fullmatch(rf"(journal|tables)-\d+|draft-tables|{VIEWS}", entry.name):
-                    shutil.rmtree(entry)
-            (self.path / SEGMENTS).unlink(missing_ok=True)
-            (self.path / MANIFEST).unlink()
-        for entry in self.path.iterdir():
-            if _OWN_ENTRY.fullmatch(entry.name) and entry.is_file():
-                entry.unlink()
+            own_files.remove([*self._own_data(), self.path / MANIFEST])
         with suppress(OSError):
-            self.path.rmdir()
+            own_files.remove([self.path / UNFINISHED, *own_files.locks(self.path), self.path])
+
+    def _own_data(self) -> list[Path]:
+        try:
+            manifest = self.read_manifest()
+        except CrawlError:
+            # Without tables of ours beside it, the file may be anybody's.
+            if not ((tables := self.latest_tables()) and (summary := read_summary(tables))):
+                raise
+            manifest = summary.manifest
+        journals = [self.journal_path(manifest.journal), *self._unfinished_journals()]
+        return self._files_of(journals, manifest.is_from_bundle)
+
+    def _leftovers(self) -> list[Path]:
+        return self._files_of(own_files.named(self.path, r"journal-\d+"), is_from_bundle=True)
+
+    def _files_of(self, journals: list[Path], is_from_bundle: bool) -> list[Path]:
+        return [
+            *own_files.drafts(self.path),
+            *(own_files.of_bundle(self.path) if is_from_bundle else ()),
+            *(path for journal in journals for path in own_files.of_journal(journal)),
+            *(path for tables in self._all_tables() for path in own_files.of_tables(tables)),
+        ]
+
+    def _unfinished_journals(self) -> list[Path]:
+        return [path for path in own_files.named(self.path, r"journal-\d+") if (path / UNFINISHED).exists()]
+
+    def _remove_unfinished_journals(self) -> None:
+        current = self.journal_path(self.read_manifest().journal)
+        with self.building_tables(wait=True), suppress(OSError):
+            for journal in self._unfinished_journals():
+                own_files.remove([journal / UNFINISHED] if journal == current else own_files.of_journal(journal))
+
+    def _remove_unread(self, tables: Path) -> None:
+        """Windows keeps files that are open: they go next time."""
+        with suppress(OSError):
+            if not self._has_reader(tables):
+                own_files.remove(own_files.of_tables(tables))
 
     def _has_reader(self, tables: Path) -> bool:
         """Also clears away the locks of readers that are gone."""
@@ -179,14 +288,15 @@ class CrawlFolder:
             with self._lock(path.stem, timeout=0) as is_free:
                 if not is_free:
                     return True
-            path.unlink(missing_ok=True)
+            with suppress(OSError):
+                path.unlink()
         return False
 
     @contextmanager
     def exclusive(self) -> Iterator[None]:
         """Be the only process that changes this crawl."""
         # A short wait, since readers take the lock for an instant to see whether the crawl runs.
-        with self._lock("crawl", timeout=1) as held:
+        with self._lock("crawl", timeout=1, must_write=True) as held:
             if not held:
                 raise CrawlError(f"Another linkatlas is working on {self.path}. Wait for it, or stop it first.")
             yield
@@ -196,32 +306,43 @@ class CrawlFolder:
             return not held
 
     @contextmanager
-    def building_tables(self, wait: bool) -> Iterator[bool]:
+    def building_tables(self, wait: bool, must_write: bool = False) -> Iterator[bool]:
         """Held while the journal is read whole, and while its files are merged or deleted."""
-        with self._lock("tables", timeout=-1 if wait else 0) as held:
+        with self._lock("tables", -1 if wait else 0, must_write) as held:
             yield held
 
     @contextmanager
-    def _lock(self, name: str, timeout: float) -> Iterator[bool]:
+    def _lock(self, name: str, timeout: float, must_write: bool = False) -> Iterator[bool]:
         from filelock import FileLock, Timeout  # A query of a finished crawl starts faster without it.
 
-        # Nothing changes in a folder that can't be written, such as an installed sample's.
-        if not os.access(self.path, os.W_OK):
-            yield True
-            return
         lock = FileLock(self.path / f"{name}.lock")
         try:
             lock.acquire(timeout)
         except Timeout:
             yield False
             return
+        except OSError as error:
+            # Only trying tells whether a folder can be written. A reader needs no lock on one that can't.
+            if must_write:
+                raise cannot_write(self.path, error) from None
         try:
             yield True
         finally:
             lock.release()
 
-    def _numbered(self, kind: str) -> list[Path]:
-        return [path for path in self.path.iterdir() if re.fullmatch(rf"{kind}-\d+", path.name)]
+    def _all_tables(self) -> list[Path]:
+        """A user's folder may have a name like theirs."""
+        folders = own_files.named(self.path, r"tables-\d+")
+        return [path for path in folders if os.path.lexists(path / own_files.SMALLEST_TALLY) or read_summary(path)]
+
+    def _free_number(self, kind: str, after: int) -> int:
+        return next(number for number in count(after + 1) if not os.path.lexists(self.path / f"{kind}-{number}"))
+
+
+def cannot_write(path: Path, error: OSError) -> CrawlError:
+    if error.errno in FULL_DISK:
+        return CrawlError(f"Can't write in {path}: the disk is full. Make room, and try again.")
+    return CrawlError(f"Can't write in {path} ({error.strerror or error}). Copy it to a folder that you can write.")
 
 
 def _number(path: Path) -> int:
@@ -232,26 +353,23 @@ def read_summary(tables: Path) -> Summary | None:
     """None if these tables are gone or damaged."""
     try:
         values = json.loads((tables / SUMMARY).read_bytes())
-        return Summary(**values | {"manifest": Manifest(**values["manifest"])})
-    except (FileNotFoundError, ValueError, TypeError, KeyError):
+        rows = dict.fromkeys(TABLES, 0) | values["rows"]
+        return Summary(**values | {"manifest": Manifest(**values["manifest"]), "rows": rows})
+    except (OSError, ValueError, TypeError, KeyError):
         return None
 
 
-def write_json(path: Path, value: Manifest | Summary) -> None:
-    path.write_text(json.dumps(asdict(value), indent=2) + "\n", encoding="utf-8")
+def write_json(path: Path, values: dict[str, Any]) -> None:
+    path.write_text(json.dumps(values, indent=2) + "\n", encoding="utf-8")
     flush_to_disk(path)
-
-
-def flush_to_disk(path: Path) -> None:
-    """So that a power cut can't leave a renamed file without its content."""
-    with path.open("rb+") as file:
-        os.fsync(file.fileno())
 
 
 def segments(journal: Path) -> list[Path]:
     """A journal's segments in order. Each is named for the first and last commit that it holds."""
-    names = [path.name for path in journal.iterdir()] if journal.is_dir() else []
-    spans = [tuple(map(int, name.split("-"))) for name in names if re.fullmatch(r"\d+-\d+", name)]
+    try:
+        spans = [tuple(map(int, path.name.split("-"))) for path in own_files.named(journal, own_files.PART_NAME)]
+    except (FileNotFoundError, NotADirectoryError):
+        return []
     kept, covered = [], 0
     # A merged segment hides the ones that it was made from.
     for first, last in sorted(spans, key=lambda span: (span[0], -span[1])):

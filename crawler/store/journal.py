@@ -1,7 +1,10 @@
 """The journal: everything a crawl has learned, in Parquet segments that appear whole or not at all."""
 
+import json
 import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +13,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from crawler.errors import CrawlError
-from crawler.store.folder import CrawlFolder, Manifest, count_commits, flush_to_disk, segment_name, segments
+from crawler.store import own_files
+from crawler.store.disk import flush_to_disk, rename, scratch
+from crawler.store.folder import CrawlFolder, Manifest, count_commits, read_summary, segment_name, segments
 from crawler.store.footer import column_names
+from crawler.store.journal_parts import CONTENTS_KEY, Part, faults, read_part
 from crawler.store.schemas import coded_columns, journal_schemas, text_columns
 
 _SMALL_SEGMENT_BYTES = 1_000_000
@@ -22,23 +28,46 @@ class Journal:
     """The segments that existed when it was opened, and any that it then adds."""
 
     def __init__(self, folder: CrawlFolder, manifest: Manifest) -> None:
-        self._folder = folder
+        self._folder, self._manifest = folder, manifest
         self.path = folder.journal_path(manifest.journal)
         self.schemas = journal_schemas(manifest.settings["fields"])
         self.segments = segments(self.path)
         self.commits = count_commits(self.segments)
+        # Only parts that it has written itself are merged, so that each part still shows which columns it predates.
         self._small: list[Path] = []
+        self._has_committed = False
+
+    @cached_property
+    def parts(self) -> list[Part]:
+        return [read_part(segment, self.schemas) for segment in self.segments]
+
+    def fault(self, with_html: bool = True) -> str | None:
+        """What the journal has lost, if anything."""
+        path = self._folder.latest_tables()
+        tables = (path, summary) if path and (summary := read_summary(path)) else None
+        return next(faults(self, self._manifest, tables, with_html), None)
 
     def require_commits(self) -> None:
-        if not self.commits:
-            raise CrawlError(f"{self.path} is missing or empty. Without it the crawl can be read, but not changed.")
+        """Refuse a journal that is not all there. Whatever was added to it would be built on what is left."""
+        if fault := self.fault():
+            raise CrawlError(
+                f"{self.path} {fault}, so the crawl can be read, but not changed or bundled. "
+                "Restore the journal from a whole copy, or start a new crawl."
+            )
+
+    def count(self, table: str) -> int:
+        return sum(part.rows.get(table, 0) for part in self.parts)
+
+    def columns(self, table: str) -> set[tuple[str, ...]]:
+        """Those of each of its files, and none for a part that predates it."""
+        return {part.columns.get(table, ()) for part in self.parts if table in part.columns or part.predates(table)}
 
     def files(self, table: str) -> list[Path]:
         return [path for segment in self.segments if (path := segment / f"{table}.parquet").exists()]
 
     def read(self, table: str, columns: list[str] | None = None) -> pa.Table:
         empty = self.schemas[table].empty_table()
-        parts = [self._read_filled(path, columns) for path in self.files(table)]
+        parts = [self.read_filled(path, columns) for path in self.files(table)]
         return pa.concat_tables(parts) if parts else empty.select(columns or empty.column_names)
 
     def chunks(
@@ -48,7 +77,7 @@ class Journal:
         parts: list[pa.Table] = []
         size = 0
         for path in self.files(table):
-            parts.append(self._read_filled(path, columns, coded or []))
+            parts.append(self.read_filled(path, columns, coded or []))
             size += len(parts[-1])
             if size >= rows:
                 yield pa.concat_tables(parts)
@@ -76,6 +105,11 @@ class Journal:
             yield chunk.drop_columns("sequence").unify_dictionaries()
 
     def commit(self, tables: Mapping[str, pa.Table]) -> None:
+        if not any(map(len, tables.values())):
+            return
+        if not self._has_committed:
+            self._folder.raise_version()
+            self._has_committed = True
         number = self.commits + 1
         segment = self.write_segment(segment_name(number, number), tables)
         self.commits = number
@@ -85,31 +119,41 @@ class Journal:
         if len(self._small) >= _MERGE_COUNT:
             self._merge_small()
 
-    def write_segment(self, name: str, tables: Mapping[str, pa.Table], copies: Iterable[Path] = ()) -> Path:
-        draft = self.path / "draft"
-        shutil.rmtree(draft, ignore_errors=True)
-        draft.mkdir(parents=True)
-        for table, rows in tables.items():
-            if len(rows):
-                path = draft / f"{table}.parquet"
-                # Pages of one template compress best side by side, so HTML gets large data pages.
-                page_size = 8 << 20 if table == "html" else None
-                pq.write_table(
-                    rows,
-                    path,
-                    compression="zstd",
-                    use_dictionary=table != "html" and text_columns(self.schemas[table]),  # type: ignore[arg-type]
-                    write_statistics=False,
-                    data_page_size=page_size,
-                    store_schema=table == "html",
-                )
-        for path in copies:
-            shutil.copy(path, draft)
-        for path in draft.iterdir():
-            flush_to_disk(path)
-        return draft.rename(self.path / name)
+    def write_segment(self, name: str, tables: Mapping[str, pa.Table], copies: Sequence[Path] = ()) -> Path:
+        """`copies` are the files of a part that this one rewrites. `tables` take the place of some."""
+        contents = {table: len(tables.get(table, ())) for table in self.schemas}
+        if copies:
+            # A part that is rewritten has the same rows as before, and predates the same tables.
+            old = read_part(copies[0].parent, self.schemas)
+            contents = {table: old.rows.get(table, 0) for table in self.schemas if not old.predates(table)}
+        with scratch(self.path / "draft") as work:
+            (draft := work / name).mkdir()
+            for table, rows in tables.items():
+                if len(rows):
+                    self._write_file(draft / f"{table}.parquet", rows, contents)
+            for path in copies:
+                if path.stem not in tables:
+                    shutil.copyfile(path, draft / path.name)
+            for path in draft.iterdir():
+                flush_to_disk(path)
+            return rename(draft, self.path / name)
 
-    def _read_filled(self, path: Path, columns: list[str] | None, coded: Sequence[str] = ()) -> pa.Table:
+    def _write_file(self, path: Path, rows: pa.Table, contents: dict[str, int]) -> None:
+        is_html = path.stem == "html"
+        with pq.ParquetWriter(
+            path,
+            rows.schema.remove_metadata(),
+            compression="zstd",
+            use_dictionary=not is_html and text_columns(self.schemas[path.stem]),  # type: ignore[arg-type]
+            write_statistics=False,
+            # Pages of one template compress best side by side, so HTML gets large data pages.
+            data_page_size=8 << 20 if is_html else None,
+            store_schema=is_html,
+        ) as writer:
+            writer.write_table(rows)
+            writer.add_key_value_metadata({CONTENTS_KEY: json.dumps(contents)})
+
+    def read_filled(self, path: Path, columns: list[str] | None, coded: Sequence[str] = ()) -> pa.Table:
         """A column that the file predates is NULL."""
         schema, rows = self.schemas[path.stem], read_file(path, columns, coded)
         for name in (columns := columns or schema.names):
@@ -131,8 +175,8 @@ class Journal:
                     tables[table] = pa.concat_tables(map(read_file, paths))
             merged = self.write_segment(segment_name(self.commits - len(small) + 1, self.commits), tables)
             self.segments[-len(small) :] = [merged]
-            for segment in small:
-                shutil.rmtree(segment, ignore_errors=True)
+            with suppress(OSError):
+                own_files.remove(path for segment in small for path in own_files.of_part(segment))
 
 
 def whole_pages(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
@@ -153,5 +197,8 @@ def read_file(path: Path, columns: list[str] | None = None, coded: Sequence[str]
         coded = coded and [name for name in column_names(path) or () if name in coded]
         with pq.ParquetFile(path, read_dictionary=list(coded)) as file:
             return file.read(columns)
-    except pa.ArrowInvalid:
+    except (pa.ArrowInvalid, OSError) as error:
+        # Arrow reports some damage as an OSError, but gives it no number.
+        if getattr(error, "errno", None):
+            raise
         raise CrawlError(f"{path} is damaged. Restore it from a copy, or crawl again.") from None

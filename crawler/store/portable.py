@@ -34,7 +34,7 @@ def portable_copy(path: Path) -> Iterator[tuple[str, list[Path]]]:
         manifest = folder.read_manifest()
         journal = Journal(folder, manifest)
         journal.require_commits()
-        text = json.dumps(asdict(_without_private_parts(manifest)), indent=2)
+        text = json.dumps(asdict(_without_private_parts(folder.as_of_now(manifest))), indent=2)
         yield text, [file for table in _TABLES for file in journal.files(table)]
 
 
@@ -51,13 +51,15 @@ def adopt(path: Path) -> None:
     manifest = _without_private_parts(
         replace(manifest, settings=validate(manifest.settings).stored(), is_from_bundle=True)
     )
-    folder.write_manifest(manifest)
     journal = Journal(folder, manifest)
     for file in (file for table in _TABLES for file in journal.files(table)):
         metadata = pq.read_metadata(file)
         size = sum(metadata.row_group(number).total_byte_size for number in range(metadata.num_row_groups))
         if metadata.num_rows > _MAX_FILE_ROWS or size > _MAX_FILE_BYTES:
             raise CrawlError(f"A file of its journal has over {_MAX_FILE_ROWS:,} rows or 2 GB.")
+    if fault := journal.fault(with_html=False):
+        raise CrawlError(f"It is damaged: its journal {fault}. Ask for it again.")
+    folder.write_manifest(manifest)
     build_tables(folder)
 
 

@@ -11,7 +11,7 @@ from crawler.store.database import identifier, quoted
 from crawler.store.fields import PAGE_COLUMNS
 from crawler.store.folder import Manifest
 from crawler.urls import UrlRules, host_of, root_of
-from explorer.analysis.columns import COMPARED
+from explorer.analysis.columns import COMPARED, COMPARED_ON_LINKS
 
 if TYPE_CHECKING:
     from crawler.analyse.what_if import Step
@@ -43,6 +43,13 @@ class Baseline:
                 yield f"{crawl.path.name} covers part of its site, so the pages that it lacks are unknown."
         if differing := _differing(before.manifest, after.manifest):
             yield f"The crawls differ in {' and '.join(differing)}, so the pages that one of them lacks are unknown."
+        compared = (
+            {("links", name) for name in COMPARED_ON_LINKS}
+            if is_about_links
+            else {("pages", name) for name in COMPARED}
+        )
+        if names := sorted(name for _, name in compared & {*before.missing, *after.missing}):
+            yield f"One of the crawls is older than {', '.join(names)}, so that is not compared."
         if is_about_links and not _has_same_zones(before.manifest, after.manifest):
             yield "The crawls have different zone rules, so no link counts as moved. Re-zone one with the other's rules."
 
@@ -107,11 +114,11 @@ def build_link_changes(session: "Session", step: "Step") -> None:
     session.derive("page_changes", step)
     before, after = _baseline(session).crawl, session.crawl
     manifests = (before.manifest, after.manifest)
-    if "inlinks" in _unmeasured(before, after):
+    if any("inlinks" in manifest.unmeasured for manifest in manifests):
         raise CrawlError("One of the two is an import with no links, so only their pages can be compared.")
     step("Finding the pages whose links differ", 0)
     script = _script("link_origins.sql").format(
-        zone="position" if _has_same_zones(*manifests) else "''",
+        zone="position" if _has_same_zones(*manifests) and "position" not in _predated(before, after) else "''",
         **{name: "NULL" if name in _unmeasured(before, after) else name for name in ("anchor", "follow")},
         with_scripts="render" not in _differing(*manifests),
         batch_links=_BATCH_LINKS,
@@ -135,8 +142,13 @@ def _baseline(session: "Session") -> Baseline:
     return session.lens.baseline
 
 
+def _predated(*crawls: StoredCrawl) -> set[str]:
+    return {name for crawl in crawls for table, name in crawl.missing if table in ("pages", "links")}
+
+
 def _unmeasured(*crawls: StoredCrawl) -> set[str]:
-    return {name for crawl in crawls for name in crawl.manifest.unmeasured}
+    """The fields that can't be compared, since an import does not give them or a crawl predates them."""
+    return _predated(*crawls).union(*(crawl.manifest.unmeasured for crawl in crawls))
 
 
 def _difference(name: str, before: StoredCrawl, after: StoredCrawl) -> str:

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from crawler.errors import CrawlError
-from crawler.store.folder import SEGMENTS, CrawlFolder, Manifest
-from crawler.urls import host_of
+from crawler.store.folder import CrawlFolder, Manifest
+from crawler.store.own_files import SEGMENTS
+from crawler.urls import host_of, site_of
 from crawler.user_files import parse_toml, read_text
 from explorer.analysis.segments import Segment, Segments, checked
 from explorer.catalogue import datasets
@@ -31,8 +32,13 @@ class SegmentFile:
 
     def __init__(self, workspace: Workspace, crawl: Path) -> None:
         self.manifest = CrawlFolder(crawl).read_manifest()
-        site = slug(host_of(self.manifest.start_url).removeprefix("www."), "site", keep=".")
-        self.path = crawl / SEGMENTS if (crawl / SEGMENTS).exists() else workspace.segments / f"{site}.toml"
+        host = host_of(self.manifest.start_url)
+        # Version 1 kept a default port in the name.
+        first, shared = (
+            workspace.segments / f"{slug(site, 'site', keep='.')}.toml"
+            for site in (host.removeprefix("www."), site_of(host))
+        )
+        self.path = next((path for path in (crawl / SEGMENTS, first) if path.exists()), shared)
 
     def read(self) -> Segments:
         try:

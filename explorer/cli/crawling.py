@@ -135,11 +135,9 @@ def check(name: str, config: Path | None, workspace: Path | None, **flags: Any) 
 @options.zone_rules
 @options.custom_fields
 def rezone(name: str, config: Path | None, workspace: Path | None, **flags: Any) -> None:
-    """Apply new zone rules and custom fields to a crawl, without fetching anything."""
+    """Apply new zone rules and custom fields to a crawl, and fill the fields that it predates, from its stored HTML."""
     from crawler.jobs.rezone import rezone as rezone_crawl
 
-    if not (config or any(flags.values())):
-        raise CrawlError("Give the new rules with --config, --zone or --field.")
     path, settings = Workspace(workspace).find_own(name), given_settings(flags, config)
     with live_progress() as reporter:
         result = rezone_crawl(path, settings, reporter, keep_others=config is None)

@@ -51,7 +51,8 @@ def run() -> None:
     signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     try:
-        app(prog_name="linkatlas")
+        # On Windows, Click would treat $, % and * in a password or a pattern as a shell does.
+        app(prog_name="linkatlas", windows_expand_args=False)
     except (CrawlError, OqlError) as error:
         say(str(error))
         sys.exit(1)

@@ -68,6 +68,8 @@ def query(
             print_result(session, dataset, text, Output(output_format, output, count))
             return
         tree, plan = session.prepare(dataset, text)
+        for notice in filter(None, (session.crawl.outdated_notice(), *session.predated(plan)) if sql else ()):
+            say(notice)
         answer = (
             session.sql(plan, only_count=count) if sql
             else write_json(tree, session.catalogue, dataset) if oncrawl

@@ -42,7 +42,7 @@ def app(context: click.Context) -> None:
 def list_views(name: str | None, output_format: Format | None, workspace: Path | None) -> None:
     """List your views and the built-in ones."""
     from explorer.library import Library
-    from explorer.views.offered import count_rows, offered_views, unmeasured_notice
+    from explorer.views.offered import count_rows, offered_views, predated_notices, unmeasured_notice
 
     crawl = Workspace(workspace).find(name) if name else None
     views = offered_views(Workspace(workspace), crawl, say)
@@ -53,10 +53,10 @@ def list_views(name: str | None, output_format: Format | None, workspace: Path |
     }
 
     def counts(session: "Session") -> list[int | None]:
-        if notice := session.crawl.partial_notice():
+        for notice in session.notices():
             say(notice)
         for stored in views:
-            if notice := unmeasured_notice(session, stored):
+            for notice in filter(None, (unmeasured_notice(session, stored), *predated_notices(session, stored.view))):
                 say(f"{stored.view.name}. {notice}")
         return [
             count_rows(session, stored.view, say if stored.kind != "search" else lambda _: None) for stored in views

@@ -4,7 +4,7 @@ import re
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,23 +14,25 @@ import duckdb
 from cachetools import LRUCache
 
 from crawler.errors import CrawlError
-from crawler.reader import StoredCrawl
+from crawler.reader import StoredCrawl, can_be_rebuilt
 from crawler.store.database import confine, connect
 from crawler.store.folder import CrawlFolder
 from crawler.store.table_sql import rows_of
 from explorer.analysis.comparison import build_link_changes, build_page_changes
 from explorer.analysis.lens import Lens
+from explorer.analysis.segments import checked
 from explorer.analysis.what_if import build_what_if
 from explorer.catalogue import STORED_TABLES, datasets, url_dataset
 from explorer.query.cancellation import QueryCancelledError, current_cancellation
 from explorer.query.patterns import first_line, regex_problem
 from explorer.query.pieces import Reader, arrow_batches
+from explorer.query.used_fields import stored_columns, used_fields
 from oql import ast
 from oql.catalogue import Catalogue, Field
 from oql.check import check
 from oql.errors import OqlError, either
 from oql.expressions import Statement
-from oql.plan import Plan, Predicate, RelatedCount
+from oql.plan import Plan, Predicate, RelatedCount, compared_fields
 from oql.reading import read_and_check
 from oql.sql import count_by, count_rows, select_rows, standalone
 from oql.windows import Window, leading_values, narrowed
@@ -70,8 +72,11 @@ class Session:
             prefix + table: (source, table) for prefix, source in self._sources.items() for table in STORED_TABLES
         }
         self._lock, self._opening, self._deriving = threading.Lock(), threading.Lock(), threading.RLock()
-        self._spill = TemporaryDirectory(prefix="linkatlas-", ignore_cleanup_errors=True)
-        self._database = connect(Path(self._spill.name))
+        self._spill: TemporaryDirectory[str] | None = None
+        # On a full disk, the queries that fit in memory still run.
+        with suppress(OSError):
+            self._spill = TemporaryDirectory(prefix="linkatlas-", ignore_cleanup_errors=True)
+        self._database = connect(Path(self._spill.name) if self._spill else None)
         with self.cursor() as cursor:
             cursor.execute(
                 "SET GLOBAL parquet_metadata_cache = true;"
@@ -86,10 +91,35 @@ class Session:
         # A redirect map is checked by a list crawl, whose link metrics its rows do not use.
         partial = [] if dataset == "redirect_map" else [self.crawl.partial_notice()]
         own = baseline.notices(self.crawl, is_about_links=dataset == "link_changes") if baseline else partial
-        return [notice for notice in (*own, self.lacking(plan) if plan else None) if notice]
+        outdated = [source.outdated_notice() for source in self._sources.values()]
+        about_rows = [self._unmeasured(plan), *self.predated(plan)] if plan else []
+        return [notice for notice in (*outdated, *own, *about_rows) if notice]
 
     def lacking(self, plan: Plan) -> str | None:
-        """Says so if the query tests what the crawl does not have."""
+        """Says so if the query tests what the crawl has in no row."""
+        tested = self._columns(plan, compared_fields(plan.row_predicate))
+        absent = [key for key in tested if (lack := self.crawl.missing.get(key)) and not lack.is_partial]
+        return self._unmeasured(plan) or " ".join(self.crawl.missing_notices(absent)) or None
+
+    def predated(self, plan: Plan) -> list[str]:
+        """Says so if the query uses a field that is newer than a crawl."""
+        if not any(source.missing for source in self._sources.values()):
+            return []
+        used = self._columns(plan, used_fields(plan))
+        notices = list(self.crawl.missing_notices(used))
+        if before := self._sources.get("before_"):
+            earlier = [(table.removeprefix("before_"), name) for table, name in used if table.startswith("before_")]
+            notices += [f"{before.path.name}: {notice}" for notice in before.missing_notices(earlier)]
+        return notices
+
+    def _columns(self, plan: Plan, fields: Iterable[Field]) -> list[tuple[str, str]]:
+        columns = list(stored_columns(plan.dataset.name, fields))
+        if ("segments", "segment") in columns:
+            for _, rule in checked(self.lens.segments.rules, self.crawl.manifest):
+                columns += stored_columns("pages", compared_fields(rule))
+        return columns
+
+    def _unmeasured(self, plan: Plan) -> str | None:
         if plan.dataset.name == "redirect_map":
             return None if self.crawl.summary.rows["redirect_map"] else "This crawl is not the check of a redirect map."
         manifest = self.crawl.manifest
@@ -235,10 +265,15 @@ class Session:
             if any(CrawlFolder(source.path).latest_tables() != source.tables for source in self._sources.values()):
                 kind = TablesReplacedError if may_retry else CrawlError
                 raise kind("The crawl changed while it was being read. Try again.") from None
-            raise CrawlError(
-                f"Can't read {self.crawl.tables} ({first_line(error)}). "
-                "If it is damaged, delete that folder: it is rebuilt from the crawl's journal."
-            ) from None
+            if "No space left on device" in str(error):
+                raise CrawlError("The query needs room on the disk, which is full. Make room, or narrow it.") from None
+            source = next((each for each in self._sources.values() if str(each.tables) in str(error)), self.crawl)
+            cure = (
+                "delete that folder: it is rebuilt from the crawl's journal"
+                if can_be_rebuilt(source.path)
+                else "restore it from a copy. Keep the folder, since it can't be rebuilt here"
+            )
+            raise CrawlError(f"Can't read {source.tables} ({first_line(error)}). If it is damaged, {cure}.") from None
 
 
 def _build_segments(session: Session, _step: "Step") -> None:

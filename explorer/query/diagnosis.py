@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from crawler.store.fields import FetchStatus
+from crawler.urls import site_of
 from explorer.display import plural
 from explorer.query.core import Session
 from oql.errors import quoted
@@ -29,6 +30,8 @@ def why_so_few_pages(session: Session) -> list[str]:
 
 
 def rendering_result(session: Session) -> str | None:
+    if "scripts_changed_links" in session.crawl.manifest.users_fields:
+        return None
     rendered = _count(session, "pages", "rendered")
     if not rendered or _count(session, "pages", "rendered and scripts_changed_links is missing"):
         return None
@@ -43,7 +46,7 @@ def _other_hosts(session: Session, is_small: bool) -> Iterator[str]:
     name = manifest.hosts[0].removeprefix("www.").partition(":")[0]
     query = f"url_host contains {quoted(name)} select url_host, count() as urls group by url_host order by urls desc limit 5"
     for host, urls in _rows(session, "external", query):
-        is_twin = host.removeprefix("www.") == manifest.hosts[0].removeprefix("www.")
+        is_twin = site_of(host) == site_of(manifest.hosts[0])
         is_related = is_small and f".{host.partition(':')[0]}".endswith(f".{name}")
         if is_related or (is_twin and urls >= session.crawl.summary.fetched_pages / 2):
             yield (

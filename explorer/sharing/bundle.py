@@ -9,7 +9,10 @@ from typing import BinaryIO
 from zipfile import ZipFile, ZipInfo
 
 from crawler.errors import CrawlError, is_ctrl_c
-from crawler.store.folder import MANIFEST, SEGMENTS, VIEWS, CrawlFolder
+from crawler.store.disk import FULL_DISK
+from crawler.store.folder import FORMAT_VERSION
+from crawler.store.new_crawl import new_crawl
+from crawler.store.own_files import MANIFEST, SEGMENTS, VIEWS
 from crawler.store.portable import JOURNAL_FILE, adopt, portable_copy
 from explorer.analysis.segment_file import read_segments, to_toml
 from explorer.analysis.segments import Segments
@@ -18,7 +21,6 @@ from explorer.views.file import MAX_BYTES, SUFFIX, View
 from explorer.views.store import ViewStore
 from explorer.workspace import Workspace
 
-FORMAT_VERSION = 2
 _HEADER = "bundle.json"
 _VIEW_FILE = re.compile(rf"{VIEWS}/[a-z0-9][a-z0-9-]{{0,99}}{re.escape(SUFFIX)}")
 _MAX_MANIFEST_BYTES = 100_000_000
@@ -55,7 +57,7 @@ def open_bundle(file: Path, workspace: Workspace, out: Path | None = None, sourc
             raise CrawlError(f"Can't open {source}. {error}") from None
         # Whatever a damaged file makes zip, Arrow, NumPy or DuckDB say, the cure is the same.
         except Exception as error:
-            if is_ctrl_c(error) or (isinstance(error, OSError) and error.filename):
+            if is_ctrl_c(error) or (isinstance(error, OSError) and (error.filename or error.errno in FULL_DISK)):
                 raise
             cause = str(error).partition("\n")[0][:200]
             raise CrawlError(f"{source} is damaged, or is not a bundle ({cause}). Ask for it again.") from None
@@ -88,27 +90,15 @@ def _checked_entries(archive: ZipFile, packed_size: int) -> list[ZipInfo]:
 
 
 def _unpack(archive: ZipFile, entries: list[ZipInfo], folder: Path) -> None:
-    existed = folder.exists()
-    if existed and (not folder.is_dir() or any(folder.iterdir())):
-        raise CrawlError(f"{folder} is not empty. Give --out a new or empty folder.")
-    draft = folder / "unpacking"
-    draft.mkdir(parents=True)
-    try:
-        if sum(entry.file_size for entry in entries) > shutil.disk_usage(draft).free:
+    with new_crawl(folder) as draft:
+        if sum(entry.file_size for entry in entries) > shutil.disk_usage(draft.path).free:
             raise CrawlError("The disk has too little room for it.")
-        archive.extractall(draft, entries)
-        manifest = CrawlFolder(draft).read_manifest()
-        if (draft / SEGMENTS).exists():
-            read_segments(draft / SEGMENTS, manifest, SEGMENTS)
+        archive.extractall(draft.path, entries)
+        manifest = draft.read_manifest()
+        if (draft.path / SEGMENTS).exists():
+            read_segments(draft.path / SEGMENTS, manifest, SEGMENTS)
         damage: list[str] = []
-        ViewStore(draft / VIEWS).read(damage.append)
+        ViewStore(draft.path / VIEWS).read(damage.append)
         if damage:
             raise CrawlError(damage[0])
-        adopt(draft)
-        # The manifest is what makes the folder a crawl, so it comes last.
-        for entry in sorted(draft.iterdir(), key=lambda entry: entry.name == MANIFEST):
-            entry.rename(folder / entry.name)
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
-        if not (existed or CrawlFolder(folder).holds_crawl):
-            shutil.rmtree(folder)
+        adopt(draft.path)

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from crawler.errors import CrawlError, did_you_mean
-from crawler.store.folder import VIEWS, CrawlFolder
+from crawler.store.folder import CrawlFolder
+from crawler.store.own_files import VIEWS
 from explorer.catalogue import STORED_TABLES
 from explorer.display import count_text
 from explorer.files import slug
@@ -73,6 +74,14 @@ def count_rows(session: Session, view: View, on_error: Callable[[str], object] =
         on_error(str(error))
         return None
     return session.count(plan) if view.dataset in STORED_TABLES else None
+
+
+def predated_notices(session: Session, view: View) -> list[str]:
+    """A view that does not fit the crawl has none."""
+    try:
+        return session.predated(prepare_view(session, view))
+    except CrawlError:
+        return []
 
 
 def unmeasured_notice(session: Session, stored: StoredView) -> str | None:

@@ -174,6 +174,9 @@ def test_damaged_files_are_named(copy):
     (copy / "tables-1" / "links.parquet").write_bytes(b"damaged")
     with pytest.raises(CrawlError, match=r"Can't read .*tables-1.*delete that folder"):
         Result(copy).values("links", "select href")
+    next(copy.glob("journal-1/*/visits.parquet")).unlink()
+    with pytest.raises(CrawlError, match=r"Can't read .*tables-1.*Keep the folder"):
+        Result(copy).values("links", "select href")
     (copy / "crawl.json").write_text("{")
     with pytest.raises(CrawlError, match=r"crawl\.json is damaged"):
         open_crawl(copy)

@@ -1,0 +1,72 @@
+"""Which files in a crawl's folder are ours. Nothing else is ever deleted, whatever its folder is called.
+
+Each list has a folder after its files, and the files that show it to be ours after the others.
+"""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from crawler.store.disk import is_scratch, remove_scratch
+from crawler.store.fields import LINK_TALLIES, TABLES
+
+MANIFEST = "crawl.json"
+SUMMARY = "summary.json"
+MISSING = "missing.json"
+VIEWS = "bundled-views"
+"""The folder of the views that came with a crawl."""
+SEGMENTS = "segments.toml"
+UNFINISHED = ".linkatlas-unfinished"
+"""Marks a crawl's folder, or a journal, that no manifest vouches for yet or any more."""
+PART_NAME = r"[0-9]{6,}-[0-9]{6,}"
+SMALLEST_TALLY = f"{next(iter(LINK_TALLIES))}.parquet"
+
+
+def of_tables(tables: Path) -> list[Path]:
+    names = (*(f"{table}.parquet" for table in (*TABLES, *reversed(LINK_TALLIES))), MISSING, SUMMARY)
+    return [] if tables.is_symlink() else [*(tables / name for name in names), tables]
+
+
+def of_part(part: Path) -> list[Path]:
+    from crawler.store.schemas import journal_schemas  # A query starts faster without Arrow.
+
+    return [] if part.is_symlink() else [*(part / f"{table}.parquet" for table in journal_schemas({})), part]
+
+
+def of_journal(journal: Path) -> list[Path]:
+    if journal.is_symlink() or not journal.is_dir():
+        return []
+    parts = (path for part in named(journal, PART_NAME) if part.is_dir() for path in of_part(part))
+    return [*parts, *filter(is_scratch, journal.iterdir()), journal / UNFINISHED, journal]
+
+
+def of_bundle(folder: Path) -> list[Path]:
+    views = folder / VIEWS
+    own_views = [*named(views, r"\d+-[a-z0-9-]+\.toml"), views] if views.is_dir() and not views.is_symlink() else []
+    return [*own_views, folder / SEGMENTS]
+
+
+def drafts(folder: Path) -> list[Path]:
+    return [*named(folder, rf"{re.escape(MANIFEST)}\.[0-9a-f]{{32}}\.tmp"), *filter(is_scratch, folder.iterdir())]
+
+
+def locks(folder: Path) -> list[Path]:
+    paths = named(folder, r"(crawl|tables|segments|tables-\d+\.reader-[0-9a-f]{32})\.lock")
+    return [path for path in paths if path.is_file() and not path.stat().st_size]
+
+
+def named(folder: Path, pattern: str) -> list[Path]:
+    return [path for path in folder.iterdir() if re.fullmatch(pattern, path.name)]
+
+
+def remove(paths: Iterable[Path]) -> None:
+    """A folder stays if anything else is in it. Windows keeps a file that is open, and then the rest stays too."""
+    for path in paths:
+        if is_scratch(path):
+            remove_scratch(path)
+        elif path.is_dir():
+            with suppress(OSError):
+                path.rmdir()
+        else:
+            path.unlink(missing_ok=True)

@@ -1,0 +1,30 @@
+"""Finds the stored fields that a query reads, so that it can say which of them a crawl lacks."""
+
+from collections.abc import Iterable, Iterator
+
+from oql.catalogue import Field
+from oql.plan import Aggregate, Plan, RelatedCount, compared_fields
+
+_READS = {"what_if": ("pages",), "link_changes": ("links", "before_links")}
+
+
+def used_fields(plan: Plan) -> list[Field]:
+    if plan.grouping:
+        others = [field for _, field in (*plan.grouping.keys, *plan.grouping.aggregates)]
+        # Grouped by `target`, a query can show every `target.F` too.
+        others += [field for _, field in plan.columns if field.relation]
+    else:
+        others = [*(field for _, field in plan.columns), *(field for field, _ in plan.order)]
+    return [*compared_fields(plan.row_predicate), *others]
+
+
+def stored_columns(dataset: str, fields: Iterable[Field]) -> Iterator[tuple[str, str]]:
+    """The table and the column of each. The tables of a comparison's earlier crawl start with `before_`."""
+    for field in fields:
+        if isinstance(field, RelatedCount):
+            yield from stored_columns(field.counter.dataset, compared_fields(field.predicate))
+        elif isinstance(field, Aggregate):
+            yield from stored_columns(dataset, [field.argument] if field.argument else [])
+        else:
+            for table in (field.relation.table,) if field.relation else _READS.get(dataset, (dataset,)):
+                yield table, field.column.rpartition(".")[2]
