@@ -62,7 +62,7 @@ def _causes_in_pages(session: Session) -> Iterator[str]:
             f"The site keeps its routes after a #, as in {href[:100]}. To search engines, and so to linkatlas, they "
             "are all one page. The cure is the site's: a URL for each route, as its router's history mode gives."
         )
-    frames = "element in (frame, iframe) and url.url_host = {} select url limit 3"
+    frames = 'element in ("frame", "iframe") and url.url_host = {} select url limit 3'
     if urls := [url for (url,) in _rows(session, "resources", frames.format(quoted(session.crawl.manifest.hosts[0])))]:
         yield (
             "The site shows its content in frames, whose links do not count as those of the frameset. "
