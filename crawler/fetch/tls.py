@@ -23,7 +23,7 @@ T = TypeVar("T")
 _CIPHERS = "@SECLEVEL=2:ECDHE+AESGCM:ECDHE+CHACHA20:ECDHE+AES:kRSA+AESGCM:kRSA+AES:!AESCCM"
 # Python names this option only from 3.12 on.
 _LEGACY_SERVER_CONNECT = 0x4
-_MAX_ISSUER_FILES = 4
+MAX_ISSUER_FILES = 4
 
 
 class TlsFault(StrEnum):
@@ -103,7 +103,7 @@ class Tls:
         """Contexts with more and more of the missing intermediates, and last the system's own."""
         found: list[Intermediate] = []
         asked: dict[str, Response] = {}
-        for _ in range(_MAX_ISSUER_FILES):
+        for _ in range(MAX_ISSUER_FILES):
             urls = missing_issuer_urls([*sent, *(intermediate.details for intermediate in found)])
             if (url := next((url for url in urls if url not in asked), None)) is None:
                 break

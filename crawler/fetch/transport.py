@@ -23,6 +23,7 @@ from crawler.fetch.response import Response, clean_text
 from crawler.fetch.unpacking import ACCEPTED, encodings_in, is_still_packed, unpack
 from crawler.settings import Settings
 from crawler.store.fields import FetchStatus
+from crawler.urls import UrlRules
 
 Read = Literal["html", "all", "patiently", "nothing"]
 """Which bodies to read. `patiently` is `all`, with more time for as long as the body keeps arriving."""
@@ -141,7 +142,13 @@ class Transport:
                 return Response(hop, FetchStatus.NOT_REACHED, "")
             return await self.send(hop, "GET", CIMultiDict(), None, "all", _MAX_CERTIFICATE_BYTES)
 
-        return await follow(url, fetch)
+        address = UrlRules(tracking=()).try_resolve(url, url)
+        try:
+            # An authority that hangs must not use up the request's time, and so pass for a site that does.
+            async with asyncio.timeout(self._timeout / (tls.MAX_ISSUER_FILES + 1)):
+                return await follow(address.request if address else "", fetch)
+        except TimeoutError as error:
+            return Response(url, *_classify(error, None))
 
 
 def _set_body(response: Response, sent: bytes, limit: int, must_be_text: bool) -> None:

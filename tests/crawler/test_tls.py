@@ -106,6 +106,13 @@ def test_a_fetched_certificate_is_not_trusted_for_itself(serve, issuer_name):
     assert set(site.paths()) == {"/issuer"}
 
 
+@pytest.mark.parametrize("issuer_url", [ISSUER_URL, "ldap://ca.example/issuer", "not a URL"])
+def test_an_issuer_that_hangs_or_cannot_be_asked_leaves_the_cause_as_it_is(serve, issuer_url):
+    with serve(Certificate("example.com", MIDDLE, issuer_url)) as site:
+        site.routes[ISSUER_URL] = lambda request: request.rfile.read() and None
+        assert send(URL, site.options | {"timeout": 3}).status == TlsFault.UNKNOWN_ISSUER
+
+
 def test_a_completed_chain_must_still_be_for_the_host(serve):
     with serve(LEAF, MIDDLE.der) as site:
         assert send("https://other.example/", site.options).status == TlsFault.WRONG_HOST
