@@ -18,6 +18,7 @@
       #callback;
       #states = new Map();
       #timer = null;
+      #isLookingSoon = false;
 
       constructor(callback, options) {
         super(callback, options);
@@ -25,8 +26,13 @@
       }
       observe(target) {
         if (!(target instanceof Element)) return super.observe(target);
-        if (!this.#states.has(target)) this.#states.set(target, null);
-        this.#timer ??= setTimeout(() => this.#look(), FRAME_MS);
+        if (this.#states.has(target)) return;
+        this.#states.set(target, null);
+        // A new target is reported in the next frame. An endless scroll takes one such step for each batch.
+        if (this.#isLookingSoon) return;
+        this.#isLookingSoon = true;
+        clearTimeout(this.#timer);
+        this.#timer = setTimeout(() => this.#look(), FRAME_MS);
       }
       unobserve(target) {
         this.#states.delete(target);
@@ -35,9 +41,10 @@
         this.#states.clear();
       }
       #look() {
+        this.#isLookingSoon = false;
         const entries = [];
         for (const [target, before] of this.#states) {
-          const [state, entry] = measure(target, target.getBoundingClientRect());
+          const [state, entry] = measure(target, target.getBoundingClientRect(), this);
           if (state !== before) entries.push({ target, time: now(), ...entry });
           this.#states.set(target, state);
         }
@@ -46,11 +53,31 @@
       }
     };
 
-  // Search engines render in a very tall window, so that they see what loads lazily. Endless scrolling ends here.
-  const IN_VIEW_PX = 10000;
-  window.IntersectionObserver = onTimer(IntersectionObserver, (target, box) => {
-    const inView = target.getClientRects().length > 0 && box.top < IN_VIEW_PX;
-    const rootBounds = new DOMRect(0, 0, innerWidth, IN_VIEW_PX);
+  // A block that fills the window is eleven times too high in ours, and would push all that follows out of view.
+  // The window's height is odd, so a share of it can be told from a height that was given in pixels.
+  let measuredHeight = null;
+  let fillers = [];
+  function heightOfFillersAbove(top) {
+    if (measuredHeight !== document.documentElement.scrollHeight) {
+      measuredHeight = document.documentElement.scrollHeight;
+      fillers = [...document.querySelectorAll("body *")]
+        .map((element) => element.getBoundingClientRect())
+        .filter(({ height }) => {
+          const percent = (100 * height) / innerHeight;
+          return (percent >= 30 && Math.abs(percent - Math.round(percent)) < 0.001) || (percent > 98 && percent < 102 && height % 50);
+        });
+    }
+    let [sum, end] = [0, 0];
+    for (const box of fillers) if (box.top >= end && box.bottom <= top) [sum, end] = [sum + 0.9 * box.height, box.bottom];
+    return sum;
+  }
+
+  window.IntersectionObserver = onTimer(IntersectionObserver, (target, box, observer) => {
+    const margin = observer.rootMargin.split(" ")[2];
+    const end = innerHeight + Math.max(parseFloat(margin) * (margin.endsWith("%") ? innerHeight / 100 : 1), 0);
+    const isShown = target.getClientRects().length > 0;
+    const inView = isShown && (box.top < end || box.top - heightOfFillersAbove(box.top) < end);
+    const rootBounds = new DOMRect(0, 0, innerWidth, end);
     const intersectionRect = inView ? box : new DOMRect();
     return [inView, { isIntersecting: inView, intersectionRatio: +inView, boundingClientRect: box, intersectionRect, rootBounds }];
   });

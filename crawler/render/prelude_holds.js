@@ -6,6 +6,7 @@
   // For each piece of work, the real milliseconds that it may still take.
   const allowances = new Map();
   let nextHold = null;
+  let needsFrame = false;
 
   function holdClockUntil(done, allowance) {
     const forget = () => allowances.delete(done);
@@ -26,7 +27,7 @@
       else allowances.delete(work);
     }
     const again = () => setTimeout(hold, 1);
-    fetch(`/.linkatlas-hold?${length}`).then(again, again);
+    fetch(`/.linkatlas-hold?${length}${needsFrame ? "&frame" : ""}`).then(again, again);
   }
 
   const firstOf = (target, ...events) =>
@@ -63,14 +64,44 @@
     },
   });
 
-  // An animation's end is announced only in a real frame. Most of those that wait for one start early.
+  // Drawing is most of a browser's work, so frames are drawn only for what can't go on without one.
+  function drawFrame() {
+    if (needsFrame) return;
+    needsFrame = true;
+    holdClockUntil(new Promise(nextRealFrame).then(() => (needsFrame = false)), 200);
+  }
+
+  // An animation's end is announced only in a frame. Most of those that wait for one start early.
   function finishAnimations() {
     const running = document
       .getAnimations()
       .filter((animation) => animation.playState === "running" && animation.playbackRate > 0)
       .filter((animation) => animation.effect?.getComputedTiming().endTime < 5000);
     running.forEach((animation) => animation.finish());
-    if (running.length) holdClockUntil(new Promise(nextRealFrame), 200);
+    if (running.length) drawFrame();
   }
   for (const delay of [100, 500, 1200, 2500, 4000]) setTimeout(finishAnimations, delay);
+
+  // Only in a frame does the browser see that a lazy image or iframe is in view, or that its fonts are done.
+  const seenLazy = new WeakSet();
+  let isWaitingForFonts = false;
+  function loadLazily() {
+    const fresh = [...document.querySelectorAll("[loading=lazy i]")].filter((element) => !seenLazy.has(element));
+    fresh.forEach((element) => seenLazy.add(element));
+    if (fresh.length || isWaitingForFonts) drawFrame();
+    isWaitingForFonts = false;
+    setTimeout(loadLazily, fresh.length ? 50 : 250);
+  }
+  setTimeout(loadLazily, 100);
+  const fontsReady = Object.getOwnPropertyDescriptor(Object.getPrototypeOf(document.fonts), "ready");
+  Object.defineProperty(document.fonts, "ready", {
+    get() {
+      isWaitingForFonts = true;
+      return fontsReady.get.call(this);
+    },
+  });
+  holdDuring(Document.prototype, "startViewTransition", (transition) => {
+    drawFrame();
+    return transition.updateCallbackDone;
+  }, 200);
 })();

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 from contextlib import suppress
 from importlib.resources import files
 from typing import Any, NamedTuple, Self
@@ -12,15 +13,19 @@ from crawler.extract.document import Dom
 from crawler.fetch.response import Response, clean_text
 from crawler.render.failures import Lack
 from crawler.render.needless import ANALYTICS
-from crawler.render.traffic import HOLD, PageTraffic
+from crawler.render.traffic import PageTraffic
 from crawler.settings import Settings
 from crawler.store.fields import FetchStatus
 from crawler.urls import root_of
 
-_HOLDS, _PRELUDE, _SNAPSHOT = (
+*_PRELUDES, _SNAPSHOT = (
     files(__package__).joinpath(f"{name}.js").read_text(encoding="utf-8")
-    for name in ("prelude_holds", "prelude", "snapshot")
+    for name in ("prelude_holds", "prelude", "prelude_prefetch", "snapshot")
 )
+# Search engines render in a very tall window, so that they see what loads lazily. prelude.js needs it odd.
+_WINDOW_HEIGHT = 10_007
+# The request by which prelude_holds.js stops the clock, for some milliseconds or until a frame is drawn.
+_HOLD = re.compile(r"/\.linkatlas-hold\?(\d{1,4})(&frame)?$")
 _TICK = 0.1
 _GRACE_SECONDS = 2.0
 _SNAPSHOT_SECONDS = 10.0
@@ -63,13 +68,13 @@ class Tab:
         # Each tab has its own context, so that pages in flight share no cookies or storage.
         context = await browser.new_context(
             user_agent=settings.user_agent,
-            viewport={"width": 1366, "height": 900},
+            viewport={"width": 1366, "height": _WINDOW_HEIGHT},
             service_workers="block",
             accept_downloads=False,
             # A request that the tab's handler misses must go nowhere, on a remote browser too.
             proxy={"server": "http://no-network.invalid"},
         )
-        await context.add_init_script(_HOLDS + _PRELUDE)
+        await context.add_init_script("".join(_PRELUDES))
         page = await context.new_page()
         cdp = await context.new_cdp_session(page)
         frame = (await cdp.send("Page.getFrameTree"))["frameTree"]["frame"]["id"]
@@ -169,7 +174,7 @@ class Tab:
             (url, "audio" if initiator == "audio" else self._kinds.get(url, "other"))
             for url, initiator in snapshot["loaded"]
             if self._kinds.get(url, "other")
-            and not (url in traffic.prefetched or ANALYTICS.match(url) or HOLD.search(url))
+            and not (url in traffic.prefetched or ANALYTICS.match(url) or _HOLD.search(url))
         )
         return Dom(clean_text(snapshot["html"]), snapshot["url"], sorted(loaded), traffic.navigated_to)
 
@@ -184,7 +189,12 @@ class Tab:
         is_resource = event["request"]["method"] == "GET" and kind != "Ping"
         self._kinds[event["request"]["url"]] = _KINDS.get(kind, "other") if is_resource else ""
         is_navigation = kind == "Document" and event["frameId"] == self._frame
-        reply = await self._traffic.answer(event, is_navigation) if self._traffic else None
+        reply = None
+        if hold := _HOLD.search(event["request"]["url"]):
+            if not (hold[2] and await self._draw_frame()):
+                await asyncio.sleep(int(hold[1]) / 1000)
+        elif self._traffic:
+            reply = await self._traffic.answer(event, is_navigation)
         request = {"requestId": event["requestId"]}
         # The page may have dropped the request since, and the browser refuses some headers.
         with suppress(Error):
@@ -193,6 +203,14 @@ class Tab:
                 return
         with suppress(Error):
             await self._cdp.send("Fetch.failRequest", request | {"errorReason": "Aborted"})
+
+    async def _draw_frame(self) -> bool:
+        """Only the headless shell draws when it is told to. Other browsers do so by themselves, given time."""
+        try:
+            await self._cdp.send("HeadlessExperimental.beginFrame", {"noDisplayUpdates": True})
+        except Error:
+            return False
+        return True
 
     def _on_answered(self, handler: asyncio.Task[None]) -> None:
         self._handlers.discard(handler)

@@ -1,7 +1,6 @@
 """Decides what each request of one page gets."""
 
 import asyncio
-import re
 from collections import Counter
 from dataclasses import replace
 from typing import Any
@@ -16,8 +15,6 @@ from crawler.render.silences import is_idle_poll
 from crawler.store.fields import FetchStatus
 from crawler.urls import UrlRules
 
-# The request by which prelude_holds.js stops the clock, with its length in milliseconds.
-HOLD = re.compile(r"/\.linkatlas-hold\?(\d{1,4})$")
 _MAX_REQUESTS = 1000
 _MAX_SAME_REQUESTS = 10
 _MAX_RELOADS = 2
@@ -51,7 +48,7 @@ class PageTraffic:
         self._answered: dict[str, Response] = {}
         self._awaited: list[Load] = []
         self._has_timeouts = False
-        self._cut_off: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        self.is_cut_off = False
         self.navigated_to: str | None = None
         self.response = page
         """The answer that the page was last loaded from."""
@@ -68,14 +65,9 @@ class PageTraffic:
     def roots_with_credentials(self) -> tuple[str, ...]:
         return self._gateway.roots_with_credentials
 
-    @property
-    def is_cut_off(self) -> bool:
-        return self._cut_off.done()
-
     def cut_off(self) -> None:
         """Fail the page's open and future requests."""
-        if not self._cut_off.done():
-            self._cut_off.set_result(None)
+        self.is_cut_off = True
         for load in self._awaited:
             load.answer.cancel()
 
@@ -102,9 +94,6 @@ class PageTraffic:
                 return None
         elif self._navigations == 0:
             # The tab's previous page is still asking.
-            return None
-        if hold := HOLD.search(url):
-            await asyncio.wait((self._cut_off,), timeout=int(hold[1]) / 1000)
             return None
         if request.kind == "Prefetch" or is_speculative(request.headers):
             log.debug("%s is not sent, since %s only prefetches it.", url, self._page.url)
