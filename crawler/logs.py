@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from urllib.parse import quote, unquote
 
@@ -16,10 +16,10 @@ _SECRET_IN_URL = re.compile(
 
 
 @contextmanager
-def hiding_credentials(headers: Mapping[str, str], others: Iterable[str]) -> Iterator[None]:
+def hiding_credentials(headers: Iterable[str], others: Iterable[str]) -> Iterator[None]:
     """No header or body is ever logged, but a site can repeat a credential in a URL."""
     # A header holds its secret after a word, as in `Bearer TOKEN`, or after each cookie's name.
-    parts = (part for value in headers.values() for part in (value, *re.findall(r"[ =]([^ ;]+)", value)))
+    parts = (part for value in headers for part in (value, *re.findall(r"[ =]([^ ;]+)", value)))
     spellings = {
         spelling
         for secret in (*parts, *others)

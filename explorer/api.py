@@ -19,6 +19,7 @@ from explorer.files import Format, destination
 from explorer.library import Against, Library
 from explorer.query.cancellation import Cancellation, QueryCancelledError
 from explorer.query.core import Session
+from explorer.query.diagnosis import why_so_few_pages
 from explorer.workspace import Workspace
 from oql import ast
 from oql.catalogue import Field
@@ -216,6 +217,8 @@ def crawl(
         if not (out or resume):
             options = Workspace(workspace).with_site_zones(start, options, reporter.tell)
         OwnProcess("crawl", folder, reporter, start=start, options=options, resume=resume).wait()
+        for cause in Library(Workspace(workspace)).use(folder, why_so_few_pages):
+            reporter.tell(cause)
     return Crawl(folder, Workspace(workspace))
 
 

@@ -65,6 +65,7 @@ SELECT
         -- An import can say so itself.
         WHEN visits.indexable IS NOT NULL THEN visits.indexable
         WHEN robots_txt_denied THEN false
+        WHEN visits.fetch_status = 'truncated' AND visits.status_code = 200 AND NOT parsed_html THEN NULL
         WHEN fetched THEN visits.status_code = 200 AND redirect_id IS NULL AND meta_robots_index AND is_canonical
     END AS indexable
 FROM visits JOIN url_fields ON visits.id = journal_id;

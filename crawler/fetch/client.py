@@ -6,8 +6,6 @@ from base64 import b64encode
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
 from typing import Self
 
 from multidict import CIMultiDict
@@ -15,7 +13,7 @@ from multidict import CIMultiDict
 from crawler.fetch.gate import HostGate
 from crawler.fetch.overload import OVERLOADED, Overload
 from crawler.fetch.redirects import parse_cookies
-from crawler.fetch.response import Response
+from crawler.fetch.response import Response, seconds_until
 from crawler.fetch.sign_out import is_sign_out_url
 from crawler.fetch.transport import Read, Transport
 from crawler.logs import hiding_credentials, log
@@ -63,7 +61,8 @@ class Client:
 
     async def __aenter__(self) -> Self:
         secrets = (*self._settings.cookies.values(), (self._settings.basic_auth or "").partition(":")[2])
-        self._while_open.enter_context(hiding_credentials(self._credentials, secrets))
+        headers = (*self._settings.headers.values(), *self._credentials.values())
+        self._while_open.enter_context(hiding_credentials(headers, secrets))
         return self
 
     async def __aexit__(self, *_: object) -> None:
@@ -173,6 +172,8 @@ class Client:
             log.info("%s answered %d, so all requests to it wait %g s and then go more slowly.", host, code, wait)
             gate.back_off(wait)
             overload.ban_if_due(wait)
+        elif code == 503 and code in overload.codes_of_single_urls:
+            gate.recover(fully=True)
         if overload.is_banned:
             gate.send_all_away()
 
@@ -221,13 +222,8 @@ def _retry_after(response: Response) -> float | None:
     value = response.header("Retry-After")
     if value is None:
         return None
-    try:
-        seconds = (
-            int(value) if value.isdecimal() else (parsedate_to_datetime(value) - datetime.now(UTC)).total_seconds()
-        )
-    except (TypeError, ValueError):
-        return None
-    return min(max(seconds, 0), LONGEST_WAIT)
+    seconds = float(value) if value.isdecimal() else seconds_until(value)
+    return None if seconds is None else min(max(seconds, 0), LONGEST_WAIT)
 
 
 def _credential_headers(settings: Settings) -> CIMultiDict[str]:

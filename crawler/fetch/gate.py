@@ -66,8 +66,8 @@ class HostGate:
             self._penalty = min(max(2 * self._penalty, 2 * self._interval, _FIRST_PENALTY), _SLOWEST_INTERVAL)
         self._closed_until = max(self._closed_until, now + seconds)
 
-    def recover(self) -> None:
-        self._penalty = min(self._penalty * 0.9, _PENALTY_AFTER_OUTAGE) if self._penalty > 0.001 else 0.0
+    def recover(self, fully: bool = False) -> None:
+        self._penalty = 0.0 if fully or self._penalty < 0.001 else min(self._penalty * 0.9, _PENALTY_AFTER_OUTAGE)
 
     def _admit(self, catch_up: float = 0.0) -> None:
         while self._free_slots and (queue := self._urgent or self._ordinary):

@@ -39,8 +39,10 @@ async def fetch_page(fetch: Fetch, rules: UrlRules, url: str, set_cookies: Seque
         if target == response.url and _cookie_header(set_cookies) == sent:
             break
         response = await fetch(target, headers=_cookie_header(set_cookies))
-    # The page's scripts need those cookies too.
-    response.headers.extend(("Set-Cookie", header) for header in set_cookies)
+    if set_cookies:
+        # The page's scripts need those cookies too. Its own come last, and so win.
+        own = response.headers.popall("Set-Cookie", [])
+        response.headers.extend(("Set-Cookie", header) for header in (*set_cookies, *own))
     return response
 
 

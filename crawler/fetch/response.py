@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
 from functools import lru_cache
 
 from multidict import CIMultiDict
@@ -94,6 +95,14 @@ class Response:
 @lru_cache(maxsize=64)
 def _media_type(content_type: str) -> str | None:
     return clean_text(content_type).partition(";")[0].partition(",")[0].strip().lower() or None
+
+
+def seconds_until(http_date: str) -> float | None:
+    """None if it is no date."""
+    try:
+        return (parsedate_to_datetime(http_date) - datetime.now(UTC)).total_seconds()
+    except (TypeError, ValueError):
+        return None
 
 
 def clean_text(text: str) -> str:

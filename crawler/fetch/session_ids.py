@@ -60,9 +60,10 @@ class SessionIds:
             return
         others = dict(_candidates(again))
         for name, value in values.items():
+            is_told = any(self._is_session.values())
             self._is_session[name] = others.get(name) != value
             log.info("The value of %s %s a session id.", name, "is" if self._is_session[name] else "is not")
-            if self._is_session[name]:
+            if self._is_session[name] and not is_told:
                 self._tell(
                     f"The site writes a session id ({name.strip('/(=')}) into its URLs for visitors with no cookie, "
                     "so search engines see new URLs on every visit. linkatlas takes it out."

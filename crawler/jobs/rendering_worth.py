@@ -32,7 +32,7 @@ class RenderingWorth:
             self._is_decided = True
             waiting = max(self._pages * self._gate.interval, self._load_seconds / self._concurrency)
             factor = (monotonic() - self._started) / max(waiting, self._pages * _SECONDS_TO_READ)
-            gain = f"be about {factor:.1f} times as fast" if factor >= _WORTH_SAYING else "be no faster at this --rate"
+            gain = f"be about {factor:.1f} times as fast" if factor >= _WORTH_SAYING else "be no faster at this rate"
             self._tell(
                 f"Scripts changed no link on the first {_PAGES} rendered pages. If the rest are like them, "
                 f"--render never would find the same links, and {gain}."

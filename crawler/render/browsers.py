@@ -36,8 +36,8 @@ _FLAGS = [
     "--disable-gpu",
     # A tab keeps its frame from page to page, which saves a fifth of the time.
     "--enable-features=RenderDocument:level/crashed-frame",
-    # A page's code runs too briefly to repay the optimising compilers, and its garbage dies with the page.
-    "--js-flags=--no-turbofan --no-maglev --no-flush-bytecode --min-semi-space-size=16 --max-semi-space-size=32",
+    # Most of a page's code runs too briefly to repay the optimising compilers, and its garbage dies with the page.
+    "--js-flags=--no-turbofan --invocation-count-for-maglev=10000 --no-flush-bytecode --min-semi-space-size=16",
     # The headless shell then draws only the frames that a tab asks for. It can't on macOS.
     *(() if sys.platform == "darwin" else ("--enable-begin-frame-control", "--run-all-compositor-stages-before-draw")),
 ]

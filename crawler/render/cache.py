@@ -6,7 +6,7 @@ from enum import Enum, auto
 
 from cachetools import LRUCache
 
-from crawler.fetch.response import Response
+from crawler.fetch.response import Response, seconds_until
 from crawler.render.requests import Answer, Request, make_reply
 from crawler.urls import root_of
 
@@ -93,6 +93,8 @@ def _reuse(request: Request, response: Response) -> _Reuse:
         return _Reuse.NEVER
     if _LIFETIME.search(control):
         return _Reuse.ALWAYS
+    if "max-age" not in control and (expires := response.header("Expires")) is not None:
+        return _Reuse.ALWAYS if (seconds_until(expires) or 0) > 0 else _Reuse.NEVER
     if response.status_code not in _CACHEABLE_CODES:
         return _Reuse.NEVER
     # Hosts of static sites let a file be kept for no time at all, but it is the same file for everyone.

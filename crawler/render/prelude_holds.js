@@ -100,8 +100,8 @@
       return fontsReady.get.call(this);
     },
   });
-  holdDuring(Document.prototype, "startViewTransition", (transition) => {
-    drawFrame();
-    return transition.updateCallbackDone;
-  }, 200);
+
+  // A view transition changes the page only after several frames, unless it is skipped.
+  const skipped = (transition) => (transition.skipTransition(), transition.updateCallbackDone);
+  holdDuring(Document.prototype, "startViewTransition", skipped, 200);
 })();

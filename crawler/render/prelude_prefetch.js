@@ -13,6 +13,15 @@
     },
   });
 
+  // Docusaurus searches all of the site's routes for each link that it prefetches.
+  Object.defineProperty(window, "docusaurus", {
+    configurable: true,
+    set(router) {
+      const value = router?.prefetch ? { ...router, prefetch: () => false } : router;
+      Object.defineProperty(window, "docusaurus", { value, configurable: true, writable: true, enumerable: true });
+    },
+  });
+
   // Some routers mark nothing. They watch for a link to come into view, and then ask for the data of its page.
   const ROUTE_DATA = /^(?:\/page-data)?(.*?)(?:\/(?:_payload|page-data|__data|q-data)\.json|\.data)$/;
   const withoutSlash = (path) => path.replace(/\/$/, "");

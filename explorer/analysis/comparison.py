@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from importlib.resources import files
 from typing import TYPE_CHECKING
 
+from crawler.completeness import gaps_of
 from crawler.errors import CrawlError
 from crawler.reader import StoredCrawl
 from crawler.store.database import identifier, quoted
@@ -41,6 +42,7 @@ class Baseline:
         for crawl in (before, after):
             if crawl.partial_notice():
                 yield f"{crawl.path.name} covers part of its site, so the pages that it lacks are unknown."
+                yield from gaps_of(crawl.summary)
         if differing := _differing(before.manifest, after.manifest):
             yield f"The crawls differ in {' and '.join(differing)}, so the pages that one of them lacks are unknown."
         compared = (

@@ -12,6 +12,7 @@ from explorer.hosting.place import ROWS, Place
 from explorer.query.core import Session
 from explorer.ui.component import keep_at
 from explorer.ui.html import Action, Node, h
+from explorer.ui.settings_form import in_form_words
 from explorer.ui.visit import Visit
 from oql.plan import Plan
 
@@ -84,7 +85,7 @@ def show_crawl_facts(visit: Visit) -> None:
 
 
 def notices(session: Session, plan: Plan | None = None, *more: str | None) -> list[Node]:
-    texts = [text for text in (*session.notices(plan), *more) if text]
+    texts = [in_form_words(text) for text in (*session.notices(plan), *more) if text]
     # Any action reads the crawl anew.
     refresh = (
         h("button.link", "Show newer rows", action=Action("refresh", lambda: None))

@@ -23,13 +23,21 @@ _SWITCHES = {
     "keep_html": "Keep the HTML, for re-zoning",
     "ignore_robots": "Ignore robots.txt",
 }
+_TIMEOUTS = {"timeout": "Seconds for a request", "render_timeout": "Seconds for a page"}
+_BLOCK = "Never request URLs that match"
 _FLAGS = {
     "--basic-auth": "Login, under Access",
     "--user-agent": "User agent",
     "--cookie": "Cookies, under Access",
     "--ignore-robots": f"“{_SWITCHES['ignore_robots']}”, under Scope,",
+    "lower --rate": "lower rate",
     "--rate": "the requests a second",
-    "--resume": "Resume, on the Crawls screen",
+    "--resume": "Resume (on the Crawls screen)",
+    "--block": f"“{_BLOCK}”",
+    "--timeout": "time for a request",
+    "--render-timeout": "time for a page",
+    "--tabs": "tabs",
+    "--host": f"“{_LISTS['hosts'][0]}” set to",
     "--list": "a list of URLs, on the Crawls screen",
     "--render never": "“Never” for rendering",
     "--browser or ": "",
@@ -62,6 +70,17 @@ def ask_limits(values: Options, may_limit_depth: bool = True) -> Options:
             "Requests a second", 0.0, value=float(values["rate"]), step=1.0, format="%g", help="0 lifts the cap."
         ),
     }
+
+
+def ask_cures(values: Options) -> Options:
+    """The settings that the notice of an incomplete crawl may ask for."""
+    columns = zip(st.columns(2), _TIMEOUTS.items(), strict=True)
+    cures: Options = {
+        name: column.number_input(label, 0.1, 3600.0, float(values[name]), 10.0, "%g")
+        for column, (name, label) in columns
+    }
+    blocked = st.text_area(_BLOCK, "\n".join(values.get("block", ())), placeholder=_LISTS["exclude"][1], height=68)
+    return cures | {"block": lines(blocked)}
 
 
 def ask_settings() -> Callable[[], Options]:

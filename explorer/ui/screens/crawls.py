@@ -14,7 +14,7 @@ from explorer.hosting.place import Place
 from explorer.ui.dialog import close_dialog, open_dialog
 from explorer.ui.html import Action, Node, explained, h
 from explorer.ui.importing import data_form, import_form
-from explorer.ui.settings_form import ask_credentials, ask_limits, ask_settings
+from explorer.ui.settings_form import ask_credentials, ask_cures, ask_limits, ask_settings
 from explorer.ui.sharing import bundle_form
 from explorer.ui.upload import upload_button
 from explorer.ui.visit import Visit
@@ -69,8 +69,8 @@ def _row(visit: Visit, name: str, path: Path) -> Node:
         action = Action(f"{label}-{name}", partial(open_dialog, title, form))
         return h("button.link", label, action=action, aria_label=f"{label} {name}")
 
-    can_resume = facts.state in ("interrupted", "failed", "max_pages", "max_depth")
-    can_repeat = facts.state == "complete" and not CrawlFolder(path).read_manifest().is_list
+    can_resume = facts.state in ("incomplete", "interrupted", "failed", "max_pages", "max_depth")
+    can_repeat = facts.state in ("complete", "incomplete") and not CrawlFolder(path).read_manifest().is_list
     buttons = (
         button("Crawl again", "Crawl the site again", partial(_again_form, visit, path)) if can_repeat else None,
         button("Resume", "Resume the crawl", partial(_resume_form, visit, path)) if can_resume else None,
@@ -103,6 +103,7 @@ def _resume_form(visit: Visit, path: Path) -> None:
         # It keeps its limits, but for the one that stopped it. One of depth can't be added now.
         values = manifest.settings | {manifest.ending or "": None}
         limits = ask_limits(values, may_limit_depth=manifest.settings["max_depth"] is not None)
+        limits |= ask_cures(manifest.settings) if manifest.gaps else {}
         credentials = ask_credentials(manifest.secrets)
         if st.form_submit_button("Resume", type="primary"):
             visit.desk.workshop().resume(path, limits | credentials())

@@ -8,6 +8,7 @@ from explorer.display import count_text
 from explorer.hosting.place import Place
 from explorer.query.breakdowns import break_down, zone_hint
 from explorer.query.core import Session
+from explorer.query.diagnosis import why_so_few_pages
 from explorer.query.editing import DatasetQuery
 from explorer.ui.charts import matrix, slice_bars, tile
 from explorer.ui.frame import notices
@@ -70,7 +71,7 @@ def _figures(visit: Visit, session: Session) -> Child:
     hint = zone_hint(session) if visit.desk.is_owner else None
     to_zones = h("a.link", "Set them", href=Place(visit.place.crawl, "zones").link())
     return (
-        notices(session),
+        notices(session, None, *why_so_few_pages(session)),
         hint and h("p.notice", hint, " ", to_zones),
         h("div.tiles", [count(label, *rows) for label, rows in _TILES.items()]),
     )
