@@ -41,6 +41,11 @@ class Request:
         return cls(sent["url"], sent["method"], headers, data, event["resourceType"], page_url)
 
     @property
+    def key(self) -> tuple[str, str, bytes | None]:
+        """Equal for a request that is made again."""
+        return self.method, self.url, self.data
+
+    @property
     def is_code(self) -> bool:
         return self.kind in ("Script", "Stylesheet")
 

@@ -124,18 +124,26 @@ class PageTraffic:
         return self._rules.identity_of(url) == self._rules.identity_of(self._page.url)
 
     async def _load(self, request: Request, is_navigation: bool) -> Answer | None:
-        key = (request.method, request.url, request.data)
-        self._counts[key] += 1
+        self._counts[request.key] += 1
         if len(self._counts) > _MAX_REQUESTS:
             self.cut_off()
             return None
-        if answer := self._gateway.cached(request):
-            return answer
-        shape = shape_of(request)
-        if request.is_data and (earlier := self._answered.get(shape)):
+        shape = shape_of(request) if request.is_data else None
+        if shape and (earlier := self._answered.get(shape)):
             first, request = request, replace(request, is_repeat=True)
             if is_idle_poll(earlier):
                 self._gateway.note_long_poll(first, request)
+        cached = None if is_navigation else self._gateway.cached(request)
+        if (answer := cached or await self._fetch(request, is_navigation)) is None:
+            return None
+        if shape and answer.response.succeeded:
+            self._answered[shape] = answer.response
+        if not is_navigation:
+            self._note(request, answer.response)
+        return answer
+
+    async def _fetch(self, request: Request, is_navigation: bool) -> Answer | None:
+        key = request.key
         # A page that keeps polling hears the last answer again, and the site is spared.
         if self._counts[key] <= _MAX_SAME_REQUESTS or key not in self._latest:
             self._latest[key] = self._gateway.load(request, is_navigation)
@@ -143,14 +151,7 @@ class PageTraffic:
         self._awaited.append(load)
         await asyncio.wait((load.answer,))
         self._awaited.remove(load)
-        if load.answer.cancelled():
-            return None
-        answer = load.answer.result()
-        if answer.response.succeeded:
-            self._answered[shape] = answer.response
-        if not is_navigation:
-            self._note(request, answer.response)
-        return answer
+        return None if load.answer.cancelled() else load.answer.result()
 
     def _note(self, request: Request, response: Response) -> None:
         self._has_timeouts |= response.outcome is FetchStatus.TIMEOUT
