@@ -69,6 +69,10 @@ class Workers:
         self._waiting.clear()
         self._pool.shutdown(cancel_futures=True)
 
+    def start(self) -> None:
+        """Start a process now, and not with the first page."""
+        self._pool.submit(_extract_batch, [])
+
     async def extract(self, document: Document, may_render: bool) -> Page | NeedsBrowser:
         result: asyncio.Future[Page | NeedsBrowser] = asyncio.get_running_loop().create_future()
         self._waiting.append(((document, may_render), result))

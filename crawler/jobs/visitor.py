@@ -1,5 +1,6 @@
 """Takes one URL through fetch, render and extract."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple, Self
@@ -21,6 +22,8 @@ from crawler.urls import Address, UrlRules
 
 if TYPE_CHECKING:
     from crawler.render.renderer import Renderer
+
+_SCRIPT_FILE = re.compile(rb"<script [^>]{0,300}src=")
 
 
 class Fetched(NamedTuple):
@@ -65,6 +68,7 @@ class Visitor:
         self._extractor = Extractor(settings, rules.hosts)
         self._workers = Workers(settings, rules.hosts)
         self._renderer: Renderer | None = None
+        self._may_start_early = settings.render != "never"
         self._has_found_links = False
         self.capacity = settings.concurrency + self._workers.capacity
         """How many visits at once keep every stage busy."""
@@ -93,6 +97,12 @@ class Visitor:
         denied = await self._robots.denies(response.url)
         document = _document(identity, response)
         is_readable = response.is_page and not is_marked_challenge(response)
+        if is_readable and self._may_start_early:
+            self._may_start_early = False
+            # The parser's processes and the browser each take a second to start, so they do it side by side.
+            if _SCRIPT_FILE.search(document.body):
+                self._workers.start()
+                self._started_renderer().start_early()
         page = await self._workers.extract(document, may_render=True) if is_readable else None
         if isinstance(page, NeedsBrowser):
             rendering = await self._started_renderer().render(response, page.encoding)

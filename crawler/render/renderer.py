@@ -37,6 +37,7 @@ class Renderer:
         self._settings, self._rules, self._gateway, self._tell = settings, rules, gateway, tell
         self._playwright: Playwright | None = None
         self._browsers: dict[str | None, Browser] = {}
+        self._early_start: asyncio.Task[Browser] | None = None
         self._starting = asyncio.Lock()
         self._failure: CrawlError | None = None
         endpoints: list[str | None] = [*settings.remote_browsers] or [None]
@@ -45,7 +46,14 @@ class Renderer:
         for endpoint in endpoints * tabs:
             self._seats.put_nowait(_Seat(endpoint))
 
+    def start_early(self) -> None:
+        """Start the first browser while other work goes on. A failure is raised when a page needs it."""
+        self._early_start = asyncio.create_task(self._browser(next(iter(self._settings.remote_browsers), None)))
+
     async def close(self) -> None:
+        if self._early_start:
+            self._early_start.cancel()
+            await asyncio.gather(self._early_start, return_exceptions=True)
         await self._gateway.close()
         for browser in self._browsers.values():
             with suppress(Error):
