@@ -3,7 +3,7 @@
 from array import array
 from collections import Counter
 from heapq import heappop, heappush
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 # Pages that no link from the start leads to get levels from here on, and so come last.
 UNLINKED = 1 << 24
@@ -19,11 +19,19 @@ class Entry(NamedTuple):
     hops: int
     """The redirects followed since the last link."""
 
+    def packed(self) -> int:
+        """As one integer, which keeps millions of them small, and sorts as they are to be fetched."""
+        return (self.level << _HOP_BITS | self.hops) << _ID_BITS | self.url_id
+
+    @classmethod
+    def unpacked(cls, packed: int) -> Self:
+        rank, url_id = divmod(packed, 1 << _ID_BITS)
+        return cls(url_id, *divmod(rank, 1 << _HOP_BITS))
+
 
 class Frontier:
     def __init__(self, max_depth: int | None) -> None:
         self._max_depth = max_depth
-        # Entries are packed into integers, which keeps millions of them small.
         self._heap: list[int] = []
         self._ranks = array("i")
         self._in_flight: Counter[int] = Counter()
@@ -41,7 +49,7 @@ class Frontier:
             self.waiting += not self.is_known(url_id)
             rank = level << _HOP_BITS | hops
             self._set_rank(url_id, rank)
-            heappush(self._heap, rank << _ID_BITS | url_id)
+            heappush(self._heap, Entry(url_id, level, hops).packed())
 
     def mark_visited(self, url_id: int) -> None:
         self._set_rank(url_id, _TAKEN)
@@ -53,7 +61,7 @@ class Frontier:
             if self._ranks[url_id] != rank:
                 heappop(self._heap)
                 continue
-            entry = Entry(url_id, *divmod(rank, 1 << _HOP_BITS))
+            entry = Entry.unpacked(self._heap[0])
             if not self._may_start(entry.level):
                 return None
             heappop(self._heap)

@@ -79,7 +79,7 @@ class Extractor:
         are_links_changed = False if may_render and self._scripting else None
         if dom:
             served_links = self._served_links(served.tree, document, encoding, urls)
-            are_links_changed = bool(dom.navigated_to) or links_differ(links.rows, served_links)
+            are_links_changed = bool(dom.navigated_to and not content.refresh) or links_differ(links.rows, served_links)
             mark_script_made(links.rows, served_links)
             loaded = ((urls.try_resolve(url), kind) for url, kind in dom.loaded)
             resources += [(urls.index(address), kind, None, None, None) for address, kind in loaded if address]

@@ -5,18 +5,17 @@ import re
 from base64 import b64encode
 from collections import defaultdict
 from collections.abc import Callable, Mapping
-from contextlib import ExitStack
 from typing import Self
 
 from multidict import CIMultiDict
 
 from crawler.fetch.gate import HostGate
+from crawler.fetch.logins import is_sign_out_url
 from crawler.fetch.overload import OVERLOADED, Overload
 from crawler.fetch.redirects import parse_cookies
 from crawler.fetch.response import Response, seconds_until
-from crawler.fetch.sign_out import is_sign_out_url
 from crawler.fetch.transport import Read, Transport
-from crawler.logs import hiding_credentials, log
+from crawler.logs import Secrets, digest_of, log
 from crawler.settings import Settings
 from crawler.store.fields import FetchStatus
 from crawler.urls import host_of
@@ -25,6 +24,7 @@ LONGEST_WAIT = 120.0
 # A URL that is known to stay out of order is not worth a longer wait.
 _SHORT_WAIT = 5.0
 _LONGEST_OWN_WAIT = 8.0
+_NO_LOGIN = re.compile(r"accept(-\w+)?|user-agent|referer|cache-control|pragma|dnt|from|sec-.*", re.IGNORECASE)
 _PASSING_CODES = (*OVERLOADED, 500, 502, 504, 520, 521, 522, 523, 524)
 _PASSING_FAILURES = (
     FetchStatus.TIMEOUT,
@@ -53,25 +53,25 @@ class Client:
         self._own_hosts: set[str] = set()
         self._blocked = [re.compile(pattern) for pattern in settings.block]
         self._credentials = _credential_headers(settings)
+        self._has_credentials = not all(map(_NO_LOGIN.fullmatch, self._credentials))
         self._transport = Transport(settings)
-        self._while_open = ExitStack()
+        headers = (*settings.headers.values(), *self._credentials.values())
+        self.secrets = Secrets(headers, (*settings.cookies.values(), (settings.basic_auth or "").partition(":")[2]))
         self.roots_with_credentials: tuple[str, ...] = ()
-        self.sign_out_urls: set[str] = set()
-        """Those that only their link's text gives away."""
+        self.sign_out_digests: set[str] = set()
+        """For the URLs that only their link's text gives away. Such a URL can hold the session's id."""
 
     async def __aenter__(self) -> Self:
-        secrets = (*self._settings.cookies.values(), (self._settings.basic_auth or "").partition(":")[2])
-        headers = (*self._settings.headers.values(), *self._credentials.values())
-        self._while_open.enter_context(hiding_credentials(headers, secrets))
+        log.addFilter(self.secrets)
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        with self._while_open:
-            await self._transport.close()
+        log.removeFilter(self.secrets)
+        await self._transport.close()
 
     @property
     def has_credentials(self) -> bool:
-        return bool(self._credentials)
+        return self._has_credentials
 
     async def trust(self, url: str) -> None:
         await self._transport.trust(url)
@@ -130,7 +130,7 @@ class Client:
                 wait = _retry_after(response) or min(0.5 * 2**attempt, _LONGEST_OWN_WAIT)
                 if (code := response.status_code) in OVERLOADED:
                     overload.note_refusal(url, code, refusal is not None)
-                    await self._slow_down(host, code, wait, refusal is not None)
+                    await self._slow_down(response, code, wait, refusal is not None)
                 elif code is not None:
                     gate.recover()
                     overload.note_answer(refusal)
@@ -154,16 +154,18 @@ class Client:
     def _withheld(self, url: str) -> Response | None:
         if self._blocked and any(pattern.search(url) for pattern in self._blocked):
             return Response(url, FetchStatus.EXCLUDED, "Not requested: excluded")
-        if self._sends_credentials(url) and (url in self.sign_out_urls or is_sign_out_url(url)):
+        is_signed_in = self._has_credentials and self._sends_credentials(url)
+        if is_signed_in and (is_sign_out_url(url) or digest_of(url) in self.sign_out_digests):
             return Response(url, FetchStatus.SIGN_OUT, "Not requested: it would end the login")
         return None
 
-    async def _slow_down(self, host: str, code: int, wait: float, is_retry: bool) -> None:
+    async def _slow_down(self, response: Response, code: int, wait: float, is_retry: bool) -> None:
+        host = host_of(response.url)
         gate, overload = self.gate(host), self._overloads[host]
         async with self._probing[host]:
-            if overload.may_refuse_all and not overload.refuses_all:
-                # A 429 is about the crawler, but a 503 may be about one section of the site.
-                if code == 429 or not await self._serves_a_page(host):
+            # The refusals may be those of one section of the site. During a pause, nothing is sent to find out.
+            if overload.may_refuse_all and not (overload.refuses_all or gate.pause):
+                if not await self._serves_a_page(host):
                     overload.refuses_all = True
                 else:
                     overload.note_answer(None)
@@ -172,7 +174,9 @@ class Client:
             log.info("%s answered %d, so all requests to it wait %g s and then go more slowly.", host, code, wait)
             gate.back_off(wait)
             overload.ban_if_due(wait)
-        elif code == 503 and code in overload.codes_of_single_urls:
+            if host in self._own_hosts:
+                self._on_wait(f"{host} answered {response.summary}", gate.delay)
+        elif code in overload.codes_of_single_urls:
             gate.recover(fully=True)
         if overload.is_banned:
             gate.send_all_away()
@@ -191,7 +195,7 @@ class Client:
         host = host_of(response.url)
         overload = self._overloads[host]
         log.debug("%s is tried again in %g s.", response.url, wait)
-        if self.gate(host).pause or wait > _SHORT_WAIT:
+        if self.gate(host).pause:
             self._on_wait(f"{host} answered {response.summary}", wait)
         await asyncio.sleep(min(wait, _SHORT_WAIT))
         if wait > _SHORT_WAIT:

@@ -52,6 +52,11 @@ class HostGate:
         return max(self._closed_until - monotonic(), 0)
 
     @property
+    def delay(self) -> float:
+        """The seconds that the next request must wait because the host was overloaded."""
+        return max(self._last_start + self._penalty - monotonic(), self.pause)
+
+    @property
     def interval(self) -> float:
         return self._interval
 

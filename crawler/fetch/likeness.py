@@ -23,24 +23,24 @@ class Outline(NamedTuple):
     links: int
     name: str
     """The title, or where a redirect leads."""
-    offers_sign_out: bool = False
+    audience: str = "anyone"
 
     def __str__(self) -> str:
-        return f"{self.status_code} {self.links} {self.offers_sign_out:d} {self.name}"
+        return f"{self.status_code} {self.links} {self.audience} {self.name}"
 
     @classmethod
     def from_text(cls, text: str) -> Self:
-        code, links, offers_sign_out, name = text.split(" ", 3)
-        return cls(int(code), int(links), name, offers_sign_out == "1")
+        code, links, audience, name = text.split(" ", 3)
+        return cls(int(code), int(links), name, audience)
 
     @classmethod
-    def of(cls, response: Response, offers_sign_out: bool) -> Self:
+    def of(cls, response: Response, audience: str) -> Self:
         code = response.status_code or 0
         if target := next_hop(response):
             place = target.partition("?")[0] if host_of(target) == host_of(response.url) else host_of(target)
             return cls(code, 0, _TOKEN.sub(b"", place.encode()).decode())
         links = (response.body or b"").count(b"<a ", 0, _READ_BYTES)
-        return cls(code, links, _PATH_OR_NUMBER.sub("", title_of(response)), offers_sign_out)
+        return cls(code, links, _PATH_OR_NUMBER.sub("", title_of(response)), audience)
 
 
 def title_of(response: Response) -> str:

@@ -7,6 +7,7 @@ from crawler.store.fields import FetchStatus
 
 _CURE = "Wait, or ask its owner to allow the crawler. Then use --resume, with a lower --rate."
 _FAILURES_BEFORE_PROBE = 25
+_429S_OF_A_BAN = 100
 _FAILURES_AT_THE_END = 3
 # Firewalls ban with these, and a session that has run out gets them.
 _REFUSALS = (401, 403)
@@ -28,11 +29,18 @@ def deserves_another_try(outcome: FetchStatus, status_code: int | None) -> bool:
 class OutageWatch:
     def __init__(self, client: Client, start_url: str) -> None:
         self._client, self._start_url = client, start_url
-        self._failures_in_a_row = 0
+        self._failures_in_a_row = self._429s_in_a_row = 0
 
     async def see(self, response: Response) -> None:
         if response.outcome is FetchStatus.NOT_REACHED:
             raise TurnedAwayError(f"The site has banned the crawler: {response.status}. {_CURE}")
+        # A ban may spare the pages that a cache holds, the start page among them.
+        self._429s_in_a_row = self._429s_in_a_row + 1 if response.status_code == 429 else 0
+        if self._429s_in_a_row >= _429S_OF_A_BAN:
+            raise TurnedAwayError(
+                f"The site has banned the crawler: {_429S_OF_A_BAN} pages in a row answered 429. {_CURE} "
+                "If only one section answers so, keep it out with --block."
+            )
         self._failures_in_a_row = self._failures_in_a_row + 1 if _is_down(response) else 0
         if self._failures_in_a_row >= _FAILURES_BEFORE_PROBE:
             await self._probe()

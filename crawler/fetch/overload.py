@@ -3,7 +3,7 @@
 from time import monotonic
 
 OVERLOADED = (429, 503)
-BAN_SECONDS = 150.0
+BAN_SECONDS = 130.0
 """A host that refuses everything for this long, or would by the end of its pause, has banned the crawler."""
 _URLS_IN_A_ROW = 5
 

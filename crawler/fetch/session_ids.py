@@ -2,7 +2,8 @@
 
 import asyncio
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from urllib.parse import quote, unquote
 
 from crawler.fetch.redirects import Fetch, cookies_set_by, fetch_page, next_hop
@@ -11,12 +12,10 @@ from crawler.logs import log
 from crawler.urls import UrlRules
 
 _SHORTEST = 6
-# Java, PHP and ASP.NET can do without the cookie. Each pattern is tried only if its first text is there.
-_USUAL_FORMS = (
-    ("jsessionid=", re.compile(r";jsessionid=([\w.!-]+)")),
-    ("PHPSESSID=", re.compile(r"PHPSESSID=([\w,-]+)")),
-    ("/(S(", re.compile(r"/\(S\((\w+)\)\)/")),
-)
+# Java, PHP and ASP.NET can do without the cookie. The pattern is slow, so it is tried only if a hint is there.
+_HINTS = (b"SESSI", b"essionid=", b"essid=", b"/(S(")
+_USUAL_FORM = re.compile(r"(?i:(jsessionid|phpsessid))=([\w.!,-]+)|/\((S)\((\w+)\)\)/")
+_FILE_TAG = re.compile(rb"<(?:script|link)\s[^<>]{0,2000}>", re.IGNORECASE)
 _NAME = r"[\w.%\[\]-]{1,64}="
 _END = r"(?![\w%-])"
 
@@ -28,7 +27,7 @@ class SessionIds:
         self._asking = asyncio.Lock()
 
     async def remove_from(self, response: Response) -> tuple[Response, list[str]]:
-        """The page's answer without its session ids, and those ids."""
+        """The page's answer with no session id in its headers, and the ids, which its body still has."""
         if not (ids := await self._ids_in(response)):
             return response, ids
         url, target = response.url, next_hop(response)
@@ -40,9 +39,6 @@ class SessionIds:
         for name in ("Location", "Refresh", "Link"):
             values = response.headers.popall(name, [])
             response.headers.extend((name, without_ids(value, ids)) for value in values)
-        if response.body:
-            # Latin-1 keeps each byte as it is, whatever the page's encoding.
-            response.body = without_ids(response.body.decode("latin-1"), ids).encode("latin-1")
         return response, ids
 
     async def _ids_in(self, response: Response) -> list[str]:
@@ -65,7 +61,7 @@ class SessionIds:
             log.info("The value of %s %s a session id.", name, "is" if self._is_session[name] else "is not")
             if self._is_session[name] and not is_told:
                 self._tell(
-                    f"The site writes a session id ({name.strip('/(=')}) into its URLs for visitors with no cookie, "
+                    f"The site writes a session id ({name}) into its URLs for visitors with no cookie, "
                     "so search engines see new URLs on every visit. linkatlas takes it out."
                 )
 
@@ -82,6 +78,18 @@ def without_ids(text: str, ids: Iterable[str]) -> str:
     return text
 
 
+def body_without_ids(body: bytes, ids: Sequence[str]) -> bytes:
+    # Latin-1 keeps each byte as it is, whatever the page's encoding.
+    return without_ids(body.decode("latin-1"), ids).encode("latin-1") if ids else body
+
+
+def with_plain_file_urls(response: Response, ids: Sequence[str]) -> Response:
+    """For the browser. With an id in their URLs, scripts and stylesheets would be fetched anew for each page."""
+    if not ids:
+        return response
+    return replace(response, body=_FILE_TAG.sub(lambda tag: body_without_ids(tag[0], ids), response.body or b""))
+
+
 def _pattern(value: str) -> str:
     spellings = dict.fromkeys((value, unquote(value), quote(value, safe="")))
     return f"(?:{'|'.join(map(re.escape, spellings))})"
@@ -91,11 +99,12 @@ def _candidates(response: Response) -> Iterable[tuple[str, str]]:
     """The values in an answer's URLs that may be session ids, by the name of their cookie or form."""
     cookies = {name: value.strip('"') for name, value in cookies_set_by(response).items() if len(value) >= _SHORTEST}
     body, location = response.body or b"", response.location or ""
-    forms = [(name, form) for name, form in _USUAL_FORMS if name.encode() in body or name in location]
-    if not (cookies or forms):
+    has_hint = any(hint in body or hint in location.encode() for hint in _HINTS)
+    if not (cookies or has_hint):
         return []
     text = f"{location} {body.decode('latin-1')}"
-    found = {value: name for name, form in forms for value in form.findall(text)[:1]}
+    usual = _USUAL_FORM.search(text) if has_hint else None
+    found = {usual[2] or usual[4]: usual[1] or "ASP.NET"} if usual else {}
     found |= {
         value: name
         for name, value in cookies.items()

@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import AsyncIterator, Callable, Iterable
 from typing import NamedTuple
 
+from crawler.fetch.challenges import is_marked_challenge
 from crawler.fetch.client import Client, is_passing
 from crawler.fetch.outages import deserves_another_try
 from crawler.fetch.redirects import follow
@@ -12,7 +13,6 @@ from crawler.fetch.response import Response
 from crawler.fetch.robots import Robots
 from crawler.fetch.sitemap_formats import MAX_BYTES, TOO_LARGE, Fault, Sitemap, parse_sitemap
 from crawler.fetch.transport import UNREADABLE
-from crawler.fetch.walls import is_marked_challenge
 from crawler.store.fields import FetchStatus
 from crawler.urls import Address, UrlRules, host_of
 

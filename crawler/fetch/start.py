@@ -6,13 +6,14 @@ from typing import Any, NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from crawler.errors import CrawlError
+from crawler.fetch.challenges import is_marked_challenge
 from crawler.fetch.client import Client
+from crawler.fetch.logins import is_login_url
 from crawler.fetch.redirects import fetch_page
 from crawler.fetch.response import Response
 from crawler.fetch.robots import Robots
 from crawler.fetch.tls import TlsFault
 from crawler.fetch.transport import PROXY_FAILURE
-from crawler.fetch.walls import is_marked_challenge
 from crawler.settings import Settings
 from crawler.store.fields import MAX_REDIRECTS, FetchStatus
 from crawler.urls import Address, UrlRules, may_start_at, with_scheme
@@ -84,6 +85,11 @@ async def find_start(typed: Address, rules: UrlRules, client: Client, robots: Ro
         answers[address.identity] = response
         target = response.redirect(rules)
         if target is None:
+            if client.has_credentials and is_login_url(address.identity) and not is_login_url(typed.identity):
+                raise CrawlError(
+                    f"Can't crawl {typed.identity}: in spite of the credentials, it leads to a login page, "
+                    f"{address.identity.partition('?')[0]}. Sign in again, and give the new ones."
+                )
             break
         if target.host != start.host and not target.internal:
             if not may_start_at(typed.host, target.host):

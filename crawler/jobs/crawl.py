@@ -136,7 +136,7 @@ async def _run_to_an_ending(
         raise
     finally:
         saving.cancel()
-        gaps = [str(stop)] if stop else loop.gaps
+        gaps = [loop.hide_secrets(str(stop))] if stop else loop.gaps
         # On a full disk the manifest stays as it is, which reads as stopped early.
         with suppress(OSError):
             folder.write_manifest(replace(manifest, ending=ending, ended_at=now(), gaps=gaps, evidence=loop.evidence))

@@ -1,27 +1,28 @@
 """The crawl itself: take pages from the frontier, visit them, and record what they hold."""
 
 import asyncio
-from collections import Counter
+from collections import Counter, defaultdict
 
 from crawler.completeness import Gap, gap_of
 from crawler.discover.discovery import Discovery
 from crawler.discover.frontier import UNLINKED, Entry
 from crawler.extract.workers import Page
+from crawler.fetch.challenges import blocked
 from crawler.fetch.client import Client
+from crawler.fetch.logins import is_sign_out_text
 from crawler.fetch.outages import OutageWatch, deserves_another_try
 from crawler.fetch.redirects import CookieBounces
 from crawler.fetch.response import Response
 from crawler.fetch.robots import Robots
-from crawler.fetch.sign_out import is_sign_out_text
 from crawler.fetch.sitemaps import SitemapReader
-from crawler.fetch.walls import WallWatch, blocked
 from crawler.jobs.progress import Reporter
 from crawler.jobs.rendering_worth import RenderingWorth
 from crawler.jobs.running import task_group
 from crawler.jobs.second_tries import SecondTries
 from crawler.jobs.visit_rows import VisitRows
-from crawler.jobs.visitor import Visit, Visitor
-from crawler.logs import log
+from crawler.jobs.visitor import Fetched, Visit, Visitor
+from crawler.jobs.walls import WallWatch
+from crawler.logs import digest_of, log
 from crawler.render.failures import Failures
 from crawler.settings import Settings
 from crawler.store.fields import NOT_REQUESTED, FetchStatus, Source
@@ -54,15 +55,18 @@ class CrawlLoop:
         self._rows = VisitRows(self.recorder, self._discovery, self._rules, settings.keep_html)
         self._bounces = CookieBounces(self._rules)
         self._outages = None if manifest.is_list else OutageWatch(client, manifest.start_url)
+        evidence = defaultdict(list, manifest.evidence)
         self._walls = WallWatch(
-            client, self._rules, settings.cookies, manifest.evidence.get("served", []), self._record_as_blocked
+            client, self._rules, settings.cookies, evidence["served"], self.recorder.request, self._record_as_blocked
         )
-        self._failures = Failures(manifest.hosts, manifest.evidence.get("worked", ()))
-        client.sign_out_urls.update(manifest.evidence.get("sign_out", ()))
-        self._second_tries = SecondTries(settings.retries, self._failures.worked)
+        self._failures = Failures(manifest.hosts, evidence["worked"])
+        client.sign_out_digests.update(evidence["sign_out"])
+        self._second_tries = SecondTries(settings.retries, self._failures.worked, evidence["doubts"])
+        self._is_mending = self._has_told_sign_out = False
         self._worth = RenderingWorth(client.gate(host_of(manifest.start_url)), settings.concurrency, reporter.tell)
         self._sitemaps = SitemapReader(client, robots, self._rules, reporter.tell)
         self._unread: dict[int, tuple[Gap, str]] = {}
+        self.hide_secrets = client.secrets.hide
         self._restore(journal)
 
     def seed(self, addresses: list[Address]) -> None:
@@ -80,16 +84,21 @@ class CrawlLoop:
     @property
     def evidence(self) -> dict[str, list[str]]:
         return {
-            "served": self._walls.served,
+            "served": [page for page in self._walls.served if self.hide_secrets(page) == page],
             "worked": sorted(self._failures.worked),
-            "sign_out": sorted(self._client.sign_out_urls),
+            "doubts": self._second_tries.doubts,
+            "sign_out": sorted(self._client.sign_out_digests),
         }
 
     @property
     def gaps(self) -> list[str]:
         """A resumed crawl asks again for every page that had one, so those of this run are all that there are."""
         counts, examples = Counter(gap for gap, _ in self._unread.values()), dict(reversed(self._unread.values()))
-        return [*(gap.describe(count, examples[gap]) for gap, count in counts.items()), *self._sitemaps.gaps]
+        hide = self.hide_secrets
+        return [
+            *(gap.describe(count, hide(examples[gap])) for gap, count in counts.items()),
+            *map(hide, self._sitemaps.gaps),
+        ]
 
     async def run(self, answers: dict[str, Response]) -> Ending:
         """`answers` holds the pages that were fetched while looking for the start."""
@@ -97,6 +106,7 @@ class CrawlLoop:
         visitor = Visitor(
             self._settings, self._rules, self._client, self._robots, self._tell, self._rows.add_resource, self._failures
         )
+        visitor.has_found_links = self._progress.done > 1
         async with visitor, task_group() as tasks:
             sitemaps = tasks.create_task(self._read_sitemaps())
             sitemaps.add_done_callback(lambda _: self._changed.set())
@@ -109,32 +119,42 @@ class CrawlLoop:
                 self._progress.waiting = self._waiting()
                 if self._in_flight or not sitemaps.done():
                     await self._changed.wait()
-                elif (delay := self._second_tries.delay()) is None:
-                    break
-                else:
+                elif (delay := self._second_tries.delay()) is not None:
                     self._wait("some pages could not be read whole, and get another try", delay)
                     await asyncio.sleep(delay)
-        if self._outages:
-            await self._outages.see_the_end()
-            await self._walls.see_the_end()
+                elif not await self._look_back():
+                    break
+        if doubt := self._walls.doubt_about_login():
+            self._tell(doubt)
         if not self._frontier.waiting:
             return "incomplete" if self.gaps else "complete"
         return "max_depth" if self._under_limit() else "max_pages"
 
     def _next_entry(self) -> Entry | None:
         """Second tries come last. Under a depth limit they can't, since their links may be the shortest way to a page."""
-        is_level_over = self._settings.max_depth is not None and not self._in_flight
-        must_try_again_first = is_level_over and self._second_tries.delay() is not None
-        if not must_try_again_first and self._under_limit() and (entry := self._frontier.pop()):
-            return entry
-        if self._frontier.waiting and self._in_flight and self._under_limit():
-            return None
+        if self._settings.max_depth is not None and not self._in_flight:
+            self._is_mending = self._second_tries.delay() is not None
+        if not self._is_mending and self._under_limit():
+            if entry := self._frontier.pop():
+                return entry
+            if self._frontier.waiting and self._in_flight:
+                return None
         if entry := self._second_tries.take():
             log.info("%s gets another try.", self.recorder.identity(entry.url_id))
             self._frontier.start_again(entry)
             self._requested -= 1
             self._progress.done -= 1
         return entry
+
+    async def _look_back(self) -> bool:
+        """Check the last answers of a crawl that has nothing left to fetch. True if some pages need another try."""
+        if self._outages is None:
+            return False
+        await self._outages.see_the_end()
+        hidden = await self._walls.see_the_end()
+        for entry in hidden:
+            self._second_tries.note(entry, self._record_as_blocked(entry.url_id))
+        return bool(hidden)
 
     def _under_limit(self) -> bool:
         return self._settings.max_pages is None or self._requested + self._in_flight < self._settings.max_pages
@@ -157,8 +177,8 @@ class CrawlLoop:
         identity = self.recorder.identity(entry.url_id)
         with self._walls.fetching():
             fetched = await visitor.fetch(self.recorder.request(entry.url_id), answers.pop(identity, None))
-        if self._outages:
-            await self._walls.see(entry.url_id, fetched.response)
+        if self._outages and not await self._walls.admits(entry, fetched.response):
+            fetched = Fetched(blocked(fetched.response.url), [])
         visit = await visitor.read(identity, fetched)
         self._record(entry, visit)
         self._count(visit)
@@ -178,17 +198,22 @@ class CrawlLoop:
             return
         if visit.page and self._client.has_credentials:
             self._note_sign_out_links(visit.page)
+        if response.outcome is FetchStatus.SIGN_OUT and not self._has_told_sign_out:
+            self._has_told_sign_out = True
+            self._tell(f"Links such as {self.hide_secrets(response.url)} are not followed: they would end the login.")
         self._rows.add(entry, visit)
         if gap := gap_of(response.outcome, response.status_code, server_exists=visit.robots_txt_denied is not None):
-            lack = next((lack.description for lack in visit.lacks if lack.is_certain), None)
+            lack = visit.certain_lack and visit.certain_lack.description
             answer = f": {response.summary}" if response.failed and response.outcome is not FetchStatus.BLOCKED else ""
             self._unread[entry.url_id] = (gap, lack or response.url[:200] + answer)
             log.info("%s %s.", response.url, gap.cause)
         else:
             self._unread.pop(entry.url_id, None)
 
-    def _record_as_blocked(self, url_id: int) -> None:
-        self._record(Entry(url_id, 0, 0), Visit(blocked(self.recorder.request(url_id)), robots_txt_denied=None))
+    def _record_as_blocked(self, url_id: int) -> Visit:
+        visit = Visit(blocked(self.recorder.request(url_id)), robots_txt_denied=None)
+        self._record(Entry(url_id, 0, 0), visit)
+        return visit
 
     def _note_sign_out_links(self, page: Page) -> None:
         urls, requests = page.findings.urls, page.findings.requests
@@ -196,8 +221,8 @@ class CrawlLoop:
             if link["category"] == "internal" and "#" not in link["href"] and is_sign_out_text(link["anchor"] or ""):
                 identity = urls[link["url_index"]]
                 # A link to the home page may say "Exit", with a script behind it.
-                if identity != root_of(identity) and len(self._client.sign_out_urls) < _MOST_SIGN_OUT_URLS:
-                    self._client.sign_out_urls.add(requests.get(identity, identity))
+                if identity != root_of(identity) and len(self._client.sign_out_digests) < _MOST_SIGN_OUT_URLS:
+                    self._client.sign_out_digests.add(digest_of(requests.get(identity, identity)))
 
     def _count(self, visit: Visit) -> None:
         requested = visit.response.outcome not in NOT_REQUESTED

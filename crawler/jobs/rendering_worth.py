@@ -27,13 +27,13 @@ class RenderingWorth:
         self._rendered += visit.is_rendered
         self._load_seconds += (visit.response.load_time or 0) / 1000
         # A page that lacked something might have had more links.
-        self._is_decided = visit.scripts_changed_links or any(lack.is_certain for lack in visit.lacks)
+        self._is_decided = visit.scripts_changed_links or visit.certain_lack is not None
         if self._rendered >= _PAGES and not self._is_decided:
             self._is_decided = True
             waiting = max(self._pages * self._gate.interval, self._load_seconds / self._concurrency)
             factor = (monotonic() - self._started) / max(waiting, self._pages * _SECONDS_TO_READ)
-            gain = f"be about {factor:.1f} times as fast" if factor >= _WORTH_SAYING else "be no faster at this rate"
+            why = "" if factor >= _WORTH_SAYING else " The rate cap or the server sets this crawl's pace."
             self._tell(
                 f"Scripts changed no link on the first {_PAGES} rendered pages. If the rest are like them, "
-                f"--render never would find the same links, and {gain}."
+                f"--render never would find the same links, and be about {max(factor, 1):.1f} times as fast.{why}"
             )

@@ -3,17 +3,18 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 from crawler.extract.document import Document, Dom, Headers
 from crawler.extract.extractor import Extractor, Findings, NeedsBrowser
 from crawler.extract.workers import Page, Workers
+from crawler.fetch.challenges import blocked, is_marked_challenge
 from crawler.fetch.client import Client
 from crawler.fetch.redirects import fetch_page
 from crawler.fetch.response import Response
 from crawler.fetch.robots import Robots
-from crawler.fetch.session_ids import SessionIds, without_ids
-from crawler.fetch.walls import blocked, is_marked_challenge
+from crawler.fetch.session_ids import SessionIds, body_without_ids, with_plain_file_urls, without_ids
 from crawler.logs import log
 from crawler.render.failures import Failures, Lack
 from crawler.settings import Settings
@@ -46,6 +47,10 @@ class Visit:
         return self.document is not None and self.document.dom is not None
 
     @property
+    def certain_lack(self) -> Lack | None:
+        return next((lack for lack in self.lacks if lack.is_certain), None)
+
+    @property
     def scripts_changed_links(self) -> bool:
         return bool(self.findings and self.findings.fields.get("scripts_changed_links"))
 
@@ -69,7 +74,7 @@ class Visitor:
         self._workers = Workers(settings, rules.hosts)
         self._renderer: Renderer | None = None
         self._may_start_early = settings.render != "never"
-        self._has_found_links = False
+        self.has_found_links = False
         self.capacity = settings.concurrency + self._workers.capacity
         """How many visits at once keep every stage busy."""
 
@@ -93,9 +98,9 @@ class Visitor:
         return Fetched(*await self._session_ids.remove_from(response))
 
     async def read(self, identity: str, fetched: Fetched) -> Visit:
-        response, lacks = fetched.response, list[Lack]()
+        (response, ids), lacks = fetched, list[Lack]()
         denied = await self._robots.denies(response.url)
-        document = _document(identity, response)
+        document = _document(identity, response, ids)
         is_readable = response.is_page and not is_marked_challenge(response)
         if is_readable and self._may_start_early:
             self._may_start_early = False
@@ -105,10 +110,10 @@ class Visitor:
                 self._started_renderer().start_early()
         page = await self._workers.extract(document, may_render=True) if is_readable else None
         if isinstance(page, NeedsBrowser):
-            rendering = await self._started_renderer().render(response, page.encoding)
+            rendering = await self._started_renderer().render(with_plain_file_urls(response, ids), page.encoding)
             if rendering:
                 response, lacks = rendering.response, rendering.lacks
-                document = replace(_document(identity, response), dom=_cleaned(rendering.dom, fetched.session_ids))
+                document = replace(_document(identity, response, ids), dom=_cleaned(rendering.dom, ids))
             page = await self._workers.read(document) if response.is_page else None
             if page:
                 lacks = self._weighed(lacks, page)
@@ -121,14 +126,14 @@ class Visitor:
         if is_marked_challenge(response):
             return Visit(blocked(response.url), denied)
         if page:
-            self._has_found_links |= len(page.links) > 0
+            self.has_found_links |= len(page.links) > 0
             return Visit(response, denied, page.findings.redirect, page.findings, document, page, lacks)
         findings = self._extractor.read_headers(document) if response.succeeded else None
         return Visit(response, denied, response.redirect(self._rules), findings)
 
     def _weighed(self, lacks: list[Lack], page: Page) -> list[Lack]:
         """Until a page has had a link, any failed request may be the reason why there is none."""
-        if self._has_found_links or len(page.links) or page.findings.redirect:
+        if self.has_found_links or len(page.links) or page.findings.redirect or any(lack.is_certain for lack in lacks):
             return lacks
         return [lack._replace(is_certain=True) for lack in lacks]
 
@@ -143,17 +148,18 @@ class Visitor:
         return self._renderer
 
 
-def _document(identity: str, response: Response) -> Document:
+def _document(identity: str, response: Response, session_ids: list[str]) -> Document:
     headers = Headers(
         response.header("Content-Type"),
         tuple(response.all_headers("X-Robots-Tag")),
         tuple(response.all_headers("Link")),
         response.header("Refresh"),
     )
-    return Document(identity, response.url, response.body or b"", headers)
+    return Document(identity, response.url, body_without_ids(response.body or b"", session_ids), headers)
 
 
 def _cleaned(dom: Dom, session_ids: list[str]) -> Dom:
-    """Scripts can put a session id back, from its cookie."""
-    navigated_to = dom.navigated_to and without_ids(dom.navigated_to, session_ids)
-    return replace(dom, html=without_ids(dom.html, session_ids), navigated_to=navigated_to)
+    """The browser gets the page with its session ids, since its scripts may need them."""
+    clean = partial(without_ids, ids=session_ids)
+    loaded = list(dict.fromkeys((clean(url), kind) for url, kind in dom.loaded))
+    return Dom(clean(dom.html), clean(dom.url), loaded, dom.navigated_to and clean(dom.navigated_to))

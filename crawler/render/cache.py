@@ -14,6 +14,7 @@ _CACHE_BYTES = 200_000_000
 _BYTES_OF_AN_ENTRY = 1000
 _MOST_VARIANTS = 8
 _CACHEABLE_CODES = (200, 203, 204, 300, 301, 308, 404, 405, 410, 414, 501)
+_FILE_NAME = re.compile(r"^[^?]*\.(?:json|txt|html|md|xml|csv|svg|wasm|js|css|rsc|data)(?:$|\?)")
 _LIFETIME = re.compile(r"""(?:max-age|s-maxage)\s*=\s*"?0*[1-9]|immutable""")
 
 
@@ -21,7 +22,7 @@ class _Reuse(Enum):
     NEVER = auto()
     ALWAYS = auto()
     ONCE_CONFIRMED = auto()
-    """The answer does not say. It may depend on who asks, so two pages must get the same one first."""
+    """Two pages must get the same answer first."""
 
 
 @dataclass
@@ -95,12 +96,13 @@ def _reuse(request: Request, response: Response) -> _Reuse:
         return _Reuse.ALWAYS
     if "max-age" not in control and (expires := response.header("Expires")) is not None:
         return _Reuse.ALWAYS if (seconds_until(expires) or 0) > 0 else _Reuse.NEVER
-    if response.status_code not in _CACHEABLE_CODES:
-        return _Reuse.NEVER
-    # Hosts of static sites let a file be kept for no time at all, but it is the same file for everyone.
-    if "Last-Modified" in response.headers or "public" in control:
-        return _Reuse.ALWAYS
-    return _Reuse.NEVER if "max-age" in control else _Reuse.ONCE_CONFIRMED
+    if "max-age" in control:
+        # Hosts of static sites let a file be kept for no time at all, but it is the same file for everyone.
+        is_file = _FILE_NAME.search(request.url) and ("Last-Modified" in response.headers or "public" in control)
+    else:
+        is_file = "Last-Modified" in response.headers or "public" in control
+    # An answer that says nothing may depend on the page that asks, and a browser would ask again too.
+    return _Reuse.ALWAYS if is_file and response.status_code in _CACHEABLE_CODES else _Reuse.NEVER
 
 
 def _deciding_headers(request: Request, response: Response, reuse: _Reuse) -> set[str]:

@@ -7,14 +7,16 @@ page. So some failures count only once a request of the same shape has worked.
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from hashlib import blake2b
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from crawler.fetch.challenges import is_marked_challenge
 from crawler.fetch.client import is_passing
+from crawler.fetch.redirects import next_hop
 from crawler.fetch.response import Response
-from crawler.fetch.walls import is_marked_challenge
+from crawler.logs import digest_of
 from crawler.render.requests import Request
+from crawler.render.silences import is_idle_poll
 from crawler.store.fields import FetchStatus
 from crawler.urls import host_of
 
@@ -24,6 +26,9 @@ _PART = re.compile(r"[\w%~*-]+")
 _VARYING = re.compile(r"[\d*]")
 # These parameters hold a time or a random word, which need have no digit.
 _RANDOM_VALUE = re.compile(r"(?<=[?&])(_|t|r|sid|nonce|_rsc)=[^& ]*")
+_TIME = re.compile(r"0\.\d{6,}|\d{10,}")
+# Added to a shape that has given something other than a web page.
+_AS_DATA = "+"
 _OPERATION = re.compile(rb'"operationName"\s*:\s*"\w*"|\baction=\w+|^.{0,60}', re.DOTALL)
 
 
@@ -47,10 +52,12 @@ class Failures:
         self._pages_kept_waiting: defaultdict[str, set[str]] = defaultdict(set)
         self._polls: set[str] = set()
 
-    def note_success(self, request: Request) -> None:
+    def note_success(self, request: Request, response: Response) -> None:
         self._answering_hosts.add(host_of(request.url))
-        if len(self.worked) < _MOST_SHAPES:
-            self.worked.add(shape_of(request))
+        if len(self.worked) < _MOST_SHAPES and not is_idle_poll(response):
+            self.worked.add(shape := shape_of(request))
+            if response.succeeded and response.body and not is_a_page(request, response):
+                self.worked.add(shape + _AS_DATA)
 
     def note_long_poll(self, request: Request) -> None:
         self._polls.add(shape_of(request))
@@ -64,11 +71,14 @@ class Failures:
         is_challenge = is_marked_challenge(response)
         is_trouble = is_passing(outcome, code) or outcome is FetchStatus.ROBOTS_UNREACHABLE or is_challenge
         # Another site's frame, such as an advertisement, can add nothing to the page.
-        if not (is_trouble or code in (401, 403)) or (request.kind == "Document" and host not in self._own_hosts):
+        if request.kind == "Document" and host not in self._own_hosts:
             return None
+        if not (is_trouble or code in (401, 403)):
+            if not is_a_page(request, response):
+                return None
+            shape = shape_of(request) + _AS_DATA
+            return Lack(shape, f"{request.url[:200]}: a web page came in its place", shape in self.worked)
         shape = shape_of(request)
-        if outcome is FetchStatus.TIMEOUT and shape in self._polls:
-            return None
         if shape in self.worked:
             is_certain = True
         elif outcome is FetchStatus.TIMEOUT:
@@ -76,23 +86,36 @@ class Failures:
         elif code is None and outcome is not FetchStatus.NOT_REACHED:
             is_certain = self.has_answered(host) or (request.is_data and _names_its_page(request))
         else:
-            is_certain = is_trouble
+            is_widget = request.is_code and request.is_low_priority and not self.has_answered(host)
+            is_certain = is_trouble and not (is_widget and code != 429)
         return Lack(shape, f"{request.url[:200]}: {'a challenge' if is_challenge else response.summary}", is_certain)
 
     def _is_page_data(self, request: Request, shape: str) -> bool:
         """A request that is never answered is taken for a long poll if it follows an answer, or several pages make it."""
         if len(pages := self._pages_kept_waiting[shape]) < 2:
             pages.add(request.page_url)
-        return not request.is_repeat and (len(pages) < 2 or _names_its_page(request))
+        return not (request.is_repeat or shape in self._polls) and (len(pages) < 2 or _names_its_page(request))
+
+
+def is_a_page(request: Request, response: Response) -> bool:
+    """Whether a script or data got what a wall gives: HTML, or a redirect to another host."""
+    if target := next_hop(response):
+        return request.is_data and host_of(target) != host_of(request.url)
+    is_html = response.media_type == "text/html" and (response.body or b"").lstrip()[:1] == b"<"
+    return (request.is_code or request.is_data) and response.succeeded and is_html
+
+
+def is_same_poll(first: Request, second: Request) -> bool:
+    """With no news, a long poll asks for the same again. The next page of a slow list has another number."""
+    urls = {_TIME.sub("", _RANDOM_VALUE.sub("", request.url)) for request in (first, second)}
+    return len(urls) == 1 and first.data == second.data
 
 
 def shape_of(request: Request) -> str:
     """The same for `/api/item/7` on page 7 and `/api/item/8` on page 8. It is a digest, since a body can hold secrets."""
     operation = b" ".join(_OPERATION.findall(request.data or b"")[-1:]).decode("latin-1")
     text = _masked(f"{request.url.split('/', 3)[3]} {operation}", request.page_url)
-    return blake2b(
-        f"{host_of(request.url)} {text} {request.is_repeat}".encode(errors="replace"), digest_size=6
-    ).hexdigest()
+    return digest_of(f"{host_of(request.url)} {text} {request.is_repeat}")
 
 
 def _masked(text: str, page_url: str) -> str:
@@ -110,4 +133,6 @@ def _own_words(page_url: str) -> set[str]:
 
 def _names_its_page(request: Request) -> bool:
     own = _own_words(request.page_url)
-    return bool(own) and own <= set(_WORD.findall(unquote(request.url.split("/", 3)[3])))
+    asked = unquote(request.url.split("/", 3)[3])
+    # A tracker is sent the page's whole URL.
+    return bool(own) and own <= set(_WORD.findall(asked)) and host_of(request.page_url) not in asked

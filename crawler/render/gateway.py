@@ -5,13 +5,13 @@ from collections.abc import Callable
 from functools import partial
 from time import monotonic
 
+from crawler.fetch.challenges import is_marked_challenge
 from crawler.fetch.client import Client, is_passing
 from crawler.fetch.response import Response
 from crawler.fetch.robots import Robots
-from crawler.fetch.walls import is_marked_challenge
 from crawler.logs import log
 from crawler.render.cache import AnswerCache, kept_by_tab
-from crawler.render.failures import Failures, Lack, shape_of
+from crawler.render.failures import Failures, Lack, is_a_page, shape_of
 from crawler.render.requests import Answer, Load, Request, make_reply
 from crawler.render.silences import Silences, is_idle_poll
 from crawler.store.fields import FetchStatus
@@ -19,6 +19,7 @@ from crawler.urls import UrlRules, host_of
 
 # A page waits this long for a host that asks for a pause. After a longer one it is tried again at the crawl's end.
 _LONGEST_WAIT = 30.0
+_SHORT_WAIT = 0.25
 
 
 class Gateway:
@@ -58,7 +59,7 @@ class Gateway:
     def judge(self, request: Request, response: Response) -> Lack | None:
         if (lack := self._failures.judge(request, response)) is None:
             return None
-        pause = self._client.gate(host_of(request.url)).pause
+        pause = self._client.gate(host_of(request.url)).delay
         # Other sites' scripts are mostly widgets, for which the crawl does not wait long.
         if pause > _LONGEST_WAIT and not (request.is_data or self._failures.has_answered(host_of(request.url))):
             pause = float("inf")
@@ -119,7 +120,7 @@ class Gateway:
             method=request.method,
             headers=request.headers,
             data=request.data,
-            may_retry=partial(self._may_retry, request),
+            may_retry=partial(self._may_retry, load),
             # A page that has a tab goes ahead of those that are only waiting to be fetched.
             is_urgent=True,
             on_sending=load.note_sending,
@@ -137,28 +138,35 @@ class Gateway:
             return Answer(response, None)
         answer = Answer(response, make_reply(response, kept_by_tab(request, response)))
         if not response.failed:
-            self._failures.note_success(request)
+            self._failures.note_success(request, response)
             if self._failing:
                 self._failing.discard(shape_of(request))
-        if may_keep and (not response.failed or response.status_code in (404, 410)) and not is_idle_poll(response):
+        is_misplaced = request.is_code and is_a_page(request, response)
+        if (
+            may_keep
+            and not is_misplaced
+            and (not response.failed or response.status_code in (404, 410))
+            and not is_idle_poll(response)
+        ):
             self._cache.offer(request, answer)
         return answer
 
     async def _withheld(self, request: Request) -> Response | None:
         if (host := host_of(request.url)) in self._rules.hosts:
             return await self._robots.refusal(request.url)
-        if (pause := self._client.gate(host).pause) and not self._is_worth_a_wait(request, pause):
+        if (pause := self._client.gate(host).delay) > _SHORT_WAIT and not self._is_worth_a_wait(request, pause):
             log.debug("%s is not sent, since its host has asked for a pause.", request.url)
             return Response(request.url, FetchStatus.NOT_REACHED, "Its host asked for a pause")
         return None
 
-    def _may_retry(self, request: Request, response: Response, wait: float) -> bool:
+    def _may_retry(self, load: Load, response: Response, wait: float) -> bool:
+        request = load.request
         # A POST may have done its work, unless it was turned away. A timeout has used up the page's time.
         is_safe = request.method in ("GET", "OPTIONS") or response.status_code in (429, 503)
         if not is_safe or response.outcome is FetchStatus.TIMEOUT:
             return False
         is_there = response.status_code is not None or self._failures.has_answered(host_of(request.url))
-        return is_there and self._is_worth_a_wait(request, wait)
+        return is_there and self._is_worth_a_wait(request, monotonic() - load.started + wait)
 
     def _is_worth_a_wait(self, request: Request, seconds: float) -> bool:
         """Not if such a request has used up its retries before, or every page would wait for a broken service."""

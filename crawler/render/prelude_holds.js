@@ -64,6 +64,34 @@
     },
   });
 
+  // A page that asks again the instant that a request fails would keep its clock still for ever.
+  const failures = new Map();
+  const pathOf = (url) => String(url).split("?")[0];
+  const noteFailure = (path) => failures.set(path, (failures.get(path) ?? 0) + 1);
+  const keepsFailing = (path) => failures.get(path) >= 3;
+  window.fetch = new Proxy(fetch, {
+    apply(send, self, values) {
+      const path = pathOf(values[0]?.url ?? values[0]);
+      const ask = () => Reflect.apply(send, self, values);
+      const answer = keepsFailing(path) ? new Promise((later) => setTimeout(later, 1000)).then(ask) : ask();
+      answer.then(() => failures.delete(path), (error) => error?.name === "AbortError" || noteFailure(path));
+      return answer;
+    },
+  });
+  const { open, send } = XMLHttpRequest.prototype;
+  const asyncPaths = new WeakMap();
+  XMLHttpRequest.prototype.open = function (...values) {
+    asyncPaths.set(this, values[2] === false ? null : pathOf(values[1]));
+    return open.apply(this, values);
+  };
+  XMLHttpRequest.prototype.send = function (...values) {
+    const path = asyncPaths.get(this);
+    const count = () => (this.status ? failures.delete(path) : noteFailure(path));
+    this.addEventListener("loadend", count, { once: true });
+    if (path && keepsFailing(path)) setTimeout(() => send.apply(this, values), 1000);
+    else send.apply(this, values);
+  };
+
   // Drawing is most of a browser's work, so frames are drawn only for what can't go on without one.
   function drawFrame() {
     if (needsFrame) return;

@@ -29,6 +29,8 @@ class Request:
     kind: str
     """The browser's name for it, such as Script or XHR."""
     page_url: str
+    is_low_priority: bool
+    """The browser gives that to a script which the page does not wait for."""
     is_repeat: bool = False
     """Whether its page has had an answer to such a request already, as a poll has."""
 
@@ -38,7 +40,15 @@ class Request:
         names = ((name.lower(), value) for name, value in sent["headers"].items())
         headers = {name: value for name, value in names if name not in _DROPPED_REQUEST_HEADERS}
         data = b"".join(b64decode(part.get("bytes", "")) for part in sent.get("postDataEntries", ())) or None
-        return cls(sent["url"], sent["method"], headers, data, event["resourceType"], page_url)
+        return cls(
+            sent["url"],
+            sent["method"],
+            headers,
+            data,
+            event["resourceType"],
+            page_url,
+            sent["initialPriority"].endswith("Low"),
+        )
 
     @property
     def key(self) -> tuple[str, str, bytes | None]:
@@ -69,6 +79,7 @@ class Load:
         self.request = request
         self.shared: Load | None = None
         """Another page's request to the same URL, while this one waits for its answer."""
+        self.started = monotonic()
         self._sent_at: float | None = None
 
     def note_sending(self, is_sent: bool) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 from crawler.fetch.response import Response
 from crawler.logs import log
-from crawler.render.failures import Lack, shape_of
+from crawler.render.failures import Lack, is_same_poll, shape_of
 from crawler.render.gateway import Gateway
 from crawler.render.needless import ANALYTICS, is_speculative
 from crawler.render.requests import Answer, Load, Reply, Request, make_reply
@@ -45,7 +45,7 @@ class PageTraffic:
         self._navigations = 0
         self._counts: Counter[tuple[str, str, bytes | None]] = Counter()
         self._latest: dict[tuple[str, str, bytes | None], Load] = {}
-        self._answered: dict[str, Response] = {}
+        self._answered: dict[str, tuple[Request, Response]] = {}
         self._awaited: list[Load] = []
         self._has_timeouts = False
         self.is_cut_off = False
@@ -131,13 +131,13 @@ class PageTraffic:
         shape = shape_of(request) if request.is_data else None
         if shape and (earlier := self._answered.get(shape)):
             first, request = request, replace(request, is_repeat=True)
-            if is_idle_poll(earlier):
+            if is_idle_poll(earlier[1]) and is_same_poll(earlier[0], request):
                 self._gateway.note_long_poll(first, request)
         cached = None if is_navigation else self._gateway.cached(request)
         if (answer := cached or await self._fetch(request, is_navigation)) is None:
             return None
         if shape and answer.response.succeeded:
-            self._answered[shape] = answer.response
+            self._answered[shape] = (request, answer.response)
         if not is_navigation:
             self._note(request, answer.response)
         return answer
@@ -155,7 +155,10 @@ class PageTraffic:
 
     def _note(self, request: Request, response: Response) -> None:
         self._has_timeouts |= response.outcome is FetchStatus.TIMEOUT
-        if lack := self._gateway.judge(request, response):
+        # A server of apps gives the app's own HTML for a file that it does not have.
+        if not (response.succeeded and response.body == self._page.body) and (
+            lack := self._gateway.judge(request, response)
+        ):
             self.lacks[request.url] = lack
         elif not response.failed:
             # The page has asked again by itself, and got it.

@@ -65,6 +65,6 @@ def adopt(path: Path) -> None:
 
 def _without_private_parts(manifest: Manifest) -> Manifest:
     """A firewall may let a user agent in as if it were a password, and `connect_to` names inside addresses."""
-    return replace(
-        manifest, settings=manifest.settings | {"keep_html": False, "connect_to": {}, "user_agent": USER_AGENT}
-    )
+    settings = manifest.settings | {"keep_html": False, "connect_to": {}, "user_agent": USER_AGENT}
+    # Evidence is about how the site treated one machine, and decides what a resumed crawl asks for.
+    return replace(manifest, settings=settings, evidence={})

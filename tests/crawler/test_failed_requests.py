@@ -12,6 +12,11 @@ from tests.support.scripted import fetching, json_reply
 from tests.support.server import Reply, Site, links_to
 
 NUMBER = "(location.pathname.match(/\\d+/) ?? [0])[0]"
+CORS = {"Access-Control-Allow-Origin": "*"}
+WALLS = [
+    Reply("<title>One moment</title>", headers=CORS),
+    Reply(status=302, headers=CORS | {"Location": "https://captcha.example/"}),
+]
 
 
 @pytest.fixture(autouse=True)
@@ -47,7 +52,7 @@ def test_one_429_from_the_api_costs_no_page(crawl, api, request_number):
     assert max(later - earlier for earlier, later in itertools.pairwise(times)) > 0.9
 
 
-@pytest.mark.parametrize("failure", [json_reply({}, 403), json_reply({}, 401), json_reply({}, 502)])
+@pytest.mark.parametrize("failure", [json_reply({}, 403), json_reply({}, 401), json_reply({}, 502), *WALLS])
 def test_a_page_whose_data_was_refused_for_a_while_is_tried_again_in_the_same_crawl(crawl, failure):
     with tree_site("https://api.example", lambda n: 2 <= n <= 5 and failure) as site:
         assert_whole(crawl(site, render="auto"))
@@ -58,6 +63,32 @@ def test_a_refusal_that_seemed_routine_is_tried_again_once_such_a_request_works(
     page = links_to("/p/1") + fetching(f"'/api/' + {NUMBER}")
     routes = {"/": page, "/p/1": page, "/api/0": lambda _: next(answers, json_reply(["/x"])), "/api/1": json_reply([])}
     assert crawl(routes, render="auto").links("/") == ["/p/1", "/x"]
+
+
+def test_that_holds_across_a_resume(crawl):
+    page = links_to("/p/1", "/p/2") + fetching(f"'/api/' + {NUMBER}")
+    with Site(dict.fromkeys(("/", "/p/1", "/p/2"), page) | {"/robots.txt": ""}, json_reply({}, 403)) as site:
+        first = crawl(site, render="auto", max_pages=2)
+        site.routes |= {f"/api/{n}": json_reply([f"https://other.example/{n}"]) for n in range(3)}
+        assert len(crawl(site, out=first.path, resume=True, max_pages=9).values("external", "select url")) == 3
+
+
+def test_the_pages_of_a_slow_list_are_no_long_poll(crawl, monkeypatch):
+    monkeypatch.setattr(silences, "_POLL_MILLISECONDS", 500)
+    page = "<script>fetch('/list?page=1').then(() => fetch('/list?page=2'))"
+    page += f".then(() => document.body.innerHTML = '{links_to('/')}')</script>"
+    pages = [f"/p/{n}" for n in range(8)]
+    with Site(dict.fromkeys(pages, page) | {"/": links_to(*pages), "/robots.txt": ""}, Reply("[]", delay=0.7)) as site:
+        assert len(crawl(site, render="auto").values("links", "made_by_script")) == 8
+
+
+def test_no_credential_is_stored_with_a_gap(crawl):
+    routes = {"/": '<a href="/bye?s=cookie-secret">Log out</a>' + fetching("'/api?' + document.cookie")}
+    result = crawl(
+        routes | {"/api?s=cookie-secret": Reply(status=502)}, render="auto", retries=0, cookies={"s": "cookie-secret"}
+    )
+    assert "/api?[hidden]" in result.stored.partial_notice()
+    assert not any(b"cookie-secret" in path.read_bytes() for path in result.path.rglob("*.json"))
 
 
 def test_a_second_try_under_a_depth_limit_gives_the_pages_of_a_clean_run(crawl):
@@ -93,9 +124,12 @@ def test_requests_that_fail_for_every_visitor_change_nothing(crawl):
     routine = f"""<script>fetch('/api/me'); fetch('/wishlist/' + {NUMBER}); fetch('/missing.json'); fetch('/cart.js');
         fetch('https://untrusted.example/track'); fetch('https://dead.example/track', {{method: 'POST'}});
         fetch('https://o1.ingest.sentry.io/api/1/envelope/', {{method: 'POST'}})</script>
-        <script async src="https://dead.example/tag.js"></script><iframe src="https://ads.example/slot"></iframe>"""
+        <script async src="https://dead.example/tag.js"></script><script async src="https://down.example/slot"></script>
+        <script>fetch('https://dead.example/hit?u=' + location); fetch('/p/' + {NUMBER} + '/x.json')</script><iframe src="https://ads.example/slot"></iframe>"""
     with tree_site("", lambda _: None, routine) as site:
         site.routes |= {f"/wishlist/{n}": json_reply({}, 403) for n in range(15)}
+        pages = site.fallback
+        site.fallback = lambda request: request.reset() if request.host == "dead.example" else pages(request)
         site.routes |= dict.fromkeys(("dead.example/track", "/tag.js"), lambda request: request.reset())
         site.routes |= {
             "/missing.json": Reply(status=404),
@@ -135,6 +169,9 @@ def never_answered():
 SILENT = {
     "script": '<script async src="https://widget.example/silent?v=1"></script>',
     "poll": "<script>const poll = () => fetch('/silent?t=' + Math.random()).then(poll); poll()</script>",
+    "poll with no pause": "<script>const poll = () => fetch('/silent?t=' + Math.random()).then(poll, poll); poll()</script>",
+    "old poll with no pause": """<script>(function poll() {
+        const x = new XMLHttpRequest; x.open('GET', '/silent?_=' + Math.random()); x.onloadend = poll; x.send() })()</script>""",
     "poll after a greeting": "<script>fetch('/chat?n=0').then(() => fetch('/chat?n=1'))</script>",
 }
 

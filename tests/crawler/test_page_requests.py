@@ -53,8 +53,9 @@ REQUESTS_BY_HEADERS = {
     "fresh": ({"Cache-Control": "max-age=60"}, 1),
     "expires": ({"Expires": "Fri, 01 Jan 2100 00:00:00 GMT"}, 1),
     "file": ({"Last-Modified": LAST_WEEK}, 1),
-    "static-host": ({"Cache-Control": "public, max-age=0, must-revalidate", "ETag": '"1"'}, 1),
-    "unstated": ({}, 2),
+    "static-host.json": ({"Cache-Control": "public, max-age=0, must-revalidate", "ETag": '"1"'}, 1),
+    "function": ({"Cache-Control": "public, max-age=0, must-revalidate"}, 6),
+    "unstated": ({"ETag": '"1"'}, 6),
     "no-store": ({"Cache-Control": "no-store", "Last-Modified": LAST_WEEK}, 6),
     "no-cache": ({"Cache-Control": "no-cache"}, 6),
     "expired": ({"Expires": "0"}, 6),
@@ -72,6 +73,22 @@ def test_an_answer_is_fetched_once_if_pages_may_share_it(crawl):
         name: count for name, (_, count) in REQUESTS_BY_HEADERS.items()
     }
     assert {len(result.links(path)) for path in PAGES} == {len(REQUESTS_BY_HEADERS)}
+
+
+def test_code_that_may_not_be_stored_is_shared_only_if_two_pages_get_the_same(crawl):
+    never = {"Cache-Control": "no-store"}
+
+    def own(request):
+        return Reply(
+            f"document.write('<a href={request.headers['Referer']}>x</a>')", type="text/javascript", headers=never
+        )
+
+    routes = {"/same.js": Reply("1", type="text/javascript", headers=never), "/own.js": own, "/": links_to(*PAGES)}
+    result = crawl(
+        routes | dict.fromkeys(PAGES, "<script src=/same.js></script><script src=/own.js></script>"), render="auto"
+    )
+    assert [result.links(path) for path in PAGES] == [[path] for path in PAGES]
+    assert result.site.count("/same.js") == 2
 
 
 def test_no_page_gets_an_answer_that_was_meant_for_another(crawl):
@@ -113,7 +130,7 @@ LAZY = {
     "client": f"<p id=e>x</p><script>if (e.offsetTop < document.documentElement.clientHeight) {ADD}</script>",
     "image": f'<img loading=lazy src=/a.png width=9 height=9 onload="{ADD}">',
     "late-image": f"""<script>setTimeout(() => document.body.append(Object.assign(new Image(9, 9),
-        {{loading: "lazy", src: "/b.png", onload() {{ {ADD} }} }})), 2000)</script>""",
+        {{loading: "lazy", src: "/b.png?" + location.pathname, onload() {{ {ADD} }} }})), 2000)</script>""",
     "frame": f'<iframe loading=lazy src=/frame onload="{ADD}"></iframe>',
     "observed": f"<p id=e>x</p><script>new IntersectionObserver(([e]) => e.isIntersecting && {ADD}).observe(e)</script>",
 }

@@ -4,7 +4,8 @@ import uuid
 
 import pytest
 
-from tests.support.server import Reply, Site, links_to
+from tests.support.scripted import fetching, json_reply
+from tests.support.server import Reply, Site, links_to, script
 
 PATHS = ["/", *(f"/p{number}" for number in range(8)), "/list?page=2"]
 
@@ -26,6 +27,7 @@ FORMS = {
     "first parameter": ("visitor", lambda path, value: f"{path.partition('?')[0]}?s={value}&{path.partition('?')[2]}"),
     "directory": ("visitor", lambda path, value: f"/{value}{path}"),
     "java with no cookie": (None, in_path("jsessionid")),
+    "upper case with no cookie": (None, in_path("JSESSIONID")),
     "asp.net with no cookie": (None, lambda path, value: f"/(S({value})){path}"),
 }
 
@@ -60,6 +62,20 @@ def test_an_id_that_a_script_adds_is_taken_out_too(crawl):
         return Reply(links_to(f"/a?sid={value}") + adds, headers={"Set-Cookie": f"sid={value}"})
 
     assert sorted(crawl(dict.fromkeys(("/", "/a", "/b"), page), render="auto").pages) == ["/", "/a", "/b"]
+
+
+def test_a_script_still_has_the_id_that_its_request_needs(crawl):
+    def answer(request):
+        if request.path.startswith("/api"):
+            return json_reply(["/a"]) if request.path.endswith("?" + request.headers["Cookie"]) else Reply(status=403)
+        token = f"csrf={uuid.uuid4().hex}"
+        return Reply(
+            f"<script src='/x.js?{token}'></script>" + fetching(f"'/api?{token}'"), headers={"Set-Cookie": token}
+        )
+
+    with Site({"/x.js": script("1"), "/robots.txt": ""}, answer) as site:
+        assert crawl(site, render="auto").values("links", "select origin, target") == [("/", "/a"), ("/a", "/a")]
+    assert [path for path in site.paths() if "x.js" in path] == ["/x.js"]
 
 
 def test_a_cookie_that_is_the_same_for_every_visitor_is_no_session_id(crawl):

@@ -2,6 +2,7 @@
 
 import itertools
 import uuid
+from contextlib import suppress
 from urllib.parse import quote
 
 import pytest
@@ -69,6 +70,34 @@ def test_a_wall_stops_the_crawl_and_resuming_fetches_what_it_hid(crawl, tmp_path
         assert resumed.comparable() == crawl(site, render="auto").comparable()
 
 
+@pytest.mark.parametrize("kind", ["200", "403", "captcha host", "202"])
+def test_pages_that_met_a_brief_wall_are_fetched_again(crawl, kind):
+    walled = itertools.count()
+    with WalledSite(lambda r: WALLS[kind](r) if next(walled) < 3 else article(int(r.path[3:] or 0))) as site:
+        result = crawl(site)
+        assert result.stored.partial_notice() is None
+        assert result.comparable() == crawl(site).comparable()
+
+
+def test_a_wall_that_stops_most_requests_is_never_stored_as_content(crawl, tmp_path):
+    walled = itertools.count()
+    with (
+        WalledSite(lambda r: WALLS["200"](r) if next(walled) % 4 else article(int(r.path[3:] or 0))) as site,
+        suppress(CrawlError),
+    ):
+        # Whether it stops, or ends as incomplete, depends on which requests get through.
+        crawl(site, out=tmp_path / "out", concurrency=1, retries=1)
+    result = Result(tmp_path / "out")
+    assert {title[:7] for title in result.values("pages", "fetch_status = ok select title")} == {"Article"}
+    assert "owner to allow" in result.stored.partial_notice()
+
+
+def test_a_wall_behind_a_cache_is_found(crawl):
+    cached = {f"/p/{n}" if n else "/": Reply(article(n), headers={"Age": "5"}) for n in range(10)}
+    with Site(cached | {"/robots.txt": ""}, WALLS["200"]) as site, pytest.raises(CrawlError, match="owner to allow"):
+        crawl(site, find_sitemaps=False)
+
+
 def test_a_wall_inside_the_sites_own_template_is_found(crawl, tmp_path):
     wall = "<title>Slow down</title>" + links_to("/", "/p/1", "/p/2")
     with WalledSite(lambda _: wall) as site, pytest.raises(CrawlError, match="200 OK, “Slow down”"):
@@ -105,22 +134,27 @@ LOOK_ALIKES = {
 }
 
 
-@pytest.mark.parametrize("credentials", [{}, {"basic_auth": "staging:password"}])
+@pytest.mark.parametrize("credentials", [{}, {"cookies": {"session": "1", "flash": "welcome"}}])
 @pytest.mark.parametrize("kind", LOOK_ALIKES)
 def test_pages_that_only_look_alike_are_no_wall(crawl, kind, credentials):
     alike, visits = [f"/x/{number}" for number in range(200)], itertools.count()
 
     def page(number):
         # The pages change between two visits, as those of a news site do.
-        return lambda _: (
-            article(number, 6) + f"<p>{next(visits)} online</p>" + links_to(*(alike if number == 5 else ()))
-        )
+        def answer(_request):
+            related = ["/"] * max(20 - 2 * next(visits), 0)
+            return Reply(
+                article(number, 6) + links_to(*related, *(alike if number == 5 else ())),
+                headers={"Set-Cookie": "flash="},
+            )
+
+        return answer
 
     routes = {f"/p/{n}": page(n) for n in range(1, 6)} | {"/": page(0)} | dict.fromkeys(alike, LOOK_ALIKES[kind])
     with Site(routes | {"/robots.txt": "", "/sitemap.xml": Reply(status=404)}, Reply("<title>Log in</title>")) as site:
         result = crawl(site, **credentials)
     assert (result.stored.partial_notice(), set(result.stored.summary.fetch_statuses)) == (None, {"ok"})
-    assert len(site.paths()) - len(set(site.paths())) <= 15
+    assert len(site.paths()) - len(set(site.paths())) <= 20
 
 
 @pytest.mark.parametrize(
@@ -139,6 +173,13 @@ def test_a_ban_is_shown_and_stops_the_crawl(crawl, tmp_path, monkeypatch, refusa
         assert len(site.requests) < 60
         site.wall = None
         assert crawl(site, out=tmp_path / "out", resume=True).comparable() == crawl(site).comparable()
+
+
+def test_a_section_that_always_answers_429_is_no_ban(crawl):
+    routes = {f"/search/{n}": Reply(status=429) for n in range(30)} | {f"/p/{n}": article(n, 0) for n in range(1, 6)}
+    result = crawl(routes | {"/": links_to(*routes)})
+    assert len(result.values("pages", "status_code = 200")) == 6
+    assert "30 pages found the server busy" in result.stored.partial_notice()
 
 
 def test_a_limit_that_is_lifted_in_time_costs_no_page(crawl):
@@ -193,6 +234,8 @@ FOR_GUESTS = {
         ("/wp-login.php?action=logout&_wpnonce=1", "x"),
         ("/Account/LogOff.aspx", "x"),
         ("/konto/abmelden/", "x"),
+        ("/index.php?title=Special:UserLogout", "x"),
+        ("/logout/4f2a", "x"),
         ("/bye", "Sign out"),
         ("/s/7", "Se déconnecter"),
     ],
@@ -208,13 +251,30 @@ def test_with_credentials_no_sign_out_link_is_followed(crawl, url, text):
 
 def test_nor_does_a_redirect_or_a_script_sign_out_but_a_guest_and_an_article_are_let_through(crawl):
     page = (
-        links_to("/leave", "/help/how-to-logout", "/logout-tips")
+        links_to("/leave", "/help/how-to-logout", "/logout-tips", "/salir/bares")
         + "<script>fetch('/api/logout', {method: 'POST'})</script>"
     )
     routes = {"/": page, "/leave": redirect("/logout")}
     paths = crawl(routes, render="auto", cookies={"session": "1"}).site.paths()
     assert sorted(path for path in paths if "logout" in path) == ["/help/how-to-logout", "/logout-tips"]
-    assert crawl(routes).site.count("/logout") == 1
+    assert "/salir/bares" in paths
+    assert crawl(routes, headers={"Accept-Language": "es"}).site.count("/logout") == 1
+
+
+def test_a_login_that_never_worked_is_named(crawl):
+    routes = {"/login": "<input type=password>"} | {f"/{n}": redirect("/login", 302) for n in range(5)}
+    with pytest.raises(CrawlError, match="in spite of the credentials, it leads to a login page"):
+        crawl(routes | {"/": redirect("/login", 302)}, cookies={"session": "old"})
+    [told] = crawl(routes | {"/": links_to(*routes)}, cookies={"session": "old"}).told
+    assert "5 pages asked for a login" in told
+
+
+def test_a_login_is_lost_when_pages_start_to_offer_one(crawl):
+    with (
+        WalledSite(lambda request: article(int(request.path[3:] or 0), 0) + links_to("/login")) as site,
+        pytest.raises(CrawlError, match="The login was lost"),
+    ):
+        crawl(site, cookies={"session": "1"})
 
 
 @pytest.mark.parametrize("kind", FOR_GUESTS)
