@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from platformdirs import user_data_path
 
+from crawler.completeness import gaps_of
 from crawler.errors import CrawlError, did_you_mean
 from crawler.store.folder import CrawlFolder, Manifest, Summary, read_summary, segments
 from crawler.store.own_files import MANIFEST
@@ -130,9 +131,11 @@ def facts_of(path: Path, on_damage: Callable[[str], object] = lambda _: None) ->
     state: str = (
         "sample" if is_sample(path) else manifest.ending or ("running" if folder.is_running() else "interrupted")
     )
+    summary = _stored_summary(path) if manifest.ending else None
+    if state == "complete" and manifest.gaps is None and summary and gaps_of(summary):
+        state = "incomplete"
     if state == "complete":
         state = "from a bundle" if manifest.is_from_bundle else "imported" if manifest.imported_from else state
-    summary = _stored_summary(path) if manifest.ending else None
     is_current = summary and not summary.is_behind(manifest, segments(folder.journal_path(manifest.journal)))
     rows = summary.rows if summary and is_current else {}
     return CrawlFacts(manifest.start_url, manifest.started_at, state, rows.get("pages"), rows.get("links"))

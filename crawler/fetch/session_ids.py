@@ -15,6 +15,8 @@ _SHORTEST = 6
 # Java, PHP and ASP.NET can do without the cookie. The pattern is slow, so it is tried only if a hint is there.
 _HINTS = (b"SESSI", b"essionid=", b"essid=", b"/(S(")
 _USUAL_FORM = re.compile(r"(?i:(jsessionid|phpsessid))=([\w.!,-]+)|/\((S)\((\w+)\)\)/")
+# Even the hints cost a twentieth of an unrendered crawl. A site that has shown none so far is only sampled.
+_ALL_SEARCHED, _THEN_EVERY = 1000, 8
 _FILE_TAG = re.compile(rb"<(?:script|link)\s[^<>]{0,2000}>", re.IGNORECASE)
 _NAME = r"[\w.%\[\]-]{1,64}="
 _END = r"(?![\w%-])"
@@ -24,6 +26,7 @@ class SessionIds:
     def __init__(self, fetch: Fetch, rules: UrlRules, tell: Callable[[str], None]) -> None:
         self._fetch, self._rules, self._tell = fetch, rules, tell
         self._is_session: dict[str, bool] = {}
+        self._answers = 0
         self._asking = asyncio.Lock()
 
     async def remove_from(self, response: Response) -> tuple[Response, list[str]]:
@@ -42,7 +45,12 @@ class SessionIds:
         return response, ids
 
     async def _ids_in(self, response: Response) -> list[str]:
-        candidates = {name: value for name, value in _candidates(response) if self._is_session.get(name, True)}
+        self._answers += 1
+        is_searched = (
+            self._answers <= _ALL_SEARCHED or self._answers % _THEN_EVERY == 0 or any(self._is_session.values())
+        )
+        found = _candidates(response, with_usual_forms=is_searched)
+        candidates = {name: value for name, value in found if self._is_session.get(name, True)}
         if candidates.keys() - self._is_session.keys():
             async with self._asking:
                 if unknown := {name: candidates[name] for name in candidates.keys() - self._is_session.keys()}:
@@ -54,7 +62,7 @@ class SessionIds:
         again = await fetch_page(self._fetch, self._rules, url)
         if again.failed:
             return
-        others = dict(_candidates(again))
+        others = dict(_candidates(again, with_usual_forms=True))
         for name, value in values.items():
             is_told = any(self._is_session.values())
             self._is_session[name] = others.get(name) != value
@@ -95,11 +103,11 @@ def _pattern(value: str) -> str:
     return f"(?:{'|'.join(map(re.escape, spellings))})"
 
 
-def _candidates(response: Response) -> Iterable[tuple[str, str]]:
+def _candidates(response: Response, with_usual_forms: bool) -> Iterable[tuple[str, str]]:
     """The values in an answer's URLs that may be session ids, by the name of their cookie or form."""
     cookies = {name: value.strip('"') for name, value in cookies_set_by(response).items() if len(value) >= _SHORTEST}
     body, location = response.body or b"", response.location or ""
-    has_hint = any(hint in body or hint in location.encode() for hint in _HINTS)
+    has_hint = with_usual_forms and any(hint in body or hint in location.encode() for hint in _HINTS)
     if not (cookies or has_hint):
         return []
     text = f"{location} {body.decode('latin-1')}"

@@ -176,7 +176,7 @@ class Gateway:
         if (kind := (response.outcome, response.status_code)) not in self._told and kind[0] is not FetchStatus.EXCLUDED:
             self._told.add(kind)
             self._tell(
-                f"A page could not load {response.url}: {response.summary}. Any links that depend on it are missing. "
+                f"A page could not load {response.url}: {response.summary}. Any links that depend on it may be missing. "
                 "The resources dataset has every such case."
             )
 

@@ -187,6 +187,8 @@ class Tab:
         kind = event["resourceType"]
         # What a page posts to is no resource, and a header check of it would fail.
         is_resource = event["request"]["method"] == "GET" and kind != "Ping"
+        # Nor is the icon that a full browser asks for by itself.
+        is_resource &= not (kind == "Other" and event["request"]["url"].endswith("/favicon.ico"))
         self._kinds[event["request"]["url"]] = _KINDS.get(kind, "other") if is_resource else ""
         is_navigation = kind == "Document" and event["frameId"] == self._frame
         reply = None

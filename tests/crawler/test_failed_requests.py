@@ -2,11 +2,14 @@
 
 import itertools
 import threading
+from dataclasses import replace
 
 import pytest
 
 from crawler.jobs import second_tries
 from crawler.render import silences
+from crawler.store.folder import CrawlFolder
+from explorer.workspace import facts_of
 from tests.support.crawls import Result, linkatlas
 from tests.support.scripted import fetching, json_reply
 from tests.support.server import Reply, Site, links_to
@@ -212,3 +215,11 @@ def test_a_page_whose_own_data_never_comes_is_incomplete(crawl, never_answered):
     }
     result = crawl(routes, render="auto", render_timeout=2, retries=1)
     assert result.stored.summary.fetch_statuses == {"ok": 1, "render_incomplete": 2}
+
+
+def test_a_crawl_from_before_gaps_were_recorded_is_incomplete_by_its_pages(crawl):
+    path = crawl({"/": links_to("/") + fetching("'/api'"), "/api": Reply(status=502)}, render="auto", retries=0).path
+    folder = CrawlFolder(path)
+    folder.write_manifest(replace(folder.read_manifest(), ending="complete", gaps=None))
+    assert "incomplete. 1 page could not load a script or data. Use --resume" in Result(path).stored.partial_notice()
+    assert facts_of(path).state == "incomplete"

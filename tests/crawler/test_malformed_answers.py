@@ -208,6 +208,8 @@ def test_a_body_that_cannot_be_unpacked_is_no_healthy_page(crawl, site):
     result = crawl(site, retries=0)
     got = {name: result.page(f"/{name}", "status_code", "fetch_status", "title_evaluation") for name in UNREADABLE}
     assert got == dict.fromkeys(UNREADABLE, (200, "truncated", None))
+    assert set(result.values("pages", "fetch_status = truncated select indexable")) == {None}
+    assert "got no whole answer" in result.stored.partial_notice()
 
 
 @pytest.mark.slow

@@ -13,8 +13,11 @@ from cryptography.hazmat.primitives.serialization import Encoding, pkcs7
 from crawler.errors import CrawlError
 from crawler.fetch import tls
 from crawler.fetch.tls import TlsFault
+from crawler.jobs.check import check
+from explorer.views.offered import built_in_views, count_rows
+from tests.support.crawls import Result
 from tests.support.sending import send, send_all
-from tests.support.server import AUTHORITY, Reply, Site, redirect
+from tests.support.server import AUTHORITY, Reply, Site, links_to, redirect
 
 URL = "https://example.com/"
 ISSUER_URL = "http://ca.example/issuer"
@@ -167,3 +170,16 @@ def test_the_advice_fits_the_cause(crawl, serve, leaf, attributes, message):
 def test_a_port_with_no_tls_is_named(crawl):
     with Site() as site, pytest.raises(CrawlError, match=r"does not speak TLS.*http://"):
         crawl(site, connect_to={"*": f"127.0.0.1:{site.port}"})
+
+
+@pytest.mark.parametrize(
+    ("issuer", "days", "broken"), [(MIDDLE, 1, 0), (Root, -1, 1)], ids=["unknown issuer", "expired"]
+)
+def test_a_link_that_a_browser_may_open_is_not_listed_as_broken(crawl, serve, issuer, days, broken):
+    with serve(Certificate("partner.example", issuer, days=days)) as site:
+        site.routes["http://example.com/"] = links_to("https://partner.example/")
+        path = crawl(site, "http://example.com/").path
+        check(path, site.options)
+    result, views = Result(path), {stored.view.name: stored.view for stored in built_in_views()}
+    assert result.values("external", "select fetch_status") == ["tls_error"]
+    assert [count_rows(result.session, views[name]) for name in ("Fix list", "Broken external links")] == [broken] * 2

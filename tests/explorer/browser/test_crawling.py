@@ -11,6 +11,7 @@ from crawler.store.folder import CrawlFolder
 from explorer.workspace import Workspace
 from tests.support.crawls import Result, wait_until
 from tests.support.screens import explorer
+from tests.support.scripted import fetching
 from tests.support.server import Reply, Site, links_to
 
 pytestmark = pytest.mark.slow
@@ -177,3 +178,24 @@ def test_importing_exports_and_adding_search_console_data(server, workspace, ope
     screen.facet("Link position", "Mega menu").click()
     expect(screen.query).to_have_text("qualifying and position = mega_menu")
     expect(screen.rows).to_have_text([re.compile("mega_menu.*404")])
+
+
+def test_an_incomplete_crawl_says_so_everywhere_and_is_mended_by_resuming(server, workspace, open_screen):
+    routes = {"/": links_to("/a") + fetching("'/widget'"), "/a": links_to("/"), "/widget": Reply(status=502)}
+    with Site(routes) as site:
+        screen = open_screen(server.url + "?screen=crawls")
+        screen.fill("Name", "short")
+        start(screen, "http://short.example", site)
+        screen.says("The crawl is incomplete.")
+        screen.link("Results").last.click()
+        for tab in ("Links", "Pages", "Overview"):
+            screen.tab(tab).click()
+            screen.says(
+                "1 page could not load a script or data (http://short.example/widget: 502 Bad Gateway). Use Resume"
+            )
+        screen.tab("Crawls").click()
+        screen.button("Resume short").click()
+        screen.dialog.get_by_role("textbox", name="Never request URLs that match").fill("/widget")
+        screen.dialog.get_by_role("button", name="Resume", exact=True).click()
+        wait_until(lambda: CrawlFolder(workspace.path / "short").read_manifest().ending == "complete")
+    assert Result(workspace.path / "short").stored.partial_notice() is None
