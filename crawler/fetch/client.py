@@ -167,6 +167,7 @@ class Client:
             if overload.may_refuse_all and not (overload.refuses_all or gate.pause):
                 if not await self._serves_a_page(host):
                     overload.refuses_all = True
+                    overload.codes_of_single_urls.discard(code)
                 else:
                     overload.note_answer(None)
                     overload.codes_of_single_urls.add(code)
