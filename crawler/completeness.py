@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from crawler.store.fields import FetchStatus
+from crawler.store.fields import BUSY_CODES, FetchStatus
 from crawler.store.folder import Summary
 
 _PARTIAL = "Inlinks, Inrank and orphans cover only the {fetched:,} pages fetched, of {known:,} known."
@@ -31,7 +31,6 @@ class Gap(NamedTuple):
 
 _BUSY = Gap("found the server busy or down", "Use --resume later, with a lower --rate if the site limits requests.")
 _NO_ANSWER = Gap("got no whole answer", "Use --resume, with a higher --timeout if the site is slow.")
-_BUSY_CODES = (429, 502, 503, 504, 520, 521, 522, 523, 524)
 _GAPS: dict[str, Gap] = {
     FetchStatus.BLOCKED: Gap(
         "got a challenge or a login in place of content",
@@ -51,7 +50,7 @@ _UNREACHABLE = (FetchStatus.DNS_ERROR, FetchStatus.CONNECTION_FAILED)
 
 def gap_of(outcome: FetchStatus, status_code: int | None, server_exists: bool) -> Gap | None:
     """A 404, a 500 or a server that never answered is what the site is like, and so is no gap."""
-    if status_code in _BUSY_CODES or outcome is FetchStatus.NOT_REACHED:
+    if status_code in BUSY_CODES or outcome is FetchStatus.NOT_REACHED:
         return _BUSY
     return _NO_ANSWER if server_exists and outcome in _UNREACHABLE else _GAPS.get(outcome)
 

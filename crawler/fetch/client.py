@@ -17,7 +17,7 @@ from crawler.fetch.response import Response, seconds_until
 from crawler.fetch.transport import Read, Transport
 from crawler.logs import Secrets, digest_of, log
 from crawler.settings import Settings
-from crawler.store.fields import FetchStatus
+from crawler.store.fields import BUSY_CODES, FetchStatus
 from crawler.urls import host_of
 
 LONGEST_WAIT = 120.0
@@ -25,7 +25,7 @@ LONGEST_WAIT = 120.0
 _SHORT_WAIT = 5.0
 _LONGEST_OWN_WAIT = 8.0
 _NO_LOGIN = re.compile(r"accept(-\w+)?|user-agent|referer|cache-control|pragma|dnt|from|sec-.*", re.IGNORECASE)
-_PASSING_CODES = (*OVERLOADED, 500, 502, 504, 520, 521, 522, 523, 524)
+_PASSING_CODES = (*BUSY_CODES, 500)
 _PASSING_FAILURES = (
     FetchStatus.TIMEOUT,
     FetchStatus.DNS_ERROR,

@@ -96,11 +96,10 @@ def _reuse(request: Request, response: Response) -> _Reuse:
         return _Reuse.ALWAYS
     if "max-age" not in control and (expires := response.header("Expires")) is not None:
         return _Reuse.ALWAYS if (seconds_until(expires) or 0) > 0 else _Reuse.NEVER
-    if "max-age" in control:
-        # Hosts of static sites let a file be kept for no time at all, but it is the same file for everyone.
-        is_file = _FILE_NAME.search(request.url) and ("Last-Modified" in response.headers or "public" in control)
-    else:
-        is_file = "Last-Modified" in response.headers or "public" in control
+    # Hosts of static sites let a file be kept for no time at all, but it is the same file for everyone.
+    if "max-age" in control and not _FILE_NAME.search(request.url):
+        return _Reuse.NEVER
+    is_file = "Last-Modified" in response.headers or "public" in control
     # An answer that says nothing may depend on the page that asks, and a browser would ask again too.
     return _Reuse.ALWAYS if is_file and response.status_code in _CACHEABLE_CODES else _Reuse.NEVER
 

@@ -7,6 +7,7 @@ from time import monotonic
 
 from crawler.fetch.challenges import is_marked_challenge
 from crawler.fetch.client import Client, is_passing
+from crawler.fetch.overload import OVERLOADED
 from crawler.fetch.response import Response
 from crawler.fetch.robots import Robots
 from crawler.logs import log
@@ -162,7 +163,7 @@ class Gateway:
     def _may_retry(self, load: Load, response: Response, wait: float) -> bool:
         request = load.request
         # A POST may have done its work, unless it was turned away. A timeout has used up the page's time.
-        is_safe = request.method in ("GET", "OPTIONS") or response.status_code in (429, 503)
+        is_safe = request.method in ("GET", "OPTIONS") or response.status_code in OVERLOADED
         if not is_safe or response.outcome is FetchStatus.TIMEOUT:
             return False
         is_there = response.status_code is not None or self._failures.has_answered(host_of(request.url))

@@ -82,6 +82,8 @@ RESOURCE_KINDS = (
     "object", "fetch", "other",
 )  # fmt: skip
 MAX_REDIRECTS = 10
+BUSY_CODES = (429, 502, 503, 504, 520, 521, 522, 523, 524)
+"""With these a server, or a gateway before it, gives no answer of the page's own."""
 _EVALUATIONS = ("unique", "duplicated", "not_set")
 
 # fmt: off
