@@ -30,6 +30,7 @@ USER_AGENT = "Mozilla/5.0 (compatible; linkatlas/0.1)"
 SECRETS = ("headers", "cookies", "basic_auth", "proxy")
 # These describe the machine or the run, not the crawl.
 _LOCAL = ("browser", "remote_browsers", "tabs", "ca_file")
+_ZONE_OPTIONS = ("resolve", "detect", "moves")
 TAKEN_NAMES = RESERVED_NAMES | {
     "id", "not", "and", "or", "select", "order", "limit", "group", "having", "as", "in", "is",
     "yes", "no", "true", "false",
@@ -93,28 +94,43 @@ class _Strict(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, strict=True)
 
 
+class Move(_Strict):
+    """The links of one block in one region, and the zone that the user chose for them."""
+
+    region: str
+    block: str
+    zone: Literal["header", "footer", "nav", "aside", "main"]
+
+
 class Zones(_Strict):
-    """CSS selectors for each zone, in the order written, and how to choose between several matches."""
+    """CSS selectors for each zone, in the order written, how to choose between several matches, and what to detect."""
 
     selectors: dict[str, Annotated[list[Selector], _ONE_OR_MANY]] = {}
     resolve: Literal["priority", "closest"] = "priority"
+    detect: bool | None = None
+    """None if the user has not said."""
+    moves: list[Move] = []
+    predates_detection: bool = False
+    """Such a crawl keeps to its tags and selectors until it is re-zoned."""
 
     @model_validator(mode="before")
     @classmethod
     def _from_table(cls, table: Any) -> Any:
-        if not isinstance(table, dict) or "selectors" in table:
+        if not isinstance(table, dict):
             return table
+        if "selectors" in table:
+            return {"predates_detection": "detect" not in table} | table
         for name in table.keys() & Settings.model_fields.keys():
             raise ValueError(f"'{name}' is a setting, so it must stand above the first [section]")
-        selectors = {zone: rules for zone, rules in table.items() if zone != "resolve"}
-        default = "closest" if any(selectors.values()) else "priority"
-        return {"selectors": selectors, "resolve": table.get("resolve", default)}
+        selectors = {zone: rules for zone, rules in table.items() if zone not in _ZONE_OPTIONS}
+        options = {name: table[name] for name in _ZONE_OPTIONS if name in table}
+        return {"selectors": selectors, "resolve": "closest" if any(selectors.values()) else "priority"} | options
 
     @model_validator(mode="after")
     def _known_zones(self) -> Self:
         for zone in self.selectors:
             if zone not in POSITIONS:
-                hint = did_you_mean(zone, [*POSITIONS, "resolve"])
+                hint = did_you_mean(zone, [*POSITIONS, *_ZONE_OPTIONS])
                 raise ValueError(f"'{zone}' is not a zone.{hint} The zones are {', '.join(POSITIONS)}")
         return self
 
@@ -124,14 +140,32 @@ class Zones(_Strict):
         own = [(zone, selector) for zone, selectors in self.selectors.items() for selector in selectors]
         return own + [(zone, zone) for zone in POSITIONS if zone != "main" and zone not in self.selectors]
 
+    @property
+    def detects(self) -> bool:
+        return not (self.selectors or self.predates_detection) if self.detect is None else self.detect
+
+    @property
+    def turned_off(self) -> set[str]:
+        return {zone for zone, selectors in self.selectors.items() if not selectors} - {"main"}
+
+    def table(self) -> dict[str, Any]:
+        """As a settings file would have it, with only what the user chose."""
+        usual, own = Zones.model_validate(dict(self.selectors)).model_dump(), self.model_dump()
+        return self.selectors | {name: own[name] for name in _ZONE_OPTIONS if own[name] != usual[name]}
+
+    def reads_pages_as(self, other: "Zones") -> bool:
+        """Whether both give a page the same zones, before any block is moved."""
+        return (self.rules, self.resolve, self.detects) == (other.rules, other.resolve, other.detects)
+
     def announcement(self) -> str | None:
         """What to tell the user on loading rules that leave the default mode."""
-        if self.resolve == "priority":
-            return None
-        return (
+        closest = (
             "With these zone rules the closest matching ancestor decides a link's zone, in place of the "
             'default priority (header > footer > nav > aside). Set resolve = "priority" to keep that.'
         )
+        undetected = "Your selectors turn the detection of zones off. Use --detect-zones to have both."
+        said = {closest: self.resolve == "closest", undetected: self.selectors and self.detect is None}
+        return " ".join(text for text, applies in said.items() if applies) or None
 
 
 class CustomField(_Strict):
@@ -230,7 +264,7 @@ def table_of(setting: str, pairs: Iterable[str], source: str) -> dict[str, Any]:
         name, found, value = (part.strip() for part in pair.partition(sign))
         if not found:
             raise CrawlError(f"{source} takes a name and a value with '{sign}' between them.")
-        table[name] = [*table.get(name, []), value] if setting == "zones" and name != "resolve" else value
+        table[name] = [*table.get(name, []), value] if setting == "zones" and name not in _ZONE_OPTIONS else value
     return table
 
 
@@ -246,6 +280,6 @@ def _explain(problem: ErrorDetails) -> str:
     path = [part for part in problem["loc"] if isinstance(part, str) and part not in ("selectors", "[key]")]
     key = ".".join(path)
     if problem["type"] == "extra_forbidden":
-        known = CustomField.model_fields if len(path) > 1 else Settings.model_fields
+        known = (Settings if len(path) == 1 else Move if path[0] == "zones" else CustomField).model_fields
         return f"'{key}' is not a setting.{did_you_mean(path[-1], known)}"
     return f"{key}: {problem['msg'].removeprefix('Value error, ').rstrip('.')}."

@@ -3,7 +3,7 @@
 import os
 import threading
 import warnings
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -85,6 +85,12 @@ class Crawl:
     def query(self, dataset: str, oql: str = "") -> "Result":
         """Check OQL or Oncrawl's JSON now. It runs when the result is asked for."""
         return _warned(self._use, dataset, oql, Session.predated)
+
+    def main_texts(self) -> Iterator[tuple[str, str]]:
+        """The URL of each page that has words in the zone `main`, and those words."""
+        from crawler.analyse.main_text import main_texts
+
+        return main_texts(self.path)
 
     def what_if(
         self, oql: str = "", *, remove: str = "", add: Iterable[tuple[str, str]] = (), fix_redirects: bool = False

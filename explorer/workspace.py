@@ -74,14 +74,18 @@ class Workspace:
         self, start: str | Sequence[str] | None, options: Mapping[str, Any], tell: Callable[[str], object]
     ) -> dict[str, Any]:
         """A new crawl with no zone rules gets those of its site's latest, so that the two can be compared."""
-        for path, manifest in (
-            self._crawls_of(_host(start)) if isinstance(start, str) and "zones" not in options else ()
-        ):
+        from crawler.settings import Zones
+
+        given = options.get("zones")
+        # Saying whether to detect zones is no rule of its own.
+        has_none = given is None or (isinstance(given, dict) and given.keys() == {"detect"})
+        for path, manifest in self._crawls_of(_host(start)) if isinstance(start, str) and has_none else ():
             if not (manifest.imported_from or manifest.is_list):
-                if not (zones := manifest.settings["zones"])["selectors"]:
+                zones = Zones.model_validate(manifest.settings["zones"])
+                if not (zones.selectors or zones.moves or zones.detect is False) or zones.table() == given:
                     break
                 tell(f"The zone rules are those of {path.name}.")
-                return {**options, "zones": zones}
+                return {**options, "zones": zones.table() | (given or {})}
         return dict(options)
 
     def folder_for_import(self, file_name: str) -> Path:

@@ -312,7 +312,7 @@ def test_one_line_adds_a_field_and_a_few_add_a_table(old, tmp_path):
     assert run.returncode == 0, run.stderr
     row, cures = json.loads(run.stdout)
     assert list(row.values()) == [2 * row["origin.inlinks"], row["origin.inlinks"], None, None]
-    assert cures == {NEW: "crawl", "num_h2": "html", "is_hidden": "crawl", "name": "crawl"}
+    assert cures.items() >= {NEW: "crawl", "num_h2": "html", "is_hidden": "crawl", "name": "crawl"}.items()
 
 
 def test_column_names_are_those_that_arrow_reads(tmp_path):

@@ -106,7 +106,11 @@ SELECT
     evaluations.* EXCLUDE (journal_id),
     origins.* EXCLUDE (id),
     visits.* EXCLUDE (id, sequence, redirect_id, fetch_status, status_code, status, content_type, indexable)
-        REPLACE (coalesce(visits.parsed_html, false) AS parsed_html, coalesce(visits.rendered, false) AS rendered),
+        REPLACE (
+            coalesce(visits.parsed_html, false) AS parsed_html,
+            coalesce(visits.rendered, false) AS rendered,
+            visits.main_word_count + coalesce(main_word_changes.words, 0) AS main_word_count
+        ),
     if(visits.parsed_html, measures.outlinks, NULL) AS outlinks,
     if(visits.parsed_html, measures.unique_outlinks, NULL) AS unique_outlinks,
     if(visits.parsed_html, measures.external_outlinks, NULL) AS external_outlinks,
@@ -126,6 +130,7 @@ FROM origins
 JOIN url_fields ON url_fields.journal_id = origins.id
 JOIN measures ON measures.id = origins.id
 LEFT JOIN visits ON visits.id = origins.id
+LEFT JOIN main_word_changes ON main_word_changes.origin_id = origins.id
 LEFT JOIN evaluations ON evaluations.journal_id = origins.id;
 
 CREATE VIEW external_fields AS

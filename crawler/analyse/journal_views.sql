@@ -4,6 +4,8 @@ CREATE VIEW visits AS
 SELECT * FROM journal_visits
 SEMI JOIN (SELECT id, max(sequence) AS sequence FROM journal_visits GROUP BY id) USING (id, sequence);
 
+CREATE VIEW regions AS FROM journal_regions SEMI JOIN visits USING (sequence);
+
 CREATE TABLE checks AS
 SELECT * FROM journal_checks QUALIFY row_number() OVER (PARTITION BY id ORDER BY sequence DESC) = 1;
 

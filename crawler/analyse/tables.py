@@ -1,11 +1,9 @@
 """Builds a crawl's tables from its journal."""
 
-from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from functools import partial
-from importlib.resources import files
 from pathlib import Path
 from time import monotonic
 
@@ -15,12 +13,15 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from crawler.analyse.graph import NONE, Ids, LinkKinds, column_by_id
+from crawler.analyse.journal_views import create_journal_views, data_batches, script
+from crawler.analyse.main_text import main_word_changes
 from crawler.analyse.measures import Measures, measure
 from crawler.analyse.repeats import REPEAT_COLUMNS, Repeats
 from crawler.analyse.tallies import write_tallies
+from crawler.analyse.zones import SiteZones
 from crawler.errors import CrawlError
 from crawler.store.ahead import one_ahead
-from crawler.store.database import connect, explaining_shortages, identifier, quoted, reading, sql_type
+from crawler.store.database import connect, explaining_shortages, identifier, quoted, sql_type
 from crawler.store.disk import flush_to_disk, scratch
 from crawler.store.fields import (
     CUSTOM_PREFIX,
@@ -84,22 +85,17 @@ def build_tables(folder: CrawlFolder) -> None:
 def _write_tables(
     database: duckdb.DuckDBPyConnection, journal: Journal, manifest: Manifest, missing: Missing, draft: Path
 ) -> dict[str, int]:
-    for table in journal.schemas.keys() - {"links", "resources", "html"}:
-        _create_journal_view(database, journal, table)
-    batches = sorted({int(rule["batch"]) for rule in manifest.data_fields.values()})
-    database.execute("SET VARIABLE ending = ?::VARCHAR", [manifest.ending])
-    database.execute(
-        f"SET VARIABLE batches = {batches}::INTEGER[]; SET VARIABLE is_import = {bool(manifest.imported_from)}"
-    )
-    database.execute(_script("journal_views.sql"))
+    create_journal_views(database, journal, manifest)
     with ThreadPoolExecutor(1) as pool:
         counting = pool.submit(Repeats, database.cursor(), journal.page_rows("links", _CHUNK_ROWS, REPEAT_COLUMNS))
         measures = measure(database, journal)
+        zones = SiteZones.find(database, manifest.zone_moves)
+        database.register("main_word_changes", main_word_changes(journal, zones))
         database.register("measures", measures.table)
-        database.execute(_script("derived_fields.sql"))
+        database.execute(script("derived_fields.sql"))
         text = duckdb.sqltypes.VARCHAR
         database.create_function("without_tracking", partial(_identity, UrlRules()), [text], text)
-        database.execute(_script("redirect_map.sql"))
+        database.execute(script("redirect_map.sql"))
         parsed = database.sql("SELECT count(*) FROM visits WHERE parsed_html").fetchall()[0][0]
         repeats = partial(counting.result().add_to, parsed_pages=parsed)
     landing_urls = "(SELECT journal_id AS id, landing_id FROM url_fields)"
@@ -109,7 +105,9 @@ def _write_tables(
         return {name for (owner, name), lack in missing.items() if owner == table and not lack.is_partial}
 
     def stream(table: str, finish: Callable[[pa.Table, Measures], pa.Table]) -> int:
-        return _stream(journal, table, lambda rows: _blanked(finish(rows, measures), blank(table)), measures, draft)
+        return _stream(
+            journal, table, lambda rows: _blanked(finish(zones.apply(rows), measures), blank(table)), measures, draft
+        )
 
     def copy(table: str, source: str, *more: str) -> int:
         unknown = {*manifest.unmeasured, *blank(table)}
@@ -128,7 +126,7 @@ def _write_tables(
     )
     with_data = "page_fields" + "".join(
         f" LEFT JOIN (SELECT id AS journal_id, cells AS _cells_{batch} FROM journal_data WHERE batch = {batch}) USING (journal_id)"
-        for batch in batches
+        for batch in data_batches(manifest)
     )
     return {
         "urls": copy("urls", "url_fields"),
@@ -147,24 +145,8 @@ def _blanked(rows: pa.Table, names: set[str]) -> pa.Table:
     return rows
 
 
-def _create_journal_view(database: duckdb.DuckDBPyConnection, journal: Journal, table: str) -> None:
-    """A column is NULL in the rows of the files that predate it."""
-    database.register(f"empty_{table}", journal.schemas[table].empty_table())
-    database.execute(f"CREATE TABLE columns_of_{table} AS FROM empty_{table}")
-    alike = defaultdict[tuple[str, ...], list[Path]](list)
-    for part in journal.parts:
-        if table in part.columns:
-            alike[part.columns[table]].append(part.path / f"{table}.parquet")
-    rows = " UNION ALL BY NAME ".join((f"FROM columns_of_{table}", *map(reading, alike.values())))
-    database.execute(f"CREATE VIEW journal_{table} AS {rows}")
-
-
 def _identity(rules: UrlRules, url: str) -> str:
     return rules.identity_of(url) or url
-
-
-def _script(name: str) -> str:
-    return files(__package__).joinpath(name).read_text(encoding="utf-8")
 
 
 def _stream(

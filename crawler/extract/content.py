@@ -14,7 +14,7 @@ from crawler.settings import CustomField
 from crawler.store.fields import CUSTOM_PREFIX
 
 # Text runs on through these, so `<b>W</b>ord` is one word.
-_INLINE = ("span", "b", "i", "em", "strong", "code", "u", "sub", "sup", "small", "mark", "abbr", "wbr")
+INLINE = ("span", "b", "i", "em", "strong", "code", "u", "sub", "sup", "small", "mark", "abbr", "wbr")
 _PUNCTUATION = frozenset((*".,;:!?()[]|/-–—·•»«›‹>&*…¶", ").", "),"))
 _NUMBER = re.compile(r"-?\d+(?:[.,'’ ]\d+)*")
 _NUMBER_FORMS = {
@@ -66,15 +66,16 @@ def read_content(elements: Elements) -> Content:
     return content
 
 
-def count_words(elements: Elements) -> int:
-    """Flattens the tree, so call it last."""
-    body = elements.tree.body
-    if body is None:
-        return 0
-    for element in elements.named(_INLINE):
+def flatten(elements: Elements) -> None:
+    """Take out the elements that text runs on through, so that each piece of text is whole words."""
+    for element in elements.named(INLINE):
         element.unwrap(delete_empty=True)
-    body.merge_text_nodes()
-    words = body.text(separator=" ").split()
+    if body := elements.tree.body:
+        body.merge_text_nodes()
+
+
+def count_words(text: str) -> int:
+    words = text.split()
     return len(words) - sum(map(_PUNCTUATION.__contains__, words))
 
 

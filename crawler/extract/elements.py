@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import cached_property
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -15,6 +16,14 @@ class Elements:
         self._numbers: defaultdict[str | None, list[int]] = defaultdict(list)
         for number, node in enumerate(self._nodes):
             self._numbers[node.tag].append(number)
+
+    @cached_property
+    def numbers(self) -> dict[int, int]:
+        """Each element's place in the order of the document, by its `mem_id`."""
+        return {node.mem_id: number for number, node in enumerate(self._nodes)}
+
+    def numbers_of(self, tag: str) -> list[int]:
+        return self._numbers[tag]
 
     def named(self, tags: Iterable[str]) -> list[LexborNode]:
         """In the order of the document."""

@@ -5,16 +5,17 @@ from typing import Any, NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser
 
-from crawler.extract.content import count_words, read_content, read_custom_fields
+from crawler.extract.content import read_content, read_custom_fields
 from crawler.extract.directives import header_canonical, refresh_target, robots_fields
 from crawler.extract.document import SHADOW_ROOT, Document, drop_code, graft, parse, parse_dom
 from crawler.extract.elements import Elements
 from crawler.extract.links import LinkRow, PageLinks, links_differ, mark_script_made, read_links
-from crawler.extract.placement import Placement, ordered_rules
 from crawler.extract.resolver import PageResolver
-from crawler.extract.resources import ResourceRow, read_resources
+from crawler.extract.resources import ResourceRow, read_resources, resource_rows
 from crawler.extract.scripts import needs_browser
 from crawler.extract.tags import TagReader
+from crawler.extract.zones.placement import Placement, zone_rules
+from crawler.extract.zones.regions import RegionRow, read_regions
 from crawler.settings import Settings
 from crawler.store.fields import FetchStatus
 from crawler.urls import Address, UrlRules
@@ -43,6 +44,7 @@ class Extraction(NamedTuple):
     findings: Findings
     links: PageLinks
     resources: list[ResourceRow]
+    regions: list[RegionRow]
 
 
 class Extractor:
@@ -50,7 +52,7 @@ class Extractor:
         self._settings = settings
         self._rules = UrlRules(hosts, settings.tracking_parameters)
         self._scripting = settings.render != "never"
-        self._zone_rules = ordered_rules(settings.zones)
+        self._zone_rules = zone_rules(settings.zones)
         self._tags = TagReader()
 
     def extract(self, document: Document, may_render: bool) -> Extraction | NeedsBrowser:
@@ -68,10 +70,13 @@ class Extractor:
         # Selectors and resources see the whole tree. Text is read once the code is gone.
         placement = Placement(elements, self._zone_rules)
         custom = read_custom_fields(tree, self._settings.fields)
-        resources = read_resources(elements, urls, placement)
+        uses = read_resources(elements, urls, placement)
         elements = drop_code(elements, self._scripting)
-        links = read_links(self._tags.read(elements, placement), document.identity, urls)
+        tags = self._tags.read(elements, placement)
         content = read_content(elements)
+        regions = read_regions(elements, placement, tags, self._settings.zones, content.fields["title"])
+        links = read_links(tags, regions.link_zonings, document.identity, urls)
+        resources = resource_rows(uses, elements, regions)
         if content.has_canonical_in_body and not self._scripting:
             # With scripts off, a tracking pixel in <noscript> ends the head early. To a search engine it does not.
             content.canonical = read_content(Elements(parse(html, scripting=True).tree)).canonical
@@ -82,12 +87,14 @@ class Extractor:
             are_links_changed = bool(dom.navigated_to and not content.refresh) or links_differ(links.rows, served_links)
             mark_script_made(links.rows, served_links)
             loaded = ((urls.try_resolve(url), kind) for url, kind in dom.loaded)
-            resources += [(urls.index(address), kind, None, None, None) for address, kind in loaded if address]
+            resources += [
+                (urls.index(address), kind, None, None, None, None, None) for address, kind in loaded if address
+            ]
 
         fields = content.fields | custom | robots_fields(document.headers, content.robots)
         fields |= {"a_tags": links.a_tags, "malformed_hrefs": links.malformed_hrefs}
         fields["scripts_changed_links"] = are_links_changed
-        fields["word_count"] = count_words(elements)
+        fields |= {"word_count": regions.words, "main_word_count": regions.main_words}
         if not is_whole:
             fields["fetch_status"] = FetchStatus.TOO_LARGE
         findings = Findings(fields, list(urls.indexes), urls.requests, links.followed)
@@ -100,7 +107,7 @@ class Extractor:
         # A page that leads on to a static file starts a download, and stays where it is.
         targets = filter(None, (urls.try_resolve(hop) for hop in hops if hop))
         findings.redirect = next((to for to in targets if to.identity != document.identity and not to.static), None)
-        return Extraction(findings, links, resources)
+        return Extraction(findings, links, resources, regions.rows)
 
     def read_headers(self, document: Document) -> Findings:
         """What the headers alone say of a file that is not parsed, such as a PDF."""
@@ -118,8 +125,7 @@ class Extractor:
         elements = Elements(served)
         urls = PageResolver(elements, document.url, encoding, self._rules)
         placement = Placement(elements, self._zone_rules)
-        rows = read_links(
-            self._tags.read(drop_code(elements, self._scripting), placement), document.identity, urls
-        ).rows
+        tags = self._tags.read(drop_code(elements, self._scripting), placement)
+        rows = read_links(tags, tags.zonings, document.identity, urls).rows
         indexes = [rendered_urls.indexes.get(identity, -1) for identity in urls.indexes]
         return [(indexes[row[0]], *row[1:]) for row in rows]

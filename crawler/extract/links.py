@@ -7,14 +7,17 @@ from typing import Any
 
 from crawler.extract.resolver import PageResolver
 from crawler.extract.tags import TAG, Tags
+from crawler.extract.zones.placement import Zoning
+from crawler.store.fields import RULE_REASONS
 from crawler.urls import URL_PADDING
 
 # Rows are plain tuples, for speed.
 LinkRow = tuple[Any, ...]
-LINK_ROW = ("url_index", "category", "qualifying", "heading", *TAG)
+LINK_ROW = ("url_index", "category", "qualifying", "heading", *Zoning._fields, *TAG)
 _HREF, _FOLLOW = TAG.index("href"), TAG.index("follow")
 _ANCHOR, _BLOCK = LINK_ROW.index("anchor"), LINK_ROW.index("block")
-_COMPARED = itemgetter(*map(LINK_ROW.index, ("url_index", "qualifying", "position", "anchor", "follow")))
+_COMPARED = itemgetter(*map(LINK_ROW.index, ("url_index", "qualifying", "anchor", "follow")))
+_POSITION, _REASON = LINK_ROW.index("position"), LINK_ROW.index("zone_reason")
 
 
 @dataclass(slots=True)
@@ -26,11 +29,11 @@ class PageLinks:
     malformed_hrefs: list[str] = field(default_factory=list)
 
 
-def read_links(tags: Tags, origin: str, urls: PageResolver) -> PageLinks:
+def read_links(tags: Tags, zonings: list[Zoning], origin: str, urls: PageResolver) -> PageLinks:
     links = PageLinks(a_tags=tags.count)
     rows, followed = links.rows, links.followed
     leads: dict[str, tuple[int, str, bool, bool]] = {}
-    for tag, heading in zip(tags.linking, tags.headings, strict=True):
+    for tag, heading, zoning in zip(tags.linking, tags.headings, zonings, strict=True):
         if (lead := leads.get(href := tag[_HREF])) is None:
             try:
                 target = urls.resolve(href)
@@ -47,12 +50,17 @@ def read_links(tags: Tags, origin: str, urls: PageResolver) -> PageLinks:
         index, category, qualifying, is_internal = lead
         if qualifying and is_internal and (tag[_FOLLOW] or index not in followed):
             followed[index] = tag[_FOLLOW]
-        rows.append((index, category, qualifying, heading) + tag)  # noqa: RUF005
+        rows.append((index, category, qualifying, heading) + zoning + tag)  # noqa: RUF005
     return links
 
 
 def links_differ(rendered: list[LinkRow], served: list[LinkRow]) -> bool:
-    return Counter(map(_COMPARED, rendered)) != Counter(map(_COMPARED, served))
+    """A detected zone depends on the page's text, which a script can change without moving a link."""
+    first, second = (
+        Counter((_COMPARED(row), row[_POSITION] if row[_REASON] in RULE_REASONS else "main") for row in rows)
+        for rows in (rendered, served)
+    )
+    return first != second
 
 
 def mark_script_made(rendered: list[LinkRow], served: list[LinkRow]) -> None:

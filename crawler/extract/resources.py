@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
 from crawler.extract.elements import Elements
-from crawler.extract.placement import Placement
 from crawler.extract.resolver import PageResolver
+from crawler.extract.zones.placement import UNPLACED, Placement, Zoning
+from crawler.extract.zones.regions import Regions
 
 # The URL's index, then the extracted resource columns in order.
-ResourceRow = tuple[int, str, str | None, str | None, str | None]
+ResourceRow = tuple[int, str, str | None, str | None, str | None, str | None, str | None]
 
 # For each element, the attributes that name a resource, and its kind.
 _SOURCES = {
@@ -41,16 +43,37 @@ _PRELOADED = {"style": "stylesheet"} | {
 _SRCSET_CANDIDATE = re.compile(r"[\s,]*(\S*[^\s,])(?:,+|\s[^,]*|$)")
 
 
-def read_resources(elements: Elements, urls: PageResolver, placement: Placement) -> list[ResourceRow]:
-    rows: list[ResourceRow] = []
+class Use(NamedTuple):
+    url_index: int
+    kind: str
+    element: str | None
+    attribute: str
+    zoning: Zoning
+    """That which the rules give it."""
+    holder: int
+    """The `mem_id` of the element, or of its parent if the element leaves the tree with the code."""
+
+
+def read_resources(elements: Elements, urls: PageResolver, placement: Placement) -> list[Use]:
+    uses = []
     for node in elements.named(_TAGS):
         attributes = node.attributes
         for attribute, kind in _sources(node, attributes):
             value = attributes.get(attribute) or ""
             for href in _SRCSET_CANDIDATE.findall(value.strip(" \t\r\n\f,")) if attribute == "srcset" else (value,):
                 if not href.startswith("data:") and (address := urls.try_resolve(href)):
-                    rows.append((urls.index(address), kind, node.tag, attribute, placement.of(node).position))
-    return rows
+                    holder = node.parent if node.tag in ("script", "iframe") and node.parent else node
+                    zoning = placement.of(node).zoning
+                    uses.append(Use(urls.index(address), kind, node.tag, attribute, zoning, holder.mem_id))
+    return uses
+
+
+def resource_rows(uses: list[Use], elements: Elements, regions: Regions) -> list[ResourceRow]:
+    def zoning_of(use: Use) -> Zoning:
+        is_detected = use.zoning is UNPLACED and regions.parts
+        return regions.zoning_at(elements.numbers.get(use.holder, 0)) if is_detected else use.zoning
+
+    return [(*use[:4], *zoning_of(use)) for use in uses]
 
 
 def _sources(node: LexborNode, attributes: dict[str, str | None]) -> Iterator[tuple[str, str]]:

@@ -10,12 +10,12 @@ from selectolax.lexbor import LexborNode
 
 from crawler.extract.document import fold, text_of
 from crawler.extract.elements import Elements
-from crawler.extract.placement import Place, Placement
+from crawler.extract.zones.placement import Place, Placement, Zoning
 
 # Plain tuples, for speed.
 Tag = tuple[Any, ...]
 TAG = (
-    "position", "block", "rule", "href", "follow", "nofollow", "sponsored", "ugc", "anchor", "target_attribute", "rel",
+    "block", "href", "follow", "nofollow", "sponsored", "ugc", "anchor", "target_attribute", "rel",
     "element", "attribute", "made_by_script",
 )  # fmt: skip
 _SHARED = frozenset(("header", "footer", "nav", "aside"))
@@ -30,14 +30,25 @@ class Tags:
     """Those that have an href."""
     headings: list[str | None] = field(default_factory=list)
     """The last one before each of them."""
+    zonings: list[Zoning] = field(default_factory=list)
+    """Those that the rules give them."""
     last_heading: str | None = None
     count: int = 0
+    without_href: list[int] = field(default_factory=list)
+    """The places of the others among all of the `<a>` elements."""
 
     def add(self, block: "Tags") -> None:
         self.linking += block.linking
         self.headings += [heading or self.last_heading for heading in block.headings]
         self.last_heading = block.last_heading or self.last_heading
+        self.zonings += block.zonings
+        self.without_href += [self.count + place for place in block.without_href]
         self.count += block.count
+
+    def numbers(self, elements: Elements) -> list[int]:
+        """The places in the order of the document of those that have an href."""
+        numbers, others = elements.numbers_of("a"), set(self.without_href)
+        return [number for place, number in enumerate(numbers) if place not in others] if others else numbers
 
 
 class TagReader:
@@ -62,8 +73,11 @@ class TagReader:
                     link = self._links[html] = _link(node)
                 if link:
                     place = placement.of(node)
-                    tags.linking.append((place.position, place.block, place.rule) + link)  # noqa: RUF005
+                    tags.linking.append((place.block,) + link)  # noqa: RUF005
                     tags.headings.append(tags.last_heading)
+                    tags.zonings.append(place.zoning)
+                else:
+                    tags.without_href.append(tags.count - 1)
             elif name not in _SHARED:
                 if (heading := self._headings.get(html := node.html or "")) is None:
                     self._make_room(html)

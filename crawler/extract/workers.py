@@ -12,6 +12,7 @@ from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import ExitStack
 from functools import partial
+from operator import add
 from typing import Any, NamedTuple, Self, cast
 
 import pyarrow as pa
@@ -21,7 +22,7 @@ from crawler.extract.document import Document
 from crawler.extract.extractor import Extractor, Findings, NeedsBrowser
 from crawler.extract.links import LINK_ROW
 from crawler.settings import Settings
-from crawler.store.schemas import EXTRACTED_LINKS, EXTRACTED_RESOURCES
+from crawler.store.schemas import EXTRACTED_LINKS, EXTRACTED_REGIONS, EXTRACTED_RESOURCES
 from crawler.tuning import collecting_seldom, without_pandas
 
 # The only one that every system has.
@@ -39,13 +40,14 @@ class Page(NamedTuple):
     findings: Findings
     links: pa.RecordBatch
     resources: pa.RecordBatch
+    regions: pa.RecordBatch
 
 
 class _Batch(NamedTuple):
-    results: list[tuple[Findings, int, int] | NeedsBrowser]
-    """With each page's findings, how many of the link and resource rows are its own."""
-    links: pa.RecordBatch
-    resources: pa.RecordBatch
+    results: list[tuple[Findings, list[int]] | NeedsBrowser]
+    """With each page's findings, how many rows of each table are its own."""
+    tables: list[pa.RecordBatch]
+    """In the order of a `Page`."""
 
 
 class Workers:
@@ -120,21 +122,14 @@ class Workers:
 
 def _split(batch: _Batch) -> list[Page | NeedsBrowser]:
     pages: list[Page | NeedsBrowser] = []
-    first_link = first_resource = 0
+    firsts = [0] * len(batch.tables)
     for result in batch.results:
         if isinstance(result, NeedsBrowser):
             pages.append(result)
-            continue
-        findings, links, resources = result
-        pages.append(
-            Page(
-                findings,
-                batch.links.slice(first_link, links),
-                batch.resources.slice(first_resource, resources),
-            )
-        )
-        first_link += links
-        first_resource += resources
+        else:
+            findings, counts = result
+            pages.append(Page(findings, *map(pa.RecordBatch.slice, batch.tables, firsts, counts)))
+            firsts = list(map(add, firsts, counts))
     return pages
 
 
@@ -157,23 +152,23 @@ def _exit_with_parent() -> None:
 
 
 def _extract_batch(jobs: list[_Job]) -> _Batch:
-    results: list[tuple[Findings, int, int] | NeedsBrowser] = []
-    links: list[tuple[Any, ...]] = []
-    resources: list[tuple[Any, ...]] = []
+    results: list[tuple[Findings, list[int]] | NeedsBrowser] = []
+    tables: list[list[tuple[Any, ...]]] = [[], [], []]
     for document, may_render in jobs:
         result = _extractor.extract(document, may_render)
         if isinstance(result, NeedsBrowser):
             results.append(result)
         else:
-            results.append((result.findings, len(result.links.rows), len(result.resources)))
-            links += result.links.rows
-            resources += result.resources
-    link_rows = _to_arrow(links, LINK_ROW, EXTRACTED_LINKS)
-    return _Batch(results, link_rows, _to_arrow(resources, EXTRACTED_RESOURCES.names, EXTRACTED_RESOURCES))
+            own = (result.links.rows, result.resources, result.regions)
+            results.append((result.findings, [len(rows) for rows in own]))
+            for rows, more in zip(tables, own, strict=True):
+                rows += more
+    names = (LINK_ROW, EXTRACTED_RESOURCES.names, EXTRACTED_REGIONS.names)
+    return _Batch(
+        results, list(map(_to_arrow, tables, names, (EXTRACTED_LINKS, EXTRACTED_RESOURCES, EXTRACTED_REGIONS)))
+    )
 
 
 def _to_arrow(rows: Sequence[tuple[Any, ...]], names: Sequence[str], schema: pa.Schema) -> pa.RecordBatch:
-    row_type = pa.struct(
-        [schema.field(name) if name in schema.names else pa.field(name, pa.string()) for name in names]
-    )
+    row_type = pa.struct([schema.field(name) for name in names])
     return pa.RecordBatch.from_struct_array(cast("pa.StructArray", pa.array(rows, row_type))).select(schema.names)

@@ -4,6 +4,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import pyarrow as pa
+
+from crawler.analyse.zones import SiteZones
 from crawler.errors import CrawlError
 from crawler.extract.document import Document
 from crawler.extract.extractor import Extraction, Extractor
@@ -17,8 +20,11 @@ from crawler.jobs.running import run
 from crawler.jobs.stored_html import find_documents
 from crawler.jobs.visitor import Visitor
 from crawler.settings import Settings, Zones, validate
+from crawler.store.database import connect
+from crawler.store.fields import RULE_REASONS
 from crawler.store.folder import CrawlFolder
 from crawler.store.journal import Journal
+from crawler.store.schemas import EXTRACTED_REGIONS
 from crawler.urls import Address, UrlRules
 
 
@@ -30,6 +36,12 @@ class ZonedLink(NamedTuple):
     anchor: str | None
     target: str
     block: str
+    zone_reason: str
+    region: str
+
+
+_LINKS = pa.schema((name, pa.string()) for name in ZonedLink._fields)
+_REGIONS = EXTRACTED_REGIONS.append(pa.field("origin_id", pa.int32()))
 
 
 def preview_zones(urls: Sequence[str], options: Mapping[str, Any], reporter: Reporter | None = None) -> list[ZonedLink]:
@@ -45,7 +57,7 @@ def preview_zones(urls: Sequence[str], options: Mapping[str, Any], reporter: Rep
 
 def unused_rules(zones: Zones, links: Iterable[ZonedLink]) -> str | None:
     """A selector with a typo matches nothing."""
-    used = {link.rule for link in links}
+    used = {link.region for link in links}
     unused = [selector for selectors in zones.selectors.values() for selector in selectors if selector not in used]
     return f"No link on these pages gets its zone from: {', '.join(unused)}" if unused else None
 
@@ -73,8 +85,10 @@ def try_zones(
         documents = [found[identity] for identity in identities]
     else:
         _, documents = run(_fetch(addresses, reopened_settings(manifest, options), reporter))
-    before = (link.position for link in _zoned(hosts, documents, own))
-    return list(zip(before, _zoned(hosts, documents, tried), strict=True))
+    with folder.building_tables(wait=True):
+        site = SiteZones.of_journal(Journal(folder, manifest), manifest)
+    before = (link.position for link in _zoned(hosts, documents, own, site))
+    return list(zip(before, _zoned(hosts, documents, tried, site if own.zones.detects else None), strict=True))
 
 
 async def _fetch(
@@ -103,15 +117,24 @@ async def _fetch(
         return rules.hosts, documents
 
 
-def _zoned(hosts: frozenset[str], documents: list[Document], settings: Settings) -> list[ZonedLink]:
-    extractor, links = Extractor(settings, hosts), []
-    for document in documents:
+def _zoned(
+    hosts: frozenset[str], documents: list[Document], settings: Settings, site: SiteZones | None = None
+) -> list[ZonedLink]:
+    """Without what a whole crawl shows of the site, the pages are compared only with each other."""
+    extractor, links, regions = Extractor(settings, hosts), [], []
+    for number, document in enumerate(documents):
         extraction = extractor.extract(document, may_render=False)
         assert isinstance(extraction, Extraction)
         for values in extraction.links.rows:
             row = dict(zip(LINK_ROW, values, strict=True))
-            target = extraction.findings.urls[row["url_index"]]
-            links.append(
-                ZonedLink(document.identity, row["position"], row["rule"], row["anchor"], target, row["block"])
-            )
-    return links
+            links.append(row | {"origin": document.identity, "target": extraction.findings.urls[row["url_index"]]})
+        regions += [dict(zip(_REGIONS.names, (*values, number), strict=True)) for values in extraction.regions]
+    moves = [move.model_dump() for move in settings.zones.moves]
+    if site is None or not settings.zones.detects:
+        with connect(None) as database:
+            database.register("regions", pa.Table.from_pylist(regions, _REGIONS))
+            site = SiteZones.find(database, ())
+    rows = SiteZones(site.verdicts, site.pages, moves).apply(pa.Table.from_pylist(links, _LINKS)).to_pylist()
+    return [
+        ZonedLink(**row)._replace(rule=row["region"] if row["zone_reason"] in RULE_REASONS else None) for row in rows
+    ]

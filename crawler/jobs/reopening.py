@@ -28,9 +28,17 @@ _ADJUSTABLE = (
 
 def reopened_settings(manifest: Manifest, options: Mapping[str, Any]) -> Settings:
     """The crawl's own settings, with those that the user gave now."""
-    settings = validate({**manifest.settings, **options})
+    own = validate(manifest.settings)
+    settings, stored = validate({**manifest.settings, **options}), own.stored()
+    # Rules that are given again need not repeat what was detected or moved.
+    unsaid = {"detect": own.zones.detects} if settings.zones.detect is None else {}
+    if settings.zones.model_copy(update=unsaid).reads_pages_as(own.zones) and settings.zones.moves in (
+        [],
+        own.zones.moves,
+    ):
+        settings = settings.model_copy(update={"zones": own.zones})
     for name, value in settings.stored().items():
-        if name not in _ADJUSTABLE and value != manifest.settings[name]:
+        if name not in _ADJUSTABLE and value != stored[name]:
             cure = "Use linkatlas rezone for that." if name in ("zones", "fields") else "Start a new crawl for that."
             raise CrawlError(f"The setting '{name}' differs from the one that this crawl was made with. {cure}")
     if settings.max_depth is not None and manifest.settings["max_depth"] is None:

@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from crawler.errors import CrawlError
 from crawler.extract.workers import Page, Workers
+from crawler.extract.zones.placement import Zoning
 from crawler.jobs.progress import Reporter
 from crawler.jobs.running import analysed, run
 from crawler.jobs.stored_html import stored_document
@@ -19,6 +20,7 @@ from crawler.settings import Settings, validate
 from crawler.store.fields import CUSTOM_PREFIX, TABLES
 from crawler.store.folder import CrawlFolder, Manifest
 from crawler.store.journal import Journal, read_file
+from crawler.store.recorder import regions_and_texts, with_visits
 
 
 def rezone(
@@ -35,31 +37,41 @@ def rezone(
         old = folder.read_manifest()
         if old.imported_from:
             raise CrawlError(f"{path} is an import and has no HTML, so new rules and fields need a crawl.")
-        if not old.settings["keep_html"]:
-            cause = "came in a bundle, which holds no HTML" if old.is_from_bundle else "was crawled with keep_html off"
-            raise CrawlError(f"{path} {cause}, so new rules and fields need a new crawl.")
-        zones, fields = options.get("zones", {}), options.get("fields", {})
+        own, zones, fields = validate(old.settings), options.get("zones", {}), options.get("fields", {})
         if keep_others:
-            own = old.settings["zones"]
             # A crawl with no rules of its own never chose a mode.
-            mode = {"resolve": own["resolve"]} if own["selectors"] or own["resolve"] == "closest" else {}
-            zones = own["selectors"] | mode | zones
+            mode = {"resolve": own.zones.resolve} if own.zones.selectors else {}
+            zones = own.zones.table() | mode | zones
             fields = old.settings["fields"] | fields
         settings = validate(old.settings | {"zones": zones, "fields": fields})
         for name in settings.fields.keys() & old.data_fields.keys():
             raise CrawlError(f"The name '{name}' is taken by a field from added data. Choose another.")
+        journal, changed = Journal(folder, old), replace(old, settings=settings.stored())
+        if _differ_only_in_moves(own, settings):
+            journal.require_commits()
+            folder.write_manifest(changed)
+            return analysed(folder, reporter)
+        if not own.keep_html:
+            cause = "came in a bundle, which holds no HTML" if old.is_from_bundle else "was crawled with keep_html off"
+            raise CrawlError(f"{path} {cause}, so new rules and fields need a new crawl.")
         if announcement := settings.zones.announcement():
             reporter.tell(announcement)
-        journal = Journal(folder, old)
         journal.require_commits()
-        with folder.next_journal(replace(old, settings=settings.stored())) as new:
+        with folder.next_journal(changed) as new:
             run(_rewrite(journal, Journal(folder, new), new, settings, reporter))
         return analysed(folder, reporter)
+
+
+def _differ_only_in_moves(own: Settings, new: Settings) -> bool:
+    """The analysis applies moves, so they need no HTML."""
+    is_same = new.zones.reads_pages_as(own.zones) and new.fields == own.fields
+    return is_same and new.zones.moves != own.zones.moves and not own.zones.predates_detection
 
 
 async def _rewrite(old: Journal, new: Journal, manifest: Manifest, settings: Settings, reporter: Reporter) -> None:
     reporter.progress.restart("Re-zoning", "pages", waiting=old.count("html"))
     empty_zones = {zone for zone, selectors in settings.zones.selectors.items() if selectors}
+    unused_moves = {(move.region, move.block) for move in settings.zones.moves}
     with Workers(settings, frozenset(manifest.hosts)) as workers:
         for part in old.parts:
             files = {table: part.path / f"{table}.parquet" for table in part.rows}
@@ -69,6 +81,9 @@ async def _rewrite(old: Journal, new: Journal, manifest: Manifest, settings: Set
             if "links" in files:
                 changed["links"] = _reread(files["links"], [page.links for page in pages], new.schemas["links"])
                 empty_zones -= set(changed["links"]["position"].unique().to_pylist())
+                if unused_moves:
+                    blocks = changed["links"].group_by(["region", "block"]).aggregate([]).to_pylist()
+                    unused_moves -= {(row["region"], row["block"]) for row in blocks}
             if "resources" in files:
                 changed["resources"] = _reread(
                     files["resources"], [page.resources for page in pages], new.schemas["resources"]
@@ -76,11 +91,14 @@ async def _rewrite(old: Journal, new: Journal, manifest: Manifest, settings: Set
             if "visits" in files:
                 by_visit = {row["sequence"]: page for row, page in zip(stored, pages, strict=True)}
                 changed["visits"] = _with_fields(read_file(files["visits"]), by_visit, settings, new.schemas["visits"])
+                changed |= _regions(changed["visits"], by_visit, new.schemas)
             new.write_segment(part.path.name, changed, list(files.values()))
             reporter.progress.done += len(pages)
             reporter.progress.waiting -= len(pages)
     for zone in sorted(empty_zones):
         reporter.tell(f"No link is in {zone}. Check its selectors.")
+    for region, block in sorted(unused_moves):
+        reporter.tell(f"No link is in the block '{block}' of the region '{region}', so its move does nothing.")
 
 
 def _from_html(table: str) -> list[str]:
@@ -88,7 +106,7 @@ def _from_html(table: str) -> list[str]:
 
 
 def _reread(file: Path, extracted: list[pa.RecordBatch], schema: pa.Schema) -> pa.Table:
-    """Links or resources with their new positions, and the fields that they predate.
+    """Links or resources with their new zones, and the fields that they predate.
 
     Rules never change which elements are found, so the new rows line up with the old.
     """
@@ -100,7 +118,7 @@ def _reread(file: Path, extracted: list[pa.RecordBatch], schema: pa.Schema) -> p
     columns: dict[str, Any] = dict(zip(rows.column_names, rows.columns, strict=True))
     places = pa.array(np.cumsum(from_element) - 1, mask=~from_element)
     for name in _from_html(file.stem):
-        if name == "position" or name not in columns:
+        if name in Zoning._fields or name not in columns:
             values = pa.chunked_array([batch[name] for batch in extracted], schema.field(name).type)
             columns[name] = values.take(places)
     return pa.table({name: columns[name] for name in schema.names if name in columns})
@@ -108,7 +126,7 @@ def _reread(file: Path, extracted: list[pa.RecordBatch], schema: pa.Schema) -> p
 
 def _with_fields(visits: pa.Table, pages: Mapping[int, Page], settings: Settings, schema: pa.Schema) -> pa.Table:
     """A field that the HTML can't give gets no column, which is what says that the part predates it."""
-    wanted = [name for name in _from_html("pages") if name not in visits.column_names]
+    wanted = [name for name in _from_html("pages") if name not in visits.column_names or name == "main_word_count"]
     wanted += [CUSTOM_PREFIX + name for name in settings.fields]
     rows = visits.to_pylist()
     for row in rows:
@@ -117,3 +135,11 @@ def _with_fields(visits: pa.Table, pages: Mapping[int, Page], settings: Settings
     return pa.Table.from_pylist(
         rows, pa.schema(field for field in schema if field.name in (*visits.column_names, *wanted))
     )
+
+
+def _regions(visits: pa.Table, pages: Mapping[int, Page], schemas: Mapping[str, pa.Schema]) -> dict[str, pa.Table]:
+    if not pages:
+        return {table: schemas[table].empty_table() for table in ("regions", "texts")}
+    ids: dict[Any, Any] = dict(zip(visits["sequence"].to_pylist(), visits["id"].to_pylist(), strict=True))
+    rows = with_visits([page.regions for page in pages.values()], [ids[visit] for visit in pages], list(pages))
+    return regions_and_texts(rows, schemas)

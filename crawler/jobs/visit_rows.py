@@ -42,6 +42,7 @@ class VisitRows:
             if visit.page and visit.document:
                 recorder.add_page_rows("links", url_id, row["sequence"], visit.page.links, ids)
                 recorder.add_page_rows("resources", url_id, row["sequence"], visit.page.resources, ids)
+                recorder.add_page_rows("regions", url_id, row["sequence"], visit.page.regions)
                 if self._keep_html:
                     recorder.add("html", html_row(row["sequence"], visit.document))
         recorder.add("visits", row)

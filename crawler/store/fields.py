@@ -74,6 +74,50 @@ class Source(StrEnum):
     DATA = "data"
 
 
+class ZoneReason(StrEnum):
+    """Why a link has its zone."""
+
+    TAG = "tag"
+    SELECTOR = "selector"
+    MOVED = "moved"
+    ROLE = "role"
+    NAME = "name"
+    JUMPS = "jumps"
+    OUTSIDE = "outside"
+    PLACE = "place"
+    REPEATS = "repeats"
+    CONTENT = "content"
+    TEXT = "text"
+    LISTING = "listing"
+    DEFAULT = "default"
+
+
+ZONE_REASONS: dict[str, str] = {
+    ZoneReason.TAG: "It is inside that zone's tag.",
+    ZoneReason.SELECTOR: "One of your selectors matches it.",
+    ZoneReason.MOVED: "You moved its block there.",
+    ZoneReason.ROLE: "It has that zone's ARIA role, or is marked as the way to the next or previous page.",
+    ZoneReason.NAME: "An id or a class around it names that zone.",
+    ZoneReason.JUMPS: "It is in a box of links to places on the same page, such as a table of contents.",
+    ZoneReason.OUTSIDE: "It is in a list of links outside the element that the page marks as its main content.",
+    ZoneReason.PLACE: "It is in a list of links before or after the content.",
+    ZoneReason.REPEATS: "It lies beside the content, in a part that other pages repeat.",
+    ZoneReason.CONTENT: "It is in the page's content.",
+    ZoneReason.TEXT: "It is in running text that lies beside the content.",
+    ZoneReason.LISTING: "It is in a listing of products or articles.",
+    ZoneReason.DEFAULT: "Nothing shows that it belongs to the template.",
+}
+DETECTED_REASONS = (
+    ZoneReason.ROLE,
+    ZoneReason.NAME,
+    ZoneReason.JUMPS,
+    ZoneReason.OUTSIDE,
+    ZoneReason.PLACE,
+    ZoneReason.REPEATS,
+)
+"""For these, detection takes a link out of `main`."""
+RULE_REASONS = (ZoneReason.TAG, ZoneReason.SELECTOR)
+"""These give a zone whether or not zones are detected."""
 # In order of priority.
 POSITIONS = ("header", "footer", "nav", "aside", "main")
 CATEGORIES = ("internal", "external", "self_referencing")
@@ -143,6 +187,7 @@ PAGE_COLUMNS = (
     Column("num_h1", "integer", "H1 count", "The number of `<h1>` elements.", origin="html"),
     Column("language", "text", "Language", "The `lang` attribute of `<html>`.", origin="html"),
     Column("word_count", "integer", "Words", "Runs of text between white space in the body, less lone punctuation.", origin="html"),
+    Column("main_word_count", "integer", "Main words", "The words that are in the zone `main`: the page's own content, without its template.", origin="html"),
     Column("word_count_range", "enum", "Word count range", "Cut at 150, 300, 500, 800 and 1200 words.", ("xs", "s", "m", "l", "xl", "xxl")),
     Column("num_img", "integer", "Images", "The number of `<img>` elements.", origin="html"),
     Column("num_missing_alt", "integer", "Images without alt", "Images with no `alt` attribute. An empty one counts as set.", origin="html"),
@@ -162,6 +207,10 @@ PAGE_COLUMNS = (
 )
 
 _POSITION = Column("position", "enum", "Link position", "The page zone that the element is in.", POSITIONS, origin="html")
+_ZONING = (
+    Column("region", "text", "Region", "What got the zone as a whole: the tag, selector or role that matched, `content`, or the path of a box around the content.", origin="html"),
+    Column("zone_reason", "enum", "Zone reason", "Why it is in that zone.", tuple(ZoneReason), origin="html"),
+)
 
 # Read from the page.
 EXTRACTED_LINK_COLUMNS = (
@@ -169,6 +218,7 @@ EXTRACTED_LINK_COLUMNS = (
     Column("category", "enum", "Category", "`self_referencing` when the target is the origin.", CATEGORIES, origin="html"),
     Column("qualifying", "boolean", "Qualifying", "Whether it counts in link metrics. No for jumps within the page and for static files.", origin="html"),
     _POSITION,
+    *_ZONING,
     Column("block", "text", "Block", "A short CSS path of the link's container, the same on every page of a template.", origin="html"),
     Column("heading", "text", "Heading", "The nearest heading before the link, up to 500 characters.", origin="html"),
     Column("href", "text", "Href", "The href as written.", origin="html"),
@@ -214,6 +264,7 @@ EXTRACTED_RESOURCE_COLUMNS = (
     Column("element", "text", "Element", "The element that names it. Missing for a request seen in the browser.", origin="html"),
     Column("attribute", "text", "Attribute", "The attribute that names it.", origin="html"),
     Column("position", "enum", "Position", _POSITION.meaning, POSITIONS, origin="html"),
+    *_ZONING,
 )
 
 RESOURCE_COLUMNS = (

@@ -77,6 +77,10 @@ class Manifest:
         """The names of the custom and the added page fields."""
         return {*self.settings["fields"], *self.data_fields}
 
+    @property
+    def zone_moves(self) -> list[dict[str, str]]:
+        return list(self.settings["zones"].get("moves", ()))
+
     def covers(self, host: str) -> bool:
         """Whether this is a crawl of that host's site."""
         return site_of(host) in map(site_of, self.hosts)

@@ -18,7 +18,7 @@ from crawler.store.disk import flush_to_disk, rename, scratch
 from crawler.store.folder import CrawlFolder, Manifest, count_commits, read_summary, segment_name, segments
 from crawler.store.footer import column_names
 from crawler.store.journal_parts import CONTENTS_KEY, Part, faults, read_part
-from crawler.store.schemas import coded_columns, journal_schemas, text_columns
+from crawler.store.schemas import PAGE_CONTENTS, coded_columns, journal_schemas, text_columns
 
 _SMALL_SEGMENT_BYTES = 1_000_000
 _MERGE_COUNT = 64
@@ -123,9 +123,10 @@ class Journal:
         """`copies` are the files of a part that this one rewrites. `tables` take the place of some."""
         contents = {table: len(tables.get(table, ())) for table in self.schemas}
         if copies:
-            # A part that is rewritten has the same rows as before, and predates the same tables.
+            # A part that is rewritten still predates the tables that it is not given now.
             old = read_part(copies[0].parent, self.schemas)
             contents = {table: old.rows.get(table, 0) for table in self.schemas if not old.predates(table)}
+            contents |= {table: len(rows) for table, rows in tables.items()}
         with scratch(self.path / "draft") as work:
             (draft := work / name).mkdir()
             for table, rows in tables.items():
@@ -139,16 +140,16 @@ class Journal:
             return rename(draft, self.path / name)
 
     def _write_file(self, path: Path, rows: pa.Table, contents: dict[str, int]) -> None:
-        is_html = path.stem == "html"
+        has_long_texts = path.stem in PAGE_CONTENTS
         with pq.ParquetWriter(
             path,
             rows.schema.remove_metadata(),
             compression="zstd",
-            use_dictionary=not is_html and text_columns(self.schemas[path.stem]),  # type: ignore[arg-type]
+            use_dictionary=not has_long_texts and text_columns(self.schemas[path.stem]),  # type: ignore[arg-type]
             write_statistics=False,
             # Pages of one template compress best side by side, so HTML gets large data pages.
-            data_page_size=8 << 20 if is_html else None,
-            store_schema=is_html,
+            data_page_size=8 << 20 if has_long_texts else None,
+            store_schema=has_long_texts,
         ) as writer:
             writer.write_table(rows)
             writer.add_key_value_metadata({CONTENTS_KEY: json.dumps(contents)})

@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 
 from crawler.store.fields import Source
 from crawler.store.folder import Manifest, Summary, segment_name
+from crawler.store.schemas import PAGE_CONTENTS
 
 if TYPE_CHECKING:
     from crawler.store.journal import Journal
@@ -41,7 +42,9 @@ def read_part(path: Path, schemas: dict[str, pa.Schema]) -> Part:
         if (file := path / f"{table}.parquet").exists():
             try:
                 metadata = pq.read_metadata(file)
-                if contents := (metadata.metadata or {}).get(CONTENTS_KEY.encode()):
+                contents = (metadata.metadata or {}).get(CONTENTS_KEY.encode())
+                # Re-zoning writes the visits anew, while the files that it copies keep their old counts.
+                if contents and (table == "visits" or not part.contents):
                     part = part._replace(contents=dict(json.loads(contents)))
             except (OSError, ValueError, TypeError):
                 part.damaged.append(table)
@@ -64,7 +67,8 @@ def faults(
         if first > covered + 1:
             yield f"lacks the part {segment_name(covered + 1, first - 1)}"
         covered = last
-        unused = set() if with_html and manifest.settings["keep_html"] else {"html"}
+        unused = set() if with_html and not manifest.is_from_bundle else set(PAGE_CONTENTS)
+        unused |= set() if manifest.settings["keep_html"] else {"html"}
         for table in sorted({*part.damaged} - unused):
             yield f"has a damaged file, {part.path.name}/{table}.parquet"
         if not part.rows:

@@ -15,10 +15,10 @@ from crawler.settings import USER_AGENT, validate
 from crawler.store.fields import data_columns
 from crawler.store.folder import CrawlFolder, Manifest
 from crawler.store.journal import Journal
-from crawler.store.schemas import journal_schemas
+from crawler.store.schemas import PAGE_CONTENTS, journal_schemas
 from crawler.urls import UrlRules
 
-_TABLES = [table for table in journal_schemas({}) if table != "html"]
+_TABLES = [table for table in journal_schemas({}) if table not in PAGE_CONTENTS]
 JOURNAL_FILE = re.compile(rf"journal-[0-9]{{1,6}}/[0-9]{{6,9}}-[0-9]{{6,9}}/({'|'.join(_TABLES)})\.parquet")
 # A crawl commits every few seconds, so its files are far smaller.
 _MAX_FILE_ROWS = 20_000_000

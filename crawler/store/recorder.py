@@ -3,7 +3,7 @@
 import asyncio
 import itertools
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -20,7 +20,7 @@ _BYTES_PER_ROW = 150
 
 @dataclass
 class _PageRows:
-    """Link or resource rows as workers made them, with what turns their URL indexes into ids."""
+    """Rows of pages as workers made them, with what turns their URL indexes into ids."""
 
     batches: list[pa.RecordBatch] = field(default_factory=list)
     origins: list[int] = field(default_factory=list)
@@ -28,17 +28,26 @@ class _PageRows:
     offsets: list[int] = field(default_factory=list)
     ids: list[int] = field(default_factory=list)
 
-    def to_table(self, schema: pa.Schema) -> pa.Table:
-        if not self.batches:
-            return schema.empty_table()
-        rows = pa.Table.from_batches(self.batches).combine_chunks()
-        counts = [len(batch) for batch in self.batches]
-        origins = np.repeat(np.array(self.origins, np.int32), counts)
-        targets = np.array(self.ids, np.int32)[rows["url_index"].to_numpy() + np.repeat(self.offsets, counts)]
-        return pa.table(
-            [pa.array(origins), pa.array(targets), pa.array(np.repeat(self.sequences, counts)), *rows.columns[1:]],
-            schema=schema,
-        )
+    def to_table(self) -> pa.Table:
+        rows = with_visits(self.batches, self.origins, self.sequences)
+        if "url_index" not in rows.column_names:
+            return rows
+        offsets = np.repeat(self.offsets, [len(batch) for batch in self.batches])
+        urls = pa.array(np.array(self.ids, np.int32)[rows["url_index"].to_numpy() + offsets])
+        return rows.append_column("target_id", urls).append_column("url_id", urls)
+
+
+def with_visits(batches: Sequence[pa.RecordBatch], origins: Sequence[int], sequences: Sequence[int]) -> pa.Table:
+    """The rows of several pages in one table, each with its page's id and its visit's sequence."""
+    rows, counts = pa.Table.from_batches(batches).combine_chunks(), [len(batch) for batch in batches]
+    rows = rows.append_column("origin_id", pa.array(np.repeat(np.array(origins, np.int32), counts)))
+    return rows.append_column("sequence", pa.array(np.repeat(np.array(sequences, np.int64), counts)))
+
+
+def regions_and_texts(rows: pa.Table, schemas: Mapping[str, pa.Schema]) -> dict[str, pa.Table]:
+    """The texts have a table of their own, so that a bundle can leave them out."""
+    texts = rows.filter(rows["text"].is_valid())
+    return {"regions": rows.select(schemas["regions"].names), "texts": texts.select(schemas["texts"].names)}
 
 
 class Recorder:
@@ -91,7 +100,9 @@ class Recorder:
         self._rows[table].append(row)
         self._grow(_BYTES_PER_ROW + (len(row["html"]) if table == "html" else 0))
 
-    def add_page_rows(self, table: str, origin: int, sequence: int, rows: pa.RecordBatch, ids: list[int]) -> None:
+    def add_page_rows(
+        self, table: str, origin: int, sequence: int, rows: pa.RecordBatch, ids: Sequence[int] = ()
+    ) -> None:
         if len(rows):
             gathered = self._page_rows[table]
             gathered.batches.append(rows)
@@ -135,7 +146,12 @@ class Recorder:
     def _write(self, rows: Mapping[str, list[dict[str, Any]]], page_rows: Mapping[str, _PageRows]) -> None:
         schemas = self._journal.schemas
         tables = {name: pa.Table.from_pylist(values, schemas[name]) for name, values in rows.items()}
-        self._journal.commit(tables | {name: page.to_table(schemas[name]) for name, page in page_rows.items()})
+        for name, gathered in page_rows.items():
+            table = gathered.to_table()
+            tables |= (
+                regions_and_texts(table, schemas) if name == "regions" else {name: table.select(schemas[name].names)}
+            )
+        self._journal.commit(tables)
 
     def _grow(self, size: int) -> None:
         self._bytes += size

@@ -33,6 +33,10 @@ def _recorded(columns: Iterable[Column]) -> _Fields:
     return _typed(column for column in columns if column.origin != "analysis")
 
 
+def _text(*names: str) -> _Fields:
+    return [(name, pa.string()) for name in names]
+
+
 def _ids(*names: str) -> _Fields:
     return [(name, pa.int32()) for name in names]
 
@@ -40,16 +44,25 @@ def _ids(*names: str) -> _Fields:
 # As workers return them, with URLs numbered within their page.
 EXTRACTED_LINKS = pa.schema(_ids("url_index") + _typed(EXTRACTED_LINK_COLUMNS))
 EXTRACTED_RESOURCES = pa.schema(_ids("url_index") + _typed(EXTRACTED_RESOURCE_COLUMNS))
+_ZONING = _text("position", "region", "zone_reason")
+_REGION: _Fields = [
+    *_ZONING,
+    ("words", pa.int32()),
+    ("zone_if_template", pa.string()),
+    ("links", pa.int32()),
+    ("anchors", pa.list_(pa.string())),
+    ("text_hash", pa.uint32()),
+    ("page_hash", pa.uint32()),
+]
+EXTRACTED_REGIONS = pa.schema(_REGION + _text("text"))
+PAGE_CONTENTS = ("html", "texts")
+"""The tables of the journal that hold what pages say. No table is built from them, and a bundle has none."""
 
 # Numbers the answers. When a URL is asked for again, the later answer and its rows replace the earlier.
 _SEQUENCE: _Fields = [("sequence", pa.int64())]
 _ANSWER = _ids("id", "redirect_id") + _SEQUENCE + _recorded(URL_COLUMNS)
 # An import can say for itself whether a page is indexable.
 _VISIT = [*_ANSWER, *_recorded(PAGE_COLUMNS[len(URL_COLUMNS) :]), ("indexable", pa.bool_())]
-
-
-def _text(*names: str) -> _Fields:
-    return [(name, pa.string()) for name in names]
 
 
 def journal_schemas(custom_fields: Mapping[str, Any]) -> dict[str, pa.Schema]:
@@ -63,6 +76,8 @@ def journal_schemas(custom_fields: Mapping[str, Any]) -> dict[str, pa.Schema]:
         "checks": pa.schema([*_ANSWER, ("transfer_size", pa.int64())]),
         "links": pa.schema(_ids("origin_id", "target_id") + _SEQUENCE + _typed(EXTRACTED_LINK_COLUMNS)),
         "resources": pa.schema(_ids("origin_id", "url_id") + _SEQUENCE + _typed(EXTRACTED_RESOURCE_COLUMNS)),
+        "regions": pa.schema(_ids("origin_id") + _SEQUENCE + _REGION),
+        "texts": pa.schema(_ids("origin_id") + _SEQUENCE + _ZONING + _text("text")),
         "redirect_map": pa.schema(_ids("number", "id", "expected_id")),
         "data": pa.schema([*_ids("id", "batch"), ("cells", pa.list_(pa.string()))]),
         "html": pa.schema(
@@ -77,4 +92,4 @@ def text_columns(schema: pa.Schema) -> list[str]:
 
 def coded_columns(schema: pa.Schema) -> list[str]:
     """The texts with few values. Arrow would write all of the others' values into each row group."""
-    return [name for name in text_columns(schema) if name not in ("anchor", "href", "heading")]
+    return [name for name in text_columns(schema) if name not in ("anchor", "href", "heading", "text")]

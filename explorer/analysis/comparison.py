@@ -9,7 +9,7 @@ from crawler.completeness import gaps_of
 from crawler.errors import CrawlError
 from crawler.reader import StoredCrawl
 from crawler.store.database import identifier, quoted
-from crawler.store.fields import PAGE_COLUMNS
+from crawler.store.fields import DETECTED_REASONS, PAGE_COLUMNS
 from crawler.store.folder import Manifest
 from crawler.urls import UrlRules, host_of, root_of
 from explorer.analysis.columns import COMPARED, COMPARED_ON_LINKS
@@ -52,7 +52,7 @@ class Baseline:
         )
         if names := sorted(name for _, name in compared & {*before.missing, *after.missing}):
             yield f"One of the crawls is older than {', '.join(names)}, so that is not compared."
-        if is_about_links and not _has_same_zones(before.manifest, after.manifest):
+        if is_about_links and not _comparable_zone(before.manifest, after.manifest):
             yield "The crawls have different zone rules, so no link counts as moved. Re-zone one with the other's rules."
 
     def earlier_urls(self, url: str) -> list[str]:
@@ -120,7 +120,7 @@ def build_link_changes(session: "Session", step: "Step") -> None:
         raise CrawlError("One of the two is an import with no links, so only their pages can be compared.")
     step("Finding the pages whose links differ", 0)
     script = _script("link_origins.sql").format(
-        zone="position" if _has_same_zones(*manifests) and "position" not in _predated(before, after) else "''",
+        zone=(None if "position" in _predated(before, after) else _comparable_zone(*manifests)) or "''",
         **{name: "NULL" if name in _unmeasured(before, after) else name for name in ("anchor", "follow")},
         with_scripts="render" not in _differing(*manifests),
         batch_links=_BATCH_LINKS,
@@ -168,13 +168,19 @@ def _differing(before: Manifest, after: Manifest) -> list[str]:
     )
 
 
-def _has_same_zones(before: Manifest, after: Manifest) -> bool:
+def _comparable_zone(before: Manifest, after: Manifest) -> str | None:
+    """The SQL for a link's zone that means the same in both crawls, if there is any."""
     from crawler.settings import Zones
 
     old, new = (Zones.model_validate(manifest.settings["zones"]) for manifest in (before, after))
     # Another tool has rules of its own.
     tools = {(bool(manifest.imported_from), "position" in manifest.unmeasured) for manifest in (before, after)}
-    return (old.rules, old.resolve) == (new.rules, new.resolve) and len(tools) == 1
+    if (old.rules, old.resolve) != (new.rules, new.resolve) or len(tools) > 1:
+        return None
+    if old.detects == new.detects or before.imported_from:
+        return "position"
+    detected = ", ".join(map(quoted, DETECTED_REASONS))
+    return None if old.moves or new.moves else f"if(zone_reason IN ({detected}), 'main', position)"
 
 
 def _script(name: str) -> str:

@@ -137,11 +137,17 @@ def check(name: str, config: Path | None, workspace: Path | None, **flags: Any) 
 def rezone(name: str, config: Path | None, workspace: Path | None, **flags: Any) -> None:
     """Apply new zone rules and custom fields to a crawl, and fill the fields that it predates, from its stored HTML."""
     from crawler.jobs.rezone import rezone as rezone_crawl
+    from explorer.query.core import Session
+    from explorer.query.zones import zone_summary
 
     path, settings = Workspace(workspace).find_own(name), given_settings(flags, config)
     with live_progress() as reporter:
         result = rezone_crawl(path, settings, reporter, keep_others=config is None)
-    say(f"Re-zoned {plural(result.summary.rows['links'], 'link')} on {plural(reporter.progress.done, 'page')}.")
+    session = Session(result)
+    pages = session.count(session.prepare("pages", "parsed_html")[1])
+    say(f"Re-zoned {plural(result.summary.rows['links'], 'link')} on {plural(pages, 'page')}.")
+    if line := zone_summary(session):
+        say(line)
 
 
 @click.command(cls=Command)
@@ -154,7 +160,7 @@ def rezone(name: str, config: Path | None, workspace: Path | None, **flags: Any)
 @options.robot
 @options.access
 def zones(urls: Sequence[str], config: Path | None, output_format: Format | None, **flags: Any) -> None:
-    """Try zone rules on a few URLs, and show each link's zone and the rule that chose it."""
+    """Show the zone of each link on a few URLs, and why it has it. More pages show more of a site's template."""
     from crawler.jobs.preview import ZonedLink, preview_zones
 
     settings = given_settings(flags, config)
@@ -164,9 +170,9 @@ def zones(urls: Sequence[str], config: Path | None, output_format: Format | None
 
 
 def _summarise(result: StoredCrawl) -> None:
-    from explorer.query.breakdowns import zone_hint
     from explorer.query.core import Session
     from explorer.query.diagnosis import rendering_result, why_so_few_pages
+    from explorer.query.zones import zone_hint, zone_summary
 
     summary, session = result.summary, Session(result)
     say(f"Fetched {plural(summary.fetched_pages, 'page')} with {plural(summary.rows['links'], 'link')}.")
@@ -174,10 +180,10 @@ def _summarise(result: StoredCrawl) -> None:
         say(f"{plural(errors, 'page')} answered with an error.")
     if others := {status: count for status, count in summary.fetch_statuses.items() if status != FetchStatus.OK}:
         say("Pages by fetch_status, other than ok: " + ", ".join(f"{count:,} {name}" for name, count in others.items()))
-    for line in filter(None, (rendering_result(session), *why_so_few_pages(session))):
+    for line in filter(None, (zone_summary(session), rendering_result(session), *why_so_few_pages(session))):
         say(line)
     if hint := zone_hint(session):
-        say(f"{hint} Try some with linkatlas zones, and apply them with linkatlas rezone.")
+        say(f"{hint} Move them on the explorer's Zones screen, or give rules to linkatlas rezone.")
     if notice := result.partial_notice():
         say(notice)
     if flags := _HOW_TO_GO_ON.get(result.manifest.ending or ""):

@@ -107,7 +107,14 @@ rendering = several(
     setting("Rendering", "--settle", "Seconds of virtual time that a page gets. Default: 5.", **NUMBER),
     setting("Rendering", "--browser", "The Chrome, Edge or Chromium to use.", metavar="PATH"),
 )
-zone_rules = repeated("Extraction", "--zone zones", "A CSS selector for a zone.", "ZONE=SELECTOR")
+zone_rules = several(
+    repeated("Extraction", "--zone zones", "A CSS selector for a zone.", "ZONE=SELECTOR"),
+    setting(
+        "Extraction",
+        "--detect-zones/--no-detect-zones",
+        "Find the zones that no tag marks. Default: yes, unless you give selectors.",
+    ),
+)
 custom_fields = repeated("Extraction", "--field fields", "A custom page field.", "NAME=SELECTOR")
 
 # The settings that are tables, with the flag that fills each.
@@ -131,4 +138,6 @@ def given_settings(flags: Mapping[str, Any], config: Path | None) -> dict[str, A
         if name in _TABLES:
             value = values.get(name, {}) | table_of(name, value, _TABLES[name])
         values[name] = list(value) if isinstance(value, tuple) else value
+    if "detect_zones" in values:
+        values["zones"] = values.get("zones", {}) | {"detect": values.pop("detect_zones")}
     return values

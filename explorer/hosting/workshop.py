@@ -88,6 +88,13 @@ class Workshop:
         self.jobs.start(path, {"rezone": {"options": {"zones": zones, "fields": fields}}})
         return path.name
 
+    def move_block(self, path: Path, region: str, block: str, zone: str | None) -> str:
+        """With no zone, the block gets back the one that it had. Gives the name of the crawl, as `rezone` does."""
+        manifest = CrawlFolder(path).read_manifest()
+        moves = [move for move in manifest.zone_moves if (move["region"], move["block"]) != (region, block)]
+        moves += [{"region": region, "block": block, "zone": zone}] if zone else []
+        return self.rezone(path, validate(manifest.settings).zones.table() | {"moves": moves})
+
     def import_files(
         self, uploads: Sequence[Upload], start: str | None, hosts: Sequence[str], columns: Mapping[str, str]
     ) -> None:

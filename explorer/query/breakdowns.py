@@ -50,16 +50,6 @@ def commonest(session: Session, rows: DatasetQuery, name: str, limit: int) -> li
     return [Slice((value,), size, _narrowed(rows, has_value(term, field, value))) for value, size in session.rows(plan)]
 
 
-def zone_hint(session: Session) -> str | None:
-    """Says so if the zone rules seem to have found nothing of the site's template."""
-    fields = session.fields("links")
-    kinds = session.counts("links", None, [fields["position"], fields["sitewide"]])
-    repeated = sum(size for _, is_sitewide, size in kinds if is_sitewide)
-    if not repeated or session.crawl.manifest.imported_from or any(zone != "main" for zone, _, _ in kinds):
-        return None
-    return f"No link is in a header, footer, nav or aside, yet {repeated:,} are sitewide. The site needs zone rules."
-
-
 def segment_sizes(session: Session, limit: int | None = None) -> dict[str, int]:
     """The pages of each segment: all of the user's own in their order, else the largest directories."""
     names = session.lens.segments.names

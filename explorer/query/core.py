@@ -161,14 +161,14 @@ class Session:
         return self._own_catalogue.dataset(dataset).fields
 
     def rows(self, plan: Plan, offset: int = 0, count: int | None = None, total: int | None = None) -> list[Row]:
-        return self._fetch(self._select(plan, Window(offset, count, total)))
+        return self.fetch(self._select(plan, Window(offset, count, total)))
 
     def count(self, plan: Plan) -> int:
-        return int(self._fetch(count_rows(plan))[0][0])
+        return int(self.fetch(count_rows(plan))[0][0])
 
     def counts(self, dataset: str, predicate: Predicate | None, by: Sequence[Field]) -> list[Row]:
         """Each combination of the fields' values, followed by its number of rows."""
-        return self._fetch(count_by(self._own_catalogue.dataset(dataset), predicate, by))
+        return self.fetch(count_by(self._own_catalogue.dataset(dataset), predicate, by))
 
     def sql(self, plan: Plan, only_count: bool = False, is_relative: bool = False) -> str:
         """A statement that gives the same rows in any DuckDB on this machine, or one started in the crawl's folder."""
@@ -211,7 +211,7 @@ class Session:
 
     def _select(self, plan: Plan, window: Window) -> Statement:
         if leading := leading_values(plan, window):
-            plan, window = narrowed(plan, window, self._fetch(leading))
+            plan, window = narrowed(plan, window, self.fetch(leading))
         return select_rows(plan, window)
 
     def _open(self, tables: Iterable[str]) -> None:
@@ -240,7 +240,7 @@ class Session:
         step = _SLICE_ROWS * total // count
         return [select_rows(plan, ids=range(first, first + step)) for first in range(0, total, step)]
 
-    def _fetch(self, statement: Statement) -> list[Row]:
+    def fetch(self, statement: Statement) -> list[Row]:
         key = sha256(repr(statement).encode()).digest()
         with self._lock:
             if (rows := self._kept.get(key)) is not None:

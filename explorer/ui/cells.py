@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
+from crawler.store.fields import ZONE_REASONS
 from crawler.urls import root_of
 from explorer.display import readable_url, show
 from explorer.ui.html import Child, Node, h
@@ -25,6 +26,8 @@ class Cells:
             return status_badge(text)
         if text and field.role == "outcome":
             return h("span.badge", text, data_tone=text)
+        if text and field.column == "zone_reason" and field.type is Type.ENUM:
+            return h("span", text, title=ZONE_REASONS.get(text))
         return zone_badge(text) if text and field.role == "zone" else text
 
     def url(self, url: str, name: str = "URL") -> Node:

@@ -5,6 +5,7 @@ from dataclasses import replace
 import streamlit as st
 
 from crawler.errors import CrawlError
+from crawler.settings import Zones
 from crawler.store.fields import POSITIONS
 from crawler.store.folder import CrawlFolder
 from explorer.catalogue import COMPARISONS, DATASETS
@@ -72,11 +73,12 @@ def show_crawl_facts(visit: Visit) -> None:
         manifest = CrawlFolder(visit.desk.path_of(visit.place.crawl)).read_manifest()
     except CrawlError:
         return  # The screen says why.
-    zones = manifest.settings["zones"]
-    by_priority = zones["resolve"] == "priority"
+    zones = Zones.model_validate(manifest.settings["zones"])
+    by_priority = zones.resolve == "priority"
     mode = f"priority: {' > '.join(POSITIONS)}" if by_priority else "the closest matching ancestor"
     time = f"{manifest.started_at[:16].replace('T', ' ')} UTC"
     made = [f"Crawled {time}", f"Rendering: {manifest.settings['render']}", f"Zones go by {mode}."]
+    made.append(f"Zone detection: {'on' if zones.detects else 'off'}")
     if manifest.imported_from:
         made = [f"Imported {time}, from {', '.join(manifest.imported_from)}"]
     added = dict.fromkeys(f"With data from {rule['file']}" for rule in manifest.data_fields.values())

@@ -44,6 +44,7 @@ _FLAGS = {
     "--browser": "LINKATLAS_BROWSER",
     "--concurrency": "the setting concurrency",
     "--ca-file": "the setting ca_file",
+    "--detect-zones": "“Detect zones: Yes”",
     'Set resolve = "priority"': "Choose “By priority”",
 }
 

@@ -30,7 +30,7 @@ def loopback_flags(url):
     return ["--rate", "0", "--connect-to", f"*={url.split('/')[2]}"]
 
 
-def _crawl(url, out, *flags):
+def timed_crawl(url, out, *flags):
     arguments = ["crawl", url, "--out", out, *loopback_flags(url), *flags]
     figure = ours(*arguments, before=lambda: shutil.rmtree(out, ignore_errors=True))
     result = Result(out)
@@ -53,7 +53,7 @@ def _peer(script, url, scratch, *more):
 
 def _compare(name, root, start, scratch, peers, *flags):
     with sites.served(root, scratch) as url:
-        own, pages, links = _crawl(url + start, scratch / "crawl", *flags)
+        own, pages, links = timed_crawl(url + start, scratch / "crawl", *flags)
         for peer, arguments in peers.items():
             theirs, their_pages, their_links = _peer(arguments[0], url + start, scratch, *arguments[1:])
             # spider-rs does not tell pages from errors, so it may have more.
@@ -83,7 +83,7 @@ def latency(scratch, pages=2000, seconds=0.1):
         {"/": page, "/robots.txt": "", "/sitemap.xml": Reply(status=404)}, Reply(links_to("/"), delay=seconds)
     ) as site:
         for at_once in (8, 64):
-            figure, found, _ = _crawl(site.url + "/", scratch / "crawl", "--concurrency", at_once)
+            figure, found, _ = timed_crawl(site.url + "/", scratch / "crawl", "--concurrency", at_once)
             assert len(found) == pages
             report(
                 f"{pages:,} pages at {seconds} s each, {at_once} at once: at best {pages * seconds / at_once:.1f} s",

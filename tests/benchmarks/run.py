@@ -15,6 +15,7 @@ from tests.benchmarks.framework_sites import PAGES
 from tests.benchmarks.frameworks import frameworks
 from tests.benchmarks.measuring import RUNS
 from tests.benchmarks.querying import clicks, importing, querying
+from tests.benchmarks.zones import zones
 from tests.support.crawls import ROOT
 
 if __name__ == "__main__":
@@ -23,7 +24,19 @@ if __name__ == "__main__":
     parser.add_argument("--site", action="append", choices=PAGES, help="a site for `frameworks`, in place of all")
     parser.add_argument("--runs", type=int, default=RUNS, help="how often `frameworks` runs each crawl")
     options = parser.parse_args()
-    every = (install_peers, frameworks, crawling, rendering, latency, importing, querying, clicks, features, million)
+    every = (
+        install_peers,
+        frameworks,
+        crawling,
+        rendering,
+        latency,
+        zones,
+        importing,
+        querying,
+        clicks,
+        features,
+        million,
+    )
     groups = {group.__name__: group for group in every}
     groups["frameworks"] = partial(frameworks, names=options.site or PAGES, runs=options.runs)
     # As an installer does.

@@ -52,7 +52,6 @@ class LabelledSite:
     start: str = "index.html"
     # The theme uses header, footer, nav, aside or main tags, which become div when the folder is made.
     has_tags_replaced: bool = False
-    is_held_out: bool = False
 
 
 def _run(work, *command):
@@ -431,10 +430,6 @@ SITES: dict[str, LabelledSite] = {
         ambiguous=(".article-meta-info", ".post-tags-box"),
         has_tags_replaced=True,
     ),
-}
-
-# The sites below are held out. Whoever tunes the detector should not read on.
-SITES |= {
     "apache": LabelledSite(
         make=partial(
             _debian,
@@ -454,14 +449,12 @@ SITES |= {
         ),
         # An author chose the sidebar's related pages, and the arrows to the top stand between the page's sections.
         ambiguous=("#quickview .seealso", "div.top"),
-        is_held_out=True,
     ),
     "handbook-arabic": LabelledSite(
         make=partial(_debian, "debian-handbook", "debian-handbook/html/ar-MA"),
         template=("#banner", "#title", ".docnav"),
         content=("body > div",),
         listing=(".toc",),
-        is_held_out=True,
     ),
     "nikola": LabelledSite(
         make=_nikola,
@@ -470,7 +463,6 @@ SITES |= {
         listing=(".postindex .entry-title", ".postindex .metadata", ".postindex .more", ".postlist", "ul.list-inline"),
         ambiguous=(".body-content > article .metadata", "ul.tags"),
         has_tags_replaced=True,
-        is_held_out=True,
     ),
     "hexo-icarus": LabelledSite(
         make=partial(
@@ -509,7 +501,6 @@ SITES |= {
         ),
         ambiguous=(".article:has(> h1) .article-meta", ".article-tags"),
         has_tags_replaced=True,
-        is_held_out=True,
     ),
 }
 

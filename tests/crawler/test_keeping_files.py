@@ -17,6 +17,7 @@ from crawler.jobs.rezone import rezone
 from crawler.reader import open_crawl
 from crawler.store import disk
 from crawler.store.folder import CrawlFolder
+from crawler.store.schemas import PAGE_CONTENTS
 from explorer.analysis.segments import Segments
 from explorer.cli import main
 from explorer.files import destination
@@ -74,7 +75,7 @@ def test_a_journal_that_lacks_anything_replaces_no_tables_and_refuses_every_job(
         for number, lost in enumerate([*losses, *(loss for loss in losses if loss.name == "links.parquet")]):
             path = shutil.copytree(whole, tmp_path / str(number))
             remove(path, str(lost)) if number < len(losses) else os.truncate(path / lost, 100)
-            if lost.name == "html.parquet":
+            if lost.stem in PAGE_CONTENTS:
                 assert Result(path).comparable() == rows
             else:
                 # So that they would be built again.
@@ -94,7 +95,7 @@ def test_a_journal_that_lacks_anything_replaces_no_tables_and_refuses_every_job(
 def test_such_a_journal_alone_is_not_passed_off_as_complete(in_three_runs, tmp_path):
     entries = (entry.relative_to(in_three_runs) for entry in (in_three_runs / "journal-1").rglob("*"))
     old_losses = ("*[234]", "*4", "*3", "*1/found.parquet", "*2/found.parquet", "*2/links.parquet", "*2/visits.parquet")
-    losses = [(in_three_runs, str(lost)) for lost in entries if lost.name != "html.parquet"]
+    losses = [(in_three_runs, str(lost)) for lost in entries if lost.stem not in PAGE_CONTENTS]
     for number, (whole, lost) in enumerate(
         [*losses, *((FROZEN / "crawl", f"journal-1/{lost}") for lost in old_losses)]
     ):

@@ -148,6 +148,8 @@ def test_what_is_recorded_of_a_link(result):
         "origin": "/details/",
         "target": "/visit/?b=1",
         "anchor": "Visit us",
+        "region": "footer",
+        "zone_reason": "tag",
         "category": "internal",
         "qualifying": True,
         "position": "footer",

@@ -35,7 +35,8 @@ def test_default_tags_resolve_by_priority(crawl, render):
         for inner in ZONES:
             page += f"<{outer}><{inner}>{link(f'{outer}-{inner}')}</{inner}></{outer}>"
             expected[f"{outer}-{inner}"] = min(outer, inner, key=ZONES.index)
-    assert positions(crawl({"/": page}, render=render)) == expected
+    assert positions(crawl({"/": page}, render=render, zones={"detect": False})) == expected
+    assert positions(crawl({"/": page}, render=render)) == expected | {"role": "nav"}
 
 
 @pytest.mark.parametrize("kept_characters", [40, 10_000])
@@ -54,7 +55,7 @@ def test_a_block_that_pages_share_is_read_by_each_pages_own_url_zones_and_headin
 
     def read(extractor, path):
         url = f"https://example.com{path}"
-        findings, links, _ = extractor.extract(Document(url, url, pages[path].encode(), Headers("text/html")), False)
+        findings, links, *_ = extractor.extract(Document(url, url, pages[path].encode(), Headers("text/html")), False)
         names = ("heading", "position", "category")
         rows = (dict(zip(LINK_ROW, row, strict=True)) for row in links.rows)
         return links.a_tags, [(findings.urls[row["url_index"]][19:], *map(row.get, names)) for row in rows]
@@ -123,9 +124,10 @@ def test_the_change_of_mode_is_announced():
     assert validate({}).zones.announcement() is None
 
 
-def test_rules_change_nothing_but_position(crawl):
+def test_rules_change_nothing_but_zones(crawl):
     default, custom = crawl({"/": PAGE}), crawl({"/": PAGE}, zones=RULES)
-    assert default.comparable(ignoring=["position"]) == custom.comparable(ignoring=["position"])
+    of_zones = ["position", "region", "zone_reason", "main_word_count"]
+    assert default.comparable(ignoring=of_zones) == custom.comparable(ignoring=of_zones)
     assert positions(default) != positions(custom)
 
 
@@ -184,7 +186,7 @@ def test_rezone_gives_exactly_a_new_crawl_and_requests_nothing(crawl, render):
 def test_rezoning_one_zone_keeps_the_others_and_the_mode(crawl):
     path = crawl({"/": PAGE}, zones=RULES | {"resolve": "priority"}).path
     zones = rezone(path, {"zones": {"aside": ".x"}}, keep_others=True).manifest.settings["zones"]
-    assert zones == {"selectors": RULES | {"aside": [".x"]}, "resolve": "priority"}
+    assert (zones["selectors"], zones["resolve"]) == (RULES | {"aside": [".x"]}, "priority")
 
 
 def test_rezone_needs_stored_html(crawl):

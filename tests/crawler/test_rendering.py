@@ -250,7 +250,7 @@ def test_any_tree_that_a_script_builds_is_read_as_it_is(crawl):
 
     trees = {f"/{number}": grow(6) for number in range(12)}
     routes = {path: f"<body><script>{BUILD.replace('TREE', json.dumps(tree))}</script>" for path, tree in trees.items()}
-    result = crawl(routes | {"/": links_to(*trees)}, render="auto", exclude=r"/t\?")
+    result = crawl(routes | {"/": links_to(*trees)}, render="auto", exclude=r"/t\?", zones={"detect": False})
     for path, tree in trees.items():
         assert result.links(path, "target, anchor, position") == list(expected(tree))
 

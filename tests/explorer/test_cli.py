@@ -224,7 +224,7 @@ def test_a_site_without_zones_is_told_so_and_keeps_the_rules_that_it_gets(tmp_pa
 
     with Site({"/": page, "/a": page}) as site:
         first = run("crawl", "example.com", *site.flags)
-        assert "needs zone rules" in first.stderr
+        assert "6 of the 6 links in main are sitewide" in first.stderr
         assert "1 page answered with an error" in first.stderr
         assert (
             "No link is in footer"
@@ -232,5 +232,5 @@ def test_a_site_without_zones_is_told_so_and_keeps_the_rules_that_it_gets(tmp_pa
         )
         second = run("crawl", "example.com", *site.flags)
     assert "The zone rules are those of" in second.stderr
-    assert "needs zone rules" not in second.stderr
+    assert "are sitewide" not in second.stderr
     assert Result(Path(second.stdout.strip())).values("links", "group by position") == [("nav", 6)]

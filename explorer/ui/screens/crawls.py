@@ -8,6 +8,7 @@ import streamlit as st
 
 from crawler.discover.url_list import parse_url_list
 from crawler.errors import CrawlError
+from crawler.settings import Zones
 from crawler.store.folder import CrawlFolder
 from explorer.display import show as show_value
 from explorer.hosting.place import Place
@@ -116,7 +117,8 @@ def _again_form(visit: Visit, path: Path) -> None:
         st.caption("A new crawl with this one's scope, zones and other settings. This one stays, to compare with.")
         limits, credentials = ask_limits(manifest.settings), ask_credentials(manifest.secrets)
         if st.form_submit_button("Start", type="primary"):
-            visit.desk.workshop().crawl(manifest.start_url, manifest.settings | limits | credentials())
+            zones = {"zones": Zones.model_validate(manifest.settings["zones"]).table()}
+            visit.desk.workshop().crawl(manifest.start_url, manifest.settings | zones | limits | credentials())
             close_dialog()
 
 

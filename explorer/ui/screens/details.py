@@ -34,8 +34,8 @@ from oql.parser import parse
 from oql.printer import to_text
 
 _METRICS = ("inlinks", "unique_inlinks", "outlinks", "unique_outlinks", "external_outlinks", "unique_external_outlinks")
-_FACTS = ("fetch_status", "content_type", "title", "depth", "inrank", "meta_robots", "rel_canonical")
-_OF_A_LINK = "category, anchor, position, heading, element, attribute, rel, target_attribute, nofollow, sponsored, ugc"
+_FACTS = ("fetch_status", "content_type", "title", "main_word_count", "depth", "inrank", "meta_robots", "rel_canonical")
+_OF_A_LINK = "category, anchor, position, zone_reason, heading, element, attribute, rel, target_attribute, nofollow, sponsored, ugc"
 _OF_A_USE = "kind, element, attribute, position, status_code, transfer_size"
 _TOP_ANCHORS = 8
 

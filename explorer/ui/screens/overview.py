@@ -6,10 +6,11 @@ import streamlit as st
 
 from explorer.display import count_text
 from explorer.hosting.place import Place
-from explorer.query.breakdowns import break_down, zone_hint
+from explorer.query.breakdowns import break_down
 from explorer.query.core import Session
 from explorer.query.diagnosis import why_so_few_pages
 from explorer.query.editing import DatasetQuery
+from explorer.query.zones import zone_hint
 from explorer.ui.charts import matrix, slice_bars, tile
 from explorer.ui.frame import notices
 from explorer.ui.html import Child, Node, card, h
@@ -69,7 +70,7 @@ def _figures(visit: Visit, session: Session) -> Child:
         return tile(label, None if is_unknown else session.count(plan), visit.link(rows))
 
     hint = zone_hint(session) if visit.desk.is_owner else None
-    to_zones = h("a.link", "Set them", href=Place(visit.place.crawl, "zones").link())
+    to_zones = h("a.link", "See the blocks", href=Place(visit.place.crawl, "zones").link())
     return (
         notices(session, None, *why_so_few_pages(session)),
         hint and h("p.notice", hint, " ", to_zones),

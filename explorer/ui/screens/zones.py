@@ -1,7 +1,8 @@
-"""The zone editor: try selectors on a few pages, see what moves, and apply them to the whole crawl."""
+"""The site's blocks with their zones, and the editor that tries selectors and applies them to the whole crawl."""
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -10,19 +11,21 @@ import tomli_w
 from crawler.errors import CrawlError
 from crawler.jobs.preview import ZonedLink, unused_rules
 from crawler.settings import Zones, validate
-from crawler.store.fields import POSITIONS
+from crawler.store.fields import POSITIONS, ZONE_REASONS
 from crawler.store.folder import Manifest
 from explorer.display import plural
 from explorer.hosting.place import Place
 from explorer.query.core import Session
 from explorer.ui.cells import zone_badge
-from explorer.ui.html import Child, Node, explained, h
+from explorer.ui.html import Action, Child, Node, explained, h
 from explorer.ui.settings_form import ask_credentials, in_form_words, lines
 from explorer.ui.visit import Visit
+from explorer.ui.zone_blocks import block_list
 
 _MOST_URLS = 20
 _EXAMPLE_ANCHORS = 4
 _MODES = {"": "Automatic", "closest": "The closest wins", "priority": "By priority"}
+_ABOUT_DETECTION = "Finds the zones that no tag or selector marks. Automatic is yes, until you give a selector."
 _ABOUT_MODES = f"Priority is {' > '.join(POSITIONS)}. Automatic is priority for the plain tags, and closest once you give a selector."
 # Pages of the largest directories are likely to have different templates.
 _TEMPLATES = (
@@ -36,9 +39,12 @@ def show(visit: Visit) -> None:
     path = visit.desk.path_of(crawl)
     manifest, examples = visit.use(_examples)
     keeps_html = manifest.settings["keep_html"]
+    own = Zones.model_validate(manifest.settings["zones"])
+    if not manifest.imported_from:
+        _show_blocks(visit, own, keeps_html)
     editor, results = st.columns([2, 3], gap="medium")
     with editor, st.form(f"zones-{crawl}-{manifest.journal}", border=False):
-        zones = _ask_rules(Zones.model_validate(manifest.settings["zones"]))
+        zones = _ask_rules(own)
         urls = lines(st.text_area("Pages to try them on", "\n".join(examples), height="content"))
         credentials = ask_credentials([] if keeps_html else manifest.secrets)
         with st.container(horizontal=True):
@@ -62,6 +68,22 @@ def show(visit: Visit) -> None:
             st.code(tomli_w.dumps({"zones": zones}), "toml")
 
 
+def _show_blocks(visit: Visit, own: Zones, keeps_html: bool) -> None:
+    workshop, path = visit.desk.workshop(), visit.desk.path_of(visit.place.crawl)
+    is_busy = any(job.is_running and job.path == path for job in workshop.jobs.all())
+
+    def move(region: str, block: str, zone: str | None) -> None:
+        visit.go(Place(workshop.move_block(path, region, block, zone), "zones"))
+
+    older = None
+    if own.predates_detection:
+        action = Action("rezone", lambda: visit.go(Place(workshop.rezone(path, own.table()), "zones")))
+        cure = h("button.link", "Re-zone it", action=action) if keeps_html else "Crawl the site again for those."
+        older = h("p.notice", "This crawl is older than the detection of zones, and than moving blocks. ", cure)
+    blocks = visit.use(partial(block_list, visit, None if is_busy or older else move))
+    visit.show("blocks", h("h2", "Blocks of links"), older, blocks)
+
+
 def _examples(session: Session) -> tuple[Manifest, list[str]]:
     start = session.rows(session.prepare("pages", "parsed_html and depth = 0 select url limit 1")[1])
     others = session.rows(session.prepare("pages", _TEMPLATES)[1])
@@ -70,7 +92,7 @@ def _examples(session: Session) -> tuple[Manifest, list[str]]:
 
 def _ask_rules(own: Zones) -> dict[str, Any]:
     st.subheader("Zone rules", anchor=False)
-    st.caption("One CSS selector on each line. A link that no rule matches is in main.")
+    st.caption("One CSS selector on each line. A link that no rule matches is detected, or else is in main.")
     typed, plain = {}, Zones()
     places = [column for _ in range(3) for column in st.columns(2)]
     for zone, place in zip(POSITIONS, places, strict=False):
@@ -91,7 +113,16 @@ def _ask_rules(own: Zones) -> dict[str, Any]:
         _MODES.__getitem__,
         help=_ABOUT_MODES,
     )
-    return rules | ({"resolve": mode} if mode else {})
+    detect = places[-1].selectbox(
+        "Detect zones",
+        ["", "Yes", "No"],
+        [None, True, False].index(own.detect),
+        lambda choice: choice or "Automatic",
+        help=_ABOUT_DETECTION,
+    )
+    options = {"resolve": mode, "moves": own.table().get("moves")}
+    chosen = {name: value for name, value in options.items() if value}
+    return rules | chosen | ({"detect": detect == "Yes"} if detect else {})
 
 
 def _help(keeps_html: bool) -> Child:
@@ -100,7 +131,9 @@ def _help(keeps_html: bool) -> Child:
         if keeps_html
         else "This crawl kept no HTML, so the pages are fetched again to try rules, and new rules need a new crawl."
     )
-    trying = "Try the rules to see each block of links on those pages, its zone, and the rule that chose it."
+    trying = (
+        "Try the rules to see each block of links on those pages, its zone, and the rule or the reason that chose it."
+    )
     return h("div.nothing", h("p", trying), h("p", saving))
 
 
@@ -112,9 +145,11 @@ def _moves(links: Sequence[tuple[str, ZonedLink]]) -> Node:
 
 
 def _blocks(links: Sequence[tuple[str, ZonedLink]]) -> Node:
-    anchors: dict[tuple[str, str, str, str | None], list[str]] = {}
+    anchors: dict[tuple[str, str, str, str | None, str], list[str]] = {}
     for before, link in links:
-        anchors.setdefault((link.block, before, link.position, link.rule), []).append(link.anchor or "")
+        anchors.setdefault((link.block, before, link.position, link.rule, link.zone_reason), []).append(
+            link.anchor or ""
+        )
     rows = (
         h(
             "tr",
@@ -125,9 +160,11 @@ def _blocks(links: Sequence[tuple[str, ZonedLink]]) -> Node:
             ),
             h("td.number", f"{len(texts):,}"),
             h("td.word", _change(before, after)),
-            h("td", h("code", rule)),
+            h("td", h("code", rule) if rule else h("small", ZONE_REASONS[reason])),
         )
-        for (block, before, after, rule), texts in sorted(anchors.items(), key=lambda item: item[0][1] == item[0][2])
+        for (block, before, after, rule, reason), texts in sorted(
+            anchors.items(), key=lambda item: item[0][1] == item[0][2]
+        )
     )
     head = h("tr", h("th", "Block"), h("th.number", "Links"), h("th", "Zone"), h("th", "Rule"))
     return h("table.list", h("thead", head), h("tbody", rows))

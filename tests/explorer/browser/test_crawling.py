@@ -13,6 +13,7 @@ from tests.support.crawls import Result, wait_until
 from tests.support.screens import explorer
 from tests.support.scripted import fetching
 from tests.support.server import Reply, Site, links_to
+from tests.support.themes import shop
 
 pytestmark = pytest.mark.slow
 
@@ -90,7 +91,7 @@ def test_a_crawl_outlives_its_tab_and_can_be_read_stopped_and_resumed(server, wo
 
 
 def test_checking_headers_and_changing_the_zones(server, workspace, open_screen):
-    home = f'<div class="menu">{links_to("/a", "/b")}</div>{links_to("http://other.example/gone")}'
+    home = f'<div class="top">{links_to("/a", "/b")}</div>{links_to("http://other.example/gone")}'
     with Site({"shop.example/": home, "/a": "A", "/b": "B"}) as site:
         screen = open_screen(server.url + "?screen=crawls")
         start(screen, "http://shop.example", site)
@@ -104,15 +105,15 @@ def test_checking_headers_and_changing_the_zones(server, workspace, open_screen)
 
         requests = len(site.requests)
         screen.tab("Zones").click()
-        screen.fill("Nav", ".menu[")
+        screen.fill("Nav", ".top[")
         screen.button("Try the rules").click()
-        expect(screen.problem).to_contain_text("'.menu[' is not a valid CSS selector")
-        screen.fill("Nav", ".menu\n.meun")
+        expect(screen.problem).to_contain_text("'.top[' is not a valid CSS selector")
+        screen.fill("Nav", ".top\n.tpo")
         screen.button("Try the rules").click()
-        screen.says("No link on these pages gets its zone from: .meun")
-        screen.fill("Nav", ".menu")
+        screen.says("No link on these pages gets its zone from: .tpo")
+        screen.fill("Nav", ".top")
         screen.says("2 of 3 links on these pages would move")
-        expect(screen.page.locator("table.list tbody tr").first).to_contain_text("main → nav.menu")
+        expect(screen.page.locator(".st-key-moves table.list tbody tr").first).to_contain_text("main → nav.top")
         screen.button("Save and re-zone").click()
         screen.says("Re-zoning is done")
         screen.tab("Links").click()
@@ -127,8 +128,25 @@ def test_checking_headers_and_changing_the_zones(server, workspace, open_screen)
         screen.says("The crawl is done")
     paths = [path for name, path in workspace.own_crawls().items() if name.startswith("shop.example")]
     assert [CrawlFolder(path).read_manifest().settings["zones"]["selectors"] for path in paths] == [
-        {"nav": [".menu"]}
+        {"nav": [".top"]}
     ] * 2
+
+
+def test_one_click_moves_a_block(crawl, server, workspace, open_screen):
+    crawl(shop("hashed"), out=workspace.path / "hashed")
+    screen = open_screen(server.url + "?crawl=hashed")
+    screen.tab("Zones").click()
+    screen.says("Links by zone: header 27%, footer 18%, aside 24%, main 31%.")
+    sidebar = screen.page.get_by_role("table", name="Blocks").get_by_role("row").filter(has_text="21690%")
+    expect(sidebar).to_contain_text("in a part that other pages repeat")
+    sidebar.get_by_role("button", name="Move to nav").click()
+    screen.says("Links by zone: header 27%, footer 18%, nav 24%, main 31%.")
+    sidebar.get_by_role("link", name="216").click()
+    screen.shows(216, "links")
+    expect(screen.page.locator("td.zone")).to_have_text(["nav"] * 100)
+    screen.page.go_back()
+    sidebar.get_by_role("button", name="Undo").click()
+    screen.says("Links by zone: header 27%, footer 18%, aside 24%, main 31%.")
 
 
 def test_wrong_settings_and_a_dead_site_are_explained_and_leave_nothing(server, workspace, open_screen):

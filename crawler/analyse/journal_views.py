@@ -1,0 +1,44 @@
+"""Opens a crawl's journal in DuckDB."""
+
+from collections import defaultdict
+from importlib.resources import files
+from pathlib import Path
+
+from duckdb import DuckDBPyConnection
+
+from crawler.store.database import reading
+from crawler.store.folder import Manifest
+from crawler.store.journal import Journal
+from crawler.store.schemas import PAGE_CONTENTS
+
+
+def create_journal_views(database: DuckDBPyConnection, journal: Journal, manifest: Manifest) -> None:
+    """Those of journal_views.sql, and `journal_TABLE` for each table that is not read piece by piece."""
+    for table in journal.schemas.keys() - {"links", "resources", *PAGE_CONTENTS}:
+        _create_view(database, journal, table)
+    database.execute("SET VARIABLE ending = ?::VARCHAR", [manifest.ending])
+    database.execute(
+        f"SET VARIABLE batches = {data_batches(manifest)}::INTEGER[];"
+        f"SET VARIABLE is_import = {bool(manifest.imported_from)}"
+    )
+    database.execute(script("journal_views.sql"))
+
+
+def data_batches(manifest: Manifest) -> list[int]:
+    return sorted({int(rule["batch"]) for rule in manifest.data_fields.values()})
+
+
+def script(name: str) -> str:
+    return files(__package__).joinpath(name).read_text(encoding="utf-8")
+
+
+def _create_view(database: DuckDBPyConnection, journal: Journal, table: str) -> None:
+    """A column is NULL in the rows of the files that predate it."""
+    database.register(f"empty_{table}", journal.schemas[table].empty_table())
+    database.execute(f"CREATE TABLE columns_of_{table} AS FROM empty_{table}")
+    alike = defaultdict[tuple[str, ...], list[Path]](list)
+    for part in journal.parts:
+        if table in part.columns:
+            alike[part.columns[table]].append(part.path / f"{table}.parquet")
+    rows = " UNION ALL BY NAME ".join((f"FROM columns_of_{table}", *map(reading, alike.values())))
+    database.execute(f"CREATE VIEW journal_{table} AS {rows}")

@@ -1,0 +1,57 @@
+"""The text that each page has in the zone `main`."""
+
+from collections.abc import Iterator
+from itertools import groupby
+from operator import itemgetter
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from crawler.analyse.zones import SiteZones
+from crawler.errors import CrawlError
+from crawler.store.folder import CrawlFolder
+from crawler.store.journal import Journal
+
+_CHUNK_REGIONS = 500_000
+_CHUNK_TEXTS = 5000
+
+
+def main_word_changes(journal: Journal, zones: SiteZones) -> pa.Table:
+    """For each page, by `origin_id`, the `words` that the whole site adds to those that it had in `main` alone."""
+    words = np.zeros(journal.count("urls"), np.int64)
+    columns = ["origin_id", "position", "region", "zone_reason", "words"]
+    for rows in journal.page_rows("regions", _CHUNK_REGIONS, columns) if zones.has_verdicts else ():
+        before, after = (
+            _is_main(table).to_numpy(zero_copy_only=False).astype(np.int64) for table in (rows, zones.apply(rows))
+        )
+        np.add.at(words, rows["origin_id"].to_numpy(), (after - before) * rows["words"].to_numpy())
+    changed = np.flatnonzero(words)
+    return pa.table({"origin_id": pa.array(changed), "words": pa.array(words[changed])})
+
+
+def main_texts(path: Path) -> Iterator[tuple[str, str]]:
+    """The URL and text of each page that has any, in the order of the crawl."""
+    folder = CrawlFolder(path)
+    manifest = folder.read_manifest()
+    if manifest.imported_from or manifest.is_from_bundle:
+        raise CrawlError(
+            f"{path} {'is an import' if manifest.imported_from else 'came in a bundle'}, and so has no text."
+        )
+    journal = Journal(folder, manifest)
+    journal.require_commits()
+    if any(part.predates("texts") for part in journal.parts if "visits" in part.rows):
+        cure = "Run linkatlas rezone on it" if manifest.settings["keep_html"] else "Crawl the site again"
+        raise CrawlError(f"{path} was crawled before the main text was kept. {cure}.")
+    zones, urls = SiteZones.of_journal(journal, manifest), journal.read("urls", ["url"])["url"]
+    for rows in map(zones.apply, journal.page_rows("texts", _CHUNK_TEXTS)):
+        rows = rows.filter(_is_main(rows))
+        pieces = zip(rows["origin_id"].to_pylist(), rows["text"].to_pylist(), strict=True)
+        for page, own in groupby(pieces, itemgetter(0)):
+            if text := " ".join(word for _, text in own for word in (text or "").split()):
+                yield urls[page].as_py(), text
+
+
+def _is_main(rows: pa.Table) -> pa.BooleanArray:
+    return pc.equal(rows["position"].cast(pa.string()).combine_chunks(), pa.scalar("main"))

@@ -1,0 +1,209 @@
+"""Follows a page's boxes down to its content, and gives a zone to each box that lies around it."""
+
+from collections.abc import Collection, Iterator
+from enum import Enum, auto
+from itertools import groupby
+from typing import NamedTuple
+
+from crawler.extract.zones.boxes import HEADINGS, PROSE_IN_MENU, Box
+from crawler.extract.zones.content_finder import ContentFinder
+from crawler.extract.zones.placement import Zoning
+from crawler.store.fields import ZoneReason
+
+_DEEPEST = 40
+_LINKS_IN_PAGER = 4
+_MOST_UNLIKE_PARTS = 12
+_PROSE_IN_SIDE_NOTE = 100
+
+
+class Part(NamedTuple):
+    boxes: list[Box]
+    zoning: Zoning
+    zone_if_template: str | None = None
+    """None if the site's other pages can't change its zone."""
+    branch: Box | None = None
+    """The neighbour of the content that it is in, if that may be the page's header or footer."""
+
+    @property
+    def text(self) -> str:
+        return " ".join([box.text for box in self.boxes])
+
+
+class _Side(Enum):
+    ABOVE_TITLE = auto()
+    BELOW_TITLE = auto()
+    AFTER_CONTENT = auto()
+
+
+class _Level(Enum):
+    PAGE = auto()
+    """The content has not begun, so its neighbours are likely to be the template's."""
+    LIKELY_CONTENT = auto()
+    """In an element that is named as content, or that holds the title and the text. It may hold a sidebar too."""
+    CONTENT = auto()
+    """In `<main>` or `<article>`, or among the paragraphs of the text."""
+
+
+class _Around(NamedTuple):
+    """Where a box lies that is not the content itself."""
+
+    side: _Side
+    level: _Level
+    content_size: int
+    branch: Box
+
+
+_CONTENT = Zoning("main", "content", ZoneReason.CONTENT.value)
+
+
+class Layout:
+    def __init__(self, finder: ContentFinder, landmarks: Collection[int]) -> None:
+        """The landmarks are the numbers of the elements that a tag, a selector or a role gives a zone."""
+        self._finder, self._landmarks = finder, landmarks
+        self._title, self._main = finder
+        # A heading above the marked content may be a banner's or a dialog's, with the menu still to come.
+        self._top = max(self._title or 0, self._main or 0) or None
+
+    def parts_of(self, body: Box) -> list[Part]:
+        """In their order. Together they have all of the text and links that no landmark has."""
+        return list(self._content(body, _Level.PAGE, 0))
+
+    def _content(self, box: Box, level: _Level, depth: int) -> Iterator[Part]:
+        """The parts of a box that holds the content."""
+        if box.start == self._main or box.tag == "article":
+            level = _Level.CONTENT
+        elif level is _Level.PAGE and box.tag != "body" and box.names.is_content:
+            level = _Level.LIKELY_CONTENT
+        # Where no link is left to place, all that is inside the content is its text.
+        is_settled = not box.is_divisible or depth >= _DEEPEST or (level is _Level.CONTENT and not box.links)
+        children = [] if is_settled else box.children()
+        if len(children) < 2:
+            yield from self._content(children[0], level, depth + 1) if children else [Part([box], _CONTENT)]
+            return
+        places = self._finder.content_among(box)
+        before, held, after = children[: places.start], children[places.start : places.stop], children[places.stop :]
+        is_text = len(held) > 1 or not held[0].is_divisible
+        follows_title = any(child.holds(self._title) and child.links <= _LINKS_IN_PAGER for child in before)
+        inner = _Level.LIKELY_CONTENT if level is _Level.PAGE and (is_text or follows_title) else level
+        if not box.is_outermost:
+            level = _Level.CONTENT if is_text and box.lies_between_links else inner
+        size = sum([child.prose + child.link_size for child in held])
+
+        def beside(boxes: list[Box], side: _Side) -> Iterator[Part]:
+            for child in boxes:
+                # A list that follows the paragraphs of a page with no containers is part of their text.
+                is_in_text = side is _Side.AFTER_CONTENT and not child.is_divisible and level is _Level.PAGE
+                yield from self._beside(child, _Around(side, inner if is_in_text else level, size, child), depth)
+
+        if is_text or level is _Level.CONTENT or held[0].links == box.links or self._finder.is_surely_content(held[0]):
+            yield from beside(before, _Side.ABOVE_TITLE)
+            yield from self._text(held, size, depth) if is_text else self._content(held[0], inner, depth + 1)
+            yield from beside(after, _Side.AFTER_CONTENT)
+        else:
+            # The content is divided as if it were beside itself, so that the site's other pages can overrule this one.
+            for boxes, side in ((before, _Side.ABOVE_TITLE), (held, _Side.AFTER_CONTENT), (after, _Side.AFTER_CONTENT)):
+                yield from (_guessed(part, is_content=boxes is held) for part in beside(boxes, side))
+
+    def _text(self, boxes: list[Box], size: int, depth: int) -> Iterator[Part]:
+        """A template can put a box of links, such as a column beside the text, between two of its sections."""
+        for is_links, run in groupby(boxes, lambda box: len(boxes) > 2 and _is_box_of_links(box)):
+            if is_links:
+                for box in run:
+                    yield from self._beside(box, _Around(_Side.BELOW_TITLE, _Level.CONTENT, size, box), depth)
+            else:
+                yield Part(list(run), _CONTENT)
+
+    def _beside(self, box: Box, around: _Around, depth: int) -> Iterator[Part]:
+        if box.start in self._landmarks and not box.is_run:
+            return
+        if around.side is _Side.ABOVE_TITLE and self._top is not None and self._top < box.start:
+            around = around._replace(side=_Side.BELOW_TITLE)
+        if (zone := box.names.zone) and self._name_counts(box, zone, around):
+            yield Part([box], Zoning(zone, box.names.step, ZoneReason.NAME.value), None, around.branch)
+        elif depth < _DEEPEST and self._has_unlike_parts(box):
+            for child in box.children():
+                yield from self._beside(child, around, depth + 1)
+        elif (reason := self._reason(box, around)) is None:
+            yield Part([box], _CONTENT)
+        elif reason in (ZoneReason.ROLE, ZoneReason.JUMPS):
+            yield Part([box], Zoning("nav", box.path, reason.value), None, around.branch)
+        else:
+            may_be_pager = 0 < box.links <= _LINKS_IN_PAGER and not box.starts_with_heading
+            is_aside = around.side is _Side.AFTER_CONTENT and not may_be_pager
+            zone = "aside" if is_aside else "nav"
+            zoning = Zoning(
+                zone if reason in (ZoneReason.PLACE, ZoneReason.OUTSIDE) else "main", box.path, reason.value
+            )
+            yield Part([box], zoning, zone, None if around.level is _Level.CONTENT else around.branch)
+
+    def _name_counts(self, box: Box, zone: str, around: _Around) -> bool:
+        # Books and manuals call a note in the text a sidebar.
+        if zone == "aside" and around.level is not _Level.PAGE and box.prose > _PROSE_IN_SIDE_NOTE * box.links > 0:
+            return False
+        if around.level is _Level.CONTENT:
+            is_content = box.holds(self._title) or box.is_listing or (box.links <= 1 and box.is_running_text)
+            return not is_content and (zone == "nav" or (zone == "aside" and "side" in box.names.step.lower()))
+        if around.level is _Level.LIKELY_CONTENT and (box.holds(self._title) or box.tag in HEADINGS):
+            return False
+        # A restaurant has a menu too.
+        return not (zone == "nav" and box.is_listing and around.side is not _Side.ABOVE_TITLE)
+
+    def _has_unlike_parts(self, box: Box) -> bool:
+        if box.is_item or not (box.links and box.is_divisible):
+            return False
+        children = box.children()
+        if len(children) == 1 or box.holds(self._title) or any(child.names.zone for child in children):
+            return True
+        if len(children) > _MOST_UNLIKE_PARTS or box.has_items:
+            return False
+        is_one_text = not any(child.links and (child.is_divisible or not child.is_running_text) for child in children)
+        return box.prose > PROSE_IN_MENU * box.links and not (is_one_text or box.is_listing)
+
+    def _reason(self, box: Box, around: _Around) -> ZoneReason | None:
+        """Of a box with no telling name. None if it is content, whatever the site's other pages have there."""
+        side, level = around.side, around.level
+        is_above_page = side is _Side.ABOVE_TITLE and level is _Level.PAGE
+        is_neighbour = box is around.branch
+        if box.holds(self._title) or (box.tag in HEADINGS and not is_above_page and (is_neighbour or box.links)):
+            return ZoneReason.TEXT if level is _Level.PAGE and not is_neighbour else None
+        if box.is_listing or box.is_item or box.has_items:
+            return None if level is _Level.CONTENT else ZoneReason.LISTING
+        is_data = box.tag == "table" and level is not _Level.PAGE and box.prose > box.link_size
+        if not box.links or is_data or box.is_running_text:
+            is_paragraph = is_neighbour and box.tag == "p" and not is_above_page
+            return None if level is _Level.CONTENT or is_paragraph else ZoneReason.TEXT
+        if is_neighbour and (box.is_run or box.tag == "a"):
+            # Links in no container of their own are the template's only if other pages have them too.
+            return ZoneReason.DEFAULT
+        if self._main is not None and level is not _Level.CONTENT:
+            return ZoneReason.OUTSIDE
+        if box.links <= _LINKS_IN_PAGER + 2 and box.is_pager:
+            return ZoneReason.ROLE
+        if around.branch.tag == "div" and box.is_table_of_contents:
+            return ZoneReason.JUMPS
+        if side is not _Side.ABOVE_TITLE and box.link_size >= around.content_size:
+            # A list that outweighs the text may be what the page is for.
+            return ZoneReason.DEFAULT if level is _Level.PAGE or box.links <= _LINKS_IN_PAGER else ZoneReason.CONTENT
+        is_above_title = side is _Side.ABOVE_TITLE and self._title is not None and level is not _Level.CONTENT
+        is_outside = is_above_title or (level is _Level.PAGE and side is not _Side.BELOW_TITLE)
+        return ZoneReason.PLACE if is_outside else ZoneReason.DEFAULT
+
+
+def _is_box_of_links(box: Box) -> bool:
+    return (
+        box.links > 1
+        and (box.is_divisible or box.names.zone == "nav")
+        and box.prose <= PROSE_IN_MENU * box.links
+        and not (box.is_item or box.is_listing or box.is_running_text)
+    )
+
+
+def _guessed(part: Part, is_content: bool) -> Part:
+    """On a page with too little text to show where its content is, a place alone moves no link."""
+    own = part.zoning.zone_reason
+    if own == ZoneReason.NAME or not (is_content or own == ZoneReason.PLACE):
+        return part
+    reason = ZoneReason.CONTENT if is_content else ZoneReason.DEFAULT
+    return part._replace(
+        zoning=Zoning("main", part.zoning.region, reason.value), branch=None if is_content else part.branch
+    )
