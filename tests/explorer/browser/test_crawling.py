@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from crawler.store.folder import CrawlFolder
 from explorer.workspace import Workspace
-from tests.support.crawls import Result, wait_until
+from tests.support.crawls import Result, linkatlas, wait_until
 from tests.support.screens import explorer
 from tests.support.scripted import fetching
 from tests.support.server import Reply, Site, links_to
@@ -132,8 +132,9 @@ def test_checking_headers_and_changing_the_zones(server, workspace, open_screen)
     ] * 2
 
 
-def test_one_click_moves_a_block(crawl, server, workspace, open_screen):
-    crawl(shop("hashed"), out=workspace.path / "hashed")
+def test_one_click_moves_a_block(server, workspace, open_screen):
+    with Site(shop("hashed")) as site:
+        linkatlas("crawl", "example.com", "--out", workspace.path / "hashed", "--render", "never", *site.flags)
     screen = open_screen(server.url + "?crawl=hashed")
     screen.tab("Zones").click()
     screen.says("Links by zone: header 27%, footer 18%, aside 24%, main 31%.")
