@@ -48,7 +48,7 @@ docs: .venv/installed-dev
 
 # Rebuilds the bundled CodeMirror. Needs npm.
 editor:
-	cd explorer/ui/codemirror && npm install --no-package-lock && npm run build
+	cd explorer/web/codemirror && npm install --no-package-lock && npm run build
 
 benchmark: .venv/installed-dev
 	$(BIN)/python -m tests.benchmarks.run

@@ -1,7 +1,7 @@
 import gc
 import os
 
-from crawler.tuning import collecting_seldom
+from crawler.base.tuning import collecting_seldom
 
 
 def main() -> None:

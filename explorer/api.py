@@ -10,17 +10,17 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import pyarrow as pa
 
-from crawler.errors import CrawlError
+from crawler.base.errors import CrawlError
 from crawler.jobs.own_process import OwnProcess
-from explorer.analysis.what_if import WhatIf
 from explorer.cli.terminal import live_progress
-from explorer.export.writing import write
-from explorer.files import Format, destination
-from explorer.library import Against, Library
-from explorer.query.cancellation import Cancellation, QueryCancelledError
-from explorer.query.core import Session
-from explorer.query.diagnosis import why_so_few_pages
-from explorer.workspace import Workspace
+from explorer.datasets.session import Session
+from explorer.datasets.what_if import WhatIf
+from explorer.engine.cancellation import Cancellation, QueryCancelledError
+from explorer.engine.export.writing import write
+from explorer.engine.files import Format, destination
+from explorer.services.diagnosis import why_so_few_pages
+from explorer.services.sessions import Against, SessionCache
+from explorer.workspace.folder import Workspace
 from oql import ast
 from oql.catalogue import Field
 from oql.completion import Completion, complete
@@ -56,7 +56,7 @@ class Crawl:
     """A stored crawl. If it is still running, each query sees what it has by then."""
 
     def __init__(self, path: Path, workspace: Workspace) -> None:
-        self.path, self._library = path.resolve(), Library(workspace)
+        self.path, self._library = path.resolve(), SessionCache(workspace)
         if notice := self.partial_notice:
             warnings.warn(notice, PartialCrawlWarning, stacklevel=3)
         if notice := self._use(lambda session: session.crawl.outdated_notice()):
@@ -214,7 +214,7 @@ def crawl(
     **settings: Any,
 ) -> Crawl:
     """Crawl from a URL, or fetch a list of them, and wait for the end. `settings` override the config file."""
-    from crawler.settings import read_config
+    from crawler.model.settings import read_config
 
     options = (read_config(Path(config)) if config else {}) | settings
     start = start if isinstance(start, str) else list(start)
@@ -223,7 +223,7 @@ def crawl(
         if not (out or resume):
             options = Workspace(workspace).with_site_zones(start, options, reporter.tell)
         OwnProcess("crawl", folder, reporter, start=start, options=options, resume=resume).wait()
-        for cause in Library(Workspace(workspace)).use(folder, why_so_few_pages):
+        for cause in SessionCache(Workspace(workspace)).use(folder, why_so_few_pages):
             reporter.tell(cause)
     return Crawl(folder, Workspace(workspace))
 

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 from playwright.sync_api import sync_playwright
 
+from crawler.analyse.opening import open_crawl
 from crawler.extract import workers
-from crawler.reader import open_crawl
 from tests.support.crawls import SAMPLE, Crawler, Result
 from tests.support.large_crawl import write_journal
 from tests.support.random_queries import joined_links

@@ -15,13 +15,13 @@ import duckdb
 import openpyxl
 import pytest
 
-from crawler.settings import Settings, validate
-from crawler.store.fields import VERDICTS, FetchStatus
-from crawler.urls import TRACKING_PARAMETERS
+from crawler.model.fields import VERDICTS, FetchStatus
+from crawler.model.settings import Settings, validate
+from crawler.model.urls import TRACKING_PARAMETERS
 from explorer import api
-from explorer.analysis.columns import COMPARED
-from explorer.views.file import read_view
-from explorer.views.offered import count_rows
+from explorer.datasets.columns import COMPARED
+from explorer.workspace.views.file import read_view
+from explorer.workspace.views.offered import count_rows
 from oql.errors import OqlError
 from oql.operators import AGGREGATES, OPERATORS
 from tests.support import field_reference

@@ -12,19 +12,19 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from crawler.errors import CrawlError
+from crawler.base.errors import CrawlError
 from crawler.jobs.adding_data import add_data
 from crawler.jobs.check import check
 from crawler.jobs.rezone import rezone
+from crawler.model.fields import PAGE_COLUMNS, RESERVED_NAMES
 from crawler.store import journal
-from crawler.store.fields import PAGE_COLUMNS, RESERVED_NAMES
 from crawler.store.folder import CrawlFolder
 from crawler.store.footer import column_names
 from crawler.store.recorder import Recorder
-from explorer.analysis.segments import Segment, Segments
 from explorer.api import open_crawl
-from explorer.sharing.bundle import open_bundle, write_bundle
-from explorer.workspace import Workspace
+from explorer.datasets.segments import Segment, Segments
+from explorer.workspace.bundle import open_bundle, write_bundle
+from explorer.workspace.folder import Workspace
 from tests.support.crawls import ROOT, Result, linkatlas
 from tests.support.server import Site
 from tests.support.stored import (
@@ -281,7 +281,7 @@ def test_one_line_adds_a_field_and_a_few_add_a_table(old, tmp_path):
     for package in ("crawler", "oql", "explorer"):
         shutil.copytree(ROOT / package, tmp_path / package, ignore=shutil.ignore_patterns("node_modules"))
     edits = {
-        "store/fields.py": {
+        "model/fields.py": {
             '    Column("title", ': '    Column("num_h2", "integer", "", "", origin="html"), Column("doubled", "integer", "", ""),\n',
             '    Column("made_by_script", ': '    Column("is_hidden", "boolean", "", "", origin="crawl"),\n',
             '    "urls": URL_COLUMNS,': '    "cookies": (Column("name", "text", "", "", origin="crawl"),),\n',
@@ -302,7 +302,7 @@ def test_one_line_adds_a_field_and_a_few_add_a_table(old, tmp_path):
     program = """if __name__ == "__main__":
         import json, sys
         from pathlib import Path
-        from crawler.reader import open_crawl
+        from crawler.analyse.opening import open_crawl
         from explorer.api import open_crawl as open_for_queries
         path = Path(sys.argv[1])
         rows = open_for_queries(path).query("links", "select origin.doubled, origin.inlinks, origin.num_h2, is_hidden limit 1")

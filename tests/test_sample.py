@@ -2,7 +2,7 @@
 
 import pytest
 
-from crawler.store.fields import CATEGORIES, POSITIONS
+from crawler.model.fields import CATEGORIES, POSITIONS
 from sample_crawls.remake import FOLDER, SITES, check_redirects, crawl_shop
 from tests.support.crawls import Result
 

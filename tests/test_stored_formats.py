@@ -5,11 +5,11 @@ import shutil
 import pytest
 
 from crawler.jobs.rezone import rezone
-from explorer.analysis.segment_file import SegmentFile
-from explorer.sharing.bundle import open_bundle
-from explorer.views.offered import offered_views
-from explorer.views.store import read_view_file
-from explorer.workspace import Workspace
+from explorer.workspace.bundle import open_bundle
+from explorer.workspace.folder import Workspace
+from explorer.workspace.segment_file import SegmentFile
+from explorer.workspace.views.offered import offered_views
+from explorer.workspace.views.store import read_view_file
 from tests.support.crawls import Result
 from tests.support.stored import FROZEN, assert_whole
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from crawler.analyse.zones import SiteZones
-from crawler.errors import CrawlError
+from crawler.base.errors import CrawlError
 from crawler.store.folder import CrawlFolder
 from crawler.store.journal import Journal
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from crawler.analyse.graph import NONE, Flags, Ids
-from crawler.store.fields import MAX_REDIRECTS
+from crawler.model.fields import MAX_REDIRECTS
 
 
 class Chains(NamedTuple):

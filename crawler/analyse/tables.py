@@ -19,21 +19,21 @@ from crawler.analyse.measures import Measures, measure
 from crawler.analyse.repeats import REPEAT_COLUMNS, Repeats
 from crawler.analyse.tallies import write_tallies
 from crawler.analyse.zones import SiteZones
-from crawler.errors import CrawlError
-from crawler.store.ahead import one_ahead
-from crawler.store.database import connect, explaining_shortages, identifier, quoted, sql_type
-from crawler.store.disk import flush_to_disk, scratch
-from crawler.store.fields import (
+from crawler.base.errors import CrawlError
+from crawler.model.fields import (
     CUSTOM_PREFIX,
     ID_COLUMNS,
     table_columns,
 )
+from crawler.model.urls import UrlRules
+from crawler.store.ahead import one_ahead
+from crawler.store.database import connect, explaining_shortages, identifier, quoted, sql_type
+from crawler.store.disk import flush_to_disk, scratch
 from crawler.store.folder import CrawlFolder, Manifest, Summary, cannot_write, write_json
 from crawler.store.journal import Journal
 from crawler.store.missing import Missing, missing_from_journal, write_missing
 from crawler.store.own_files import SUMMARY
 from crawler.store.schemas import coded_columns, text_columns
-from crawler.urls import UrlRules
 
 _CHUNK_ROWS = 250_000
 # A screen of sorted rows can lie in a hundred groups, each of which is read whole.

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from duckdb import DuckDBPyConnection
 
+from crawler.model.fields import LINK_TALLIES
 from crawler.store.database import quoted, reading
-from crawler.store.fields import LINK_TALLIES
 
 _LONG_TEXTS = ("anchor", "block")
 

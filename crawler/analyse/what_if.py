@@ -12,7 +12,7 @@ from duckdb import DuckDBPyConnection
 from crawler.analyse.depth import depths, page_hops
 from crawler.analyse.graph import NONE, Flags, Ids, LinkGraph, LinkKinds, column_by_id, followed
 from crawler.analyse.inrank import rank
-from crawler.reader import StoredCrawl
+from crawler.analyse.opening import StoredCrawl
 from crawler.store.journal import whole_pages
 
 Step = Callable[[str, float], object]

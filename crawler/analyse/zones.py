@@ -10,8 +10,8 @@ import pyarrow as pa
 from duckdb import DuckDBPyConnection
 
 from crawler.analyse.journal_views import create_journal_views, script
+from crawler.model.fields import ZoneReason
 from crawler.store.database import connect
-from crawler.store.fields import ZoneReason
 from crawler.store.folder import Manifest
 from crawler.store.journal import Journal
 

@@ -3,8 +3,8 @@
 import re
 from collections import Counter
 
-from crawler.settings import Settings
-from crawler.store.fields import FetchStatus
+from crawler.model.fields import FetchStatus
+from crawler.model.settings import Settings
 
 
 class Admission:

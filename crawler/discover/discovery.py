@@ -4,11 +4,11 @@ from array import array
 from collections.abc import Mapping
 from typing import Any
 
+from crawler.base.logs import log
 from crawler.discover.admission import Admission
 from crawler.discover.frontier import UNLINKED, Frontier
-from crawler.logs import log
-from crawler.settings import Settings
-from crawler.store.fields import MAX_REDIRECTS, FetchStatus, Source
+from crawler.model.fields import MAX_REDIRECTS, FetchStatus, Source
+from crawler.model.settings import Settings
 from crawler.store.journal import Journal
 from crawler.store.recorder import Recorder
 

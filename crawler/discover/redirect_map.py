@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
+from crawler.base.errors import CrawlError
 from crawler.discover.url_list import parse_url_pairs
-from crawler.errors import CrawlError
-from crawler.urls import UrlRules, root_of
+from crawler.model.urls import UrlRules, root_of
 
 MAP_SETTINGS = {"render": "never", "keep_html": False, "tracking_parameters": []}
 """Only the answers matter, and each old URL is requested as it is written, since rules often trip on a query."""

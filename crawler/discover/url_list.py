@@ -7,8 +7,8 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from crawler.errors import CrawlError
-from crawler.user_files import read_text
+from crawler.base.errors import CrawlError
+from crawler.base.user_files import read_text
 
 MAX_BYTES = 1_000_000_000
 _URL = re.compile(r"https?://\S|([\w-]+\.)+[a-z]{2,}(:\d+)?([/?]|$)", re.IGNORECASE)

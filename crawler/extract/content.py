@@ -10,8 +10,8 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from crawler.extract.directives import ROBOTS_NAMES
 from crawler.extract.document import fold, text_of, text_without_code
 from crawler.extract.elements import Elements
-from crawler.settings import CustomField
-from crawler.store.fields import CUSTOM_PREFIX
+from crawler.model.fields import CUSTOM_PREFIX
+from crawler.model.settings import CustomField
 
 # Text runs on through these, so `<b>W</b>ord` is one word.
 INLINE = ("span", "b", "i", "em", "strong", "code", "u", "sub", "sup", "small", "mark", "abbr", "wbr")

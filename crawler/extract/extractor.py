@@ -16,9 +16,9 @@ from crawler.extract.scripts import needs_browser
 from crawler.extract.tags import TagReader
 from crawler.extract.zones.placement import Placement, zone_rules
 from crawler.extract.zones.regions import RegionRow, read_regions
-from crawler.settings import Settings
-from crawler.store.fields import FetchStatus
-from crawler.urls import Address, UrlRules
+from crawler.model.fields import FetchStatus
+from crawler.model.settings import Settings
+from crawler.model.urls import Address, UrlRules
 
 
 class NeedsBrowser(NamedTuple):

@@ -8,8 +8,8 @@ from typing import Any
 from crawler.extract.resolver import PageResolver
 from crawler.extract.tags import TAG, Tags
 from crawler.extract.zones.placement import Zoning
-from crawler.store.fields import RULE_REASONS
-from crawler.urls import URL_PADDING
+from crawler.model.fields import RULE_REASONS
+from crawler.model.urls import URL_PADDING
 
 # Rows are plain tuples, for speed.
 LinkRow = tuple[Any, ...]

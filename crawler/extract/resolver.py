@@ -5,7 +5,7 @@ from functools import lru_cache
 from ada_url import join_url
 
 from crawler.extract.elements import Elements
-from crawler.urls import URL_PADDING, Address, UrlRules, root_of
+from crawler.model.urls import URL_PADDING, Address, UrlRules, root_of
 
 _CACHED = 100_000
 

@@ -17,13 +17,13 @@ from typing import Any, NamedTuple, Self, cast
 
 import pyarrow as pa
 
-from crawler.errors import CrawlError
+from crawler.base.errors import CrawlError
+from crawler.base.tuning import collecting_seldom, without_pandas
 from crawler.extract.document import Document
 from crawler.extract.extractor import Extractor, Findings, NeedsBrowser
 from crawler.extract.links import LINK_ROW
-from crawler.settings import Settings
+from crawler.model.settings import Settings
 from crawler.store.schemas import EXTRACTED_LINKS, EXTRACTED_REGIONS, EXTRACTED_RESOURCES
-from crawler.tuning import collecting_seldom, without_pandas
 
 # The only one that every system has.
 _START_METHOD = "spawn"

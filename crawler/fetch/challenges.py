@@ -1,7 +1,7 @@
 """The challenge pages that a firewall marks as such."""
 
 from crawler.fetch.response import Response
-from crawler.store.fields import FetchStatus
+from crawler.model.fields import FetchStatus
 
 _MARKS = (
     ("cf-mitigated", "challenge"),

@@ -9,16 +9,16 @@ from typing import Self
 
 from multidict import CIMultiDict
 
+from crawler.base.logs import Secrets, digest_of, log
 from crawler.fetch.gate import HostGate
 from crawler.fetch.logins import is_sign_out_url
 from crawler.fetch.overload import OVERLOADED, Overload
 from crawler.fetch.redirects import parse_cookies
 from crawler.fetch.response import Response, seconds_until
 from crawler.fetch.transport import Read, Transport
-from crawler.logs import Secrets, digest_of, log
-from crawler.settings import Settings
-from crawler.store.fields import BUSY_CODES, FetchStatus
-from crawler.urls import host_of
+from crawler.model.fields import BUSY_CODES, FetchStatus
+from crawler.model.settings import Settings
+from crawler.model.urls import host_of
 
 LONGEST_WAIT = 120.0
 # A URL that is known to stay out of order is not worth a longer wait.

@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from crawler.fetch.redirects import next_hop
 from crawler.fetch.response import Response
-from crawler.urls import host_of
+from crawler.model.urls import host_of
 
 _READ_BYTES = 200_000
 _SMALL_BYTES = 1000

@@ -1,9 +1,9 @@
 """Notices when a whole site stops answering, so that a lost connection or a ban is not stored as its errors."""
 
-from crawler.errors import TurnedAwayError
+from crawler.base.errors import TurnedAwayError
 from crawler.fetch.client import Client, is_passing
 from crawler.fetch.response import Response
-from crawler.store.fields import FetchStatus
+from crawler.model.fields import FetchStatus
 
 _CURE = "Wait, or ask its owner to allow the crawler. Then use --resume, with a lower --rate."
 _FAILURES_BEFORE_PROBE = 25

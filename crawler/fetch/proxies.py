@@ -8,7 +8,7 @@ from urllib.request import getproxies_environment, proxy_bypass_environment  # t
 
 from yarl import URL
 
-from crawler.errors import CrawlError
+from crawler.base.errors import CrawlError
 from crawler.fetch.network import ConnectTo, is_loopback
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 
 from crawler.fetch.response import Response
-from crawler.store.fields import MAX_REDIRECTS
-from crawler.urls import UrlRules, host_of
+from crawler.model.fields import MAX_REDIRECTS
+from crawler.model.urls import UrlRules, host_of
 
 Fetch = Callable[..., Awaitable[Response]]
 _AS_WRITTEN = UrlRules(tracking=())

@@ -7,8 +7,8 @@ from functools import lru_cache
 
 from multidict import CIMultiDict
 
-from crawler.store.fields import FetchStatus
-from crawler.urls import Address, UrlRules, escape_bytes
+from crawler.model.fields import FetchStatus
+from crawler.model.urls import Address, UrlRules, escape_bytes
 
 _HTML_TYPES = ("text/html", "application/xhtml+xml")
 _REDIRECT_CODES = (301, 302, 303, 307, 308)

@@ -10,13 +10,13 @@ from time import time
 
 from protego import Protego
 
+from crawler.base.logs import log
 from crawler.fetch.client import Client
 from crawler.fetch.redirects import follow
 from crawler.fetch.response import Response
-from crawler.logs import log
-from crawler.settings import Settings
-from crawler.store.fields import FetchStatus
-from crawler.urls import host_of, root_of
+from crawler.model.fields import FetchStatus
+from crawler.model.settings import Settings
+from crawler.model.urls import host_of, root_of
 
 _MAX_BYTES = 500 * 1024
 _MAX_HOPS = 5

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from urllib.parse import quote, unquote
 
+from crawler.base.logs import log
 from crawler.fetch.redirects import Fetch, cookies_set_by, fetch_page, next_hop
 from crawler.fetch.response import Response
-from crawler.logs import log
-from crawler.urls import UrlRules
+from crawler.model.urls import UrlRules
 
 _SHORTEST = 6
 # Java, PHP and ASP.NET can do without the cookie. The pattern is slow, so it is tried only if a hint is there.

@@ -13,8 +13,8 @@ from crawler.fetch.response import Response
 from crawler.fetch.robots import Robots
 from crawler.fetch.sitemap_formats import MAX_BYTES, TOO_LARGE, Fault, Sitemap, parse_sitemap
 from crawler.fetch.transport import UNREADABLE
-from crawler.store.fields import FetchStatus
-from crawler.urls import Address, UrlRules, host_of
+from crawler.model.fields import FetchStatus
+from crawler.model.urls import Address, UrlRules, host_of
 
 _MAX_FILES = 50_000
 _MAX_NESTING = 5

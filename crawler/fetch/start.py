@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 from urllib.parse import unquote, urlsplit
 
-from crawler.errors import CrawlError
+from crawler.base.errors import CrawlError
 from crawler.fetch.challenges import is_marked_challenge
 from crawler.fetch.client import Client
 from crawler.fetch.logins import is_login_url
@@ -14,9 +14,9 @@ from crawler.fetch.response import Response
 from crawler.fetch.robots import Robots
 from crawler.fetch.tls import TlsFault
 from crawler.fetch.transport import PROXY_FAILURE
-from crawler.settings import Settings
-from crawler.store.fields import MAX_REDIRECTS, FetchStatus
-from crawler.urls import Address, UrlRules, may_start_at, with_scheme
+from crawler.model.fields import MAX_REDIRECTS, FetchStatus
+from crawler.model.settings import Settings
+from crawler.model.urls import Address, UrlRules, may_start_at, with_scheme
 
 _OVERRIDE = "If the site is yours, --ignore-robots crawls it anyway."
 _CURES: dict[FetchStatus | int, str] = {

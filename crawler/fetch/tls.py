@@ -11,11 +11,11 @@ import aiohttp
 import certifi
 from cachetools import LRUCache
 
-from crawler.errors import CrawlError
+from crawler.base.errors import CrawlError
+from crawler.base.logs import log
 from crawler.fetch.certificates import Details, Intermediate, intermediates_in, missing_issuer_urls
 from crawler.fetch.response import Response
-from crawler.logs import log
-from crawler.store.fields import FetchStatus
+from crawler.model.fields import FetchStatus
 
 T = TypeVar("T")
 

@@ -12,7 +12,7 @@ import aiohttp
 from multidict import CIMultiDict
 from yarl import URL
 
-from crawler.errors import CrawlError
+from crawler.base.errors import CrawlError
 from crawler.fetch import tls
 from crawler.fetch.connector import RepairingConnector
 from crawler.fetch.network import ConnectTo, GuardedResolver, PrivateAddressError
@@ -21,9 +21,9 @@ from crawler.fetch.redirects import follow
 from crawler.fetch.repair import MAX_HEAD_BYTES
 from crawler.fetch.response import Response, clean_text
 from crawler.fetch.unpacking import ACCEPTED, encodings_in, is_still_packed, unpack
-from crawler.settings import Settings
-from crawler.store.fields import FetchStatus
-from crawler.urls import UrlRules
+from crawler.model.fields import FetchStatus
+from crawler.model.settings import Settings
+from crawler.model.urls import UrlRules
 
 Read = Literal["html", "all", "patiently", "nothing"]
 """Which bodies to read. `patiently` is `all`, with more time for as long as the body keeps arriving."""

@@ -6,7 +6,7 @@ from typing import Literal
 
 from crawler.discover.url_list import URL_OR_PATH
 from crawler.imports.headers import plain
-from crawler.urls import Address, UrlRules, with_scheme
+from crawler.model.urls import Address, UrlRules, with_scheme
 
 Mark = Literal[".", ","]
 _TRUE = ("true", "yes", "y", "1", "vrai", "oui", "follow", "dofollow", "indexable")

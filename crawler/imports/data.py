@@ -6,12 +6,12 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import Any, Literal, NamedTuple
 
-from crawler.errors import CrawlError
+from crawler.base.errors import CrawlError
 from crawler.imports import cells
 from crawler.imports.cells import Mark
 from crawler.imports.headers import plain
 from crawler.imports.staged import Staged
-from crawler.store.fields import Kind
+from crawler.model.fields import Kind
 
 Duplicates = Literal["refuse", "sum", "first"]
 Values = list[Any]

@@ -8,12 +8,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from crawler.errors import CrawlError
+from crawler.base.errors import CrawlError
 from crawler.extract.tags import rel_flags
 from crawler.imports import cells, link_values
 from crawler.imports.link_values import LINK
 from crawler.imports.staged import Staged
-from crawler.store.fields import POSITIONS
+from crawler.model.fields import POSITIONS
 
 TRAITS = (
     "position", "follow", "nofollow", "rel", "target_attribute", "link_path", "link_origin", "qualifying", "block",

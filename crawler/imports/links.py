@@ -9,16 +9,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from crawler.errors import CrawlError
+from crawler.base.errors import CrawlError
 from crawler.imports import cells, link_values
 from crawler.imports.link_rows import TRAITS, WORDING, LinkRows
 from crawler.imports.link_values import CANONICAL, LINK, REDIRECT
 from crawler.imports.site import Site
 from crawler.imports.staged import Staged
+from crawler.model.fields import Source
+from crawler.model.urls import Address, UrlRules
 from crawler.store.ahead import one_ahead
-from crawler.store.fields import Source
 from crawler.store.journal import whole_pages
-from crawler.urls import Address, UrlRules
 
 _CHUNK_ROWS = 500_000
 _OF_THE_TARGET = ("status_code", "status", "size")

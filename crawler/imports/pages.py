@@ -8,8 +8,8 @@ from crawler.extract.document import Headers
 from crawler.imports import cells
 from crawler.imports.site import Facts, Site
 from crawler.imports.staged import Staged
-from crawler.store.fields import Source
-from crawler.urls import Address, UrlRules
+from crawler.model.fields import Source
+from crawler.model.urls import Address, UrlRules
 
 
 def _milliseconds(seconds: str | None) -> int | None:

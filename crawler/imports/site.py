@@ -7,9 +7,9 @@ from typing import Any
 
 import pyarrow as pa
 
-from crawler.errors import CrawlError
-from crawler.store.fields import FetchStatus, Source
-from crawler.urls import Address, UrlRules, host_of, root_of
+from crawler.base.errors import CrawlError
+from crawler.model.fields import FetchStatus, Source
+from crawler.model.urls import Address, UrlRules, host_of, root_of
 
 Facts = dict[str, Any]
 

@@ -9,7 +9,7 @@ from typing import TypeVar
 import duckdb
 import pyarrow.parquet as pq
 
-from crawler.errors import CrawlError
+from crawler.base.errors import CrawlError
 from crawler.imports.tables import Table
 from crawler.store.database import pattern_of
 

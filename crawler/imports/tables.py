@@ -17,10 +17,10 @@ from uuid import uuid4
 
 import duckdb
 
+from crawler.base.errors import CrawlError, is_ctrl_c
+from crawler.base.user_files import encoding_of
 from crawler.discover.url_list import URL_OR_PATH
-from crawler.errors import CrawlError, is_ctrl_c
 from crawler.store.database import explaining_shortages, pattern_of, quoted, reading
-from crawler.user_files import encoding_of
 
 Record = list[str]
 Opener = Callable[[], IO[bytes] | gzip.GzipFile]

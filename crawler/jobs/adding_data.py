@@ -10,8 +10,10 @@ from typing import Any, NamedTuple
 import duckdb
 import pyarrow as pa
 
+from crawler.analyse.opening import StoredCrawl
+from crawler.base.errors import CrawlError, did_you_mean
+from crawler.base.progress import Reporter
 from crawler.discover.url_list import URL_OR_PATH
-from crawler.errors import CrawlError, did_you_mean
 from crawler.imports import cells, headers
 from crawler.imports.cells import Mark
 from crawler.imports.data import (
@@ -25,15 +27,13 @@ from crawler.imports.data import (
 from crawler.imports.headers import find_columns
 from crawler.imports.staged import Staged
 from crawler.imports.tables import File, Table, open_tables
-from crawler.jobs.progress import Reporter
-from crawler.jobs.running import analysed
-from crawler.reader import StoredCrawl
-from crawler.settings import TAKEN_NAMES
+from crawler.jobs.analysing import analysed
+from crawler.model.fields import FetchStatus, Source, table_columns
+from crawler.model.settings import TAKEN_NAMES
+from crawler.model.urls import UrlRules, root_of
 from crawler.store.database import connect, explaining_shortages
-from crawler.store.fields import FetchStatus, Source, table_columns
 from crawler.store.folder import CrawlFolder, Manifest
 from crawler.store.journal import Journal
-from crawler.urls import UrlRules, root_of
 
 _MAX_FIELDS = 200
 

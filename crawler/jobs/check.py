@@ -7,21 +7,23 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from crawler.analyse.opening import StoredCrawl
+from crawler.base.event_loop import run, task_group
+from crawler.base.progress import Reporter
+from crawler.crawling.recording import check_row, recording
 from crawler.fetch.client import Client
 from crawler.fetch.outages import deserves_another_try
 from crawler.fetch.redirects import CookieBounces, fetch_page
 from crawler.fetch.response import Response
 from crawler.fetch.robots import Robots
-from crawler.jobs.progress import Reporter
+from crawler.jobs.analysing import analysed
 from crawler.jobs.reopening import reopened_settings, trust_hosts
-from crawler.jobs.running import analysed, check_row, recording, run, task_group
-from crawler.reader import StoredCrawl
-from crawler.settings import Settings
-from crawler.store.fields import MAX_REDIRECTS, NOT_REQUESTED, FetchStatus
+from crawler.model.fields import MAX_REDIRECTS, NOT_REQUESTED, FetchStatus
+from crawler.model.settings import Settings
+from crawler.model.urls import UrlRules, host_of
 from crawler.store.folder import CrawlFolder, Manifest
 from crawler.store.journal import Journal
 from crawler.store.recorder import Recorder
-from crawler.urls import UrlRules, host_of
 
 # Other people's hosts never asked for a visit, so they get a slower pace than the user's own.
 _OTHER_HOST_RATE = 2

@@ -8,21 +8,23 @@ from itertools import chain, repeat
 from pathlib import Path
 from typing import Any
 
-from crawler.errors import CrawlError, TurnedAwayError
+from crawler.analyse.opening import StoredCrawl
+from crawler.base.errors import CrawlError, TurnedAwayError
+from crawler.base.event_loop import run
+from crawler.base.progress import Reporter
+from crawler.crawling.loop import CrawlLoop
+from crawler.crawling.recording import recording
 from crawler.fetch.client import Client
 from crawler.fetch.response import Response
 from crawler.fetch.robots import Robots
 from crawler.fetch.start import find_start, parse_addresses, with_login
+from crawler.jobs.analysing import analysed
 from crawler.jobs.check import check_urls
-from crawler.jobs.crawl_loop import CrawlLoop
-from crawler.jobs.progress import Reporter
 from crawler.jobs.reopening import reopened_settings, require_same_site, trust_hosts
-from crawler.jobs.running import analysed, recording, run
-from crawler.reader import StoredCrawl
-from crawler.settings import Settings, validate
+from crawler.model.settings import Settings, validate
+from crawler.model.urls import Address, UrlRules
 from crawler.store.folder import CrawlFolder, Ending, Manifest, now
 from crawler.store.journal import Journal
-from crawler.urls import Address, UrlRules
 
 
 def crawl(

@@ -6,9 +6,12 @@ from pathlib import Path
 
 import duckdb
 
+from crawler.analyse.opening import StoredCrawl, open_crawl
 from crawler.analyse.tables import build_tables
+from crawler.base.errors import CrawlError, did_you_mean
+from crawler.base.progress import Reporter
+from crawler.base.tuning import collecting_seldom
 from crawler.discover.url_list import URL_OR_PATH
-from crawler.errors import CrawlError, did_you_mean
 from crawler.imports import headers
 from crawler.imports.headers import find_columns
 from crawler.imports.link_values import CANONICAL, LINK, REDIRECT
@@ -18,19 +21,16 @@ from crawler.imports.site import Site, site_of_pages
 from crawler.imports.staged import Staged
 from crawler.imports.tables import File, Table, open_tables
 from crawler.jobs.adding_data import DataOptions, is_data_header, store_data
-from crawler.jobs.progress import Reporter
-from crawler.jobs.running import analysing
-from crawler.reader import StoredCrawl, open_crawl
-from crawler.settings import Settings, validate
+from crawler.jobs.analysing import analysing
+from crawler.model.fields import Source, unmeasured_fields
+from crawler.model.settings import Settings, validate
+from crawler.model.urls import Address, UrlRules, host_of, root_of
 from crawler.store.ahead import one_ahead
 from crawler.store.database import connect, explaining_shortages
 from crawler.store.disk import scratch
-from crawler.store.fields import Source, unmeasured_fields
 from crawler.store.folder import CrawlFolder, Manifest, now
 from crawler.store.journal import Journal
 from crawler.store.new_crawl import new_crawl
-from crawler.tuning import collecting_seldom
-from crawler.urls import Address, UrlRules, host_of, root_of
 
 _MOST_NAMED = 8
 # A column gives the field of its own name, but for these.

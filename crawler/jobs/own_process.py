@@ -18,10 +18,10 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, Literal
 
-from crawler.errors import CrawlError, is_ctrl_c
-from crawler.jobs.progress import Progress, Reporter
-from crawler.logs import log
-from crawler.tuning import without_pandas
+from crawler.base.errors import CrawlError, is_ctrl_c
+from crawler.base.logs import log
+from crawler.base.progress import Progress, Reporter
+from crawler.base.tuning import without_pandas
 
 JobName = Literal["crawl", "check", "rezone", "try_zones", "import", "add_data", "remove_data"]
 # Each job's module and function, and the parameter that takes the crawl's folder.

@@ -7,25 +7,25 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from crawler.analyse.zones import SiteZones
-from crawler.errors import CrawlError
+from crawler.base.errors import CrawlError
+from crawler.base.event_loop import run
+from crawler.base.progress import Reporter
+from crawler.crawling.stored_html import find_documents
+from crawler.crawling.visitor import Visitor
 from crawler.extract.document import Document
 from crawler.extract.extractor import Extraction, Extractor
 from crawler.extract.links import LINK_ROW
 from crawler.fetch.client import Client
 from crawler.fetch.robots import Robots
 from crawler.fetch.start import find_start, parse_addresses, with_login
-from crawler.jobs.progress import Reporter
 from crawler.jobs.reopening import reopened_settings
-from crawler.jobs.running import run
-from crawler.jobs.stored_html import find_documents
-from crawler.jobs.visitor import Visitor
-from crawler.settings import Settings, Zones, validate
+from crawler.model.fields import RULE_REASONS
+from crawler.model.settings import Settings, Zones, validate
+from crawler.model.urls import Address, UrlRules
 from crawler.store.database import connect
-from crawler.store.fields import RULE_REASONS
 from crawler.store.folder import CrawlFolder
 from crawler.store.journal import Journal
 from crawler.store.schemas import EXTRACTED_REGIONS
-from crawler.urls import Address, UrlRules
 
 
 class ZonedLink(NamedTuple):

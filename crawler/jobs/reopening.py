@@ -3,14 +3,14 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from crawler.errors import CrawlError
+from crawler.base.errors import CrawlError
+from crawler.base.event_loop import run
 from crawler.fetch.client import Client
 from crawler.fetch.robots import Robots
 from crawler.fetch.start import find_start
-from crawler.jobs.running import run
-from crawler.settings import Settings, validate
+from crawler.model.settings import Settings, validate
+from crawler.model.urls import Address, UrlRules, host_of
 from crawler.store.folder import CrawlFolder, Manifest
-from crawler.urls import Address, UrlRules, host_of
 
 # These change how far or how fast a crawl goes, but not what it makes of a page.
 _ADJUSTABLE = (

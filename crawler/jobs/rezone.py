@@ -9,15 +9,16 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from crawler.errors import CrawlError
+from crawler.analyse.opening import StoredCrawl
+from crawler.base.errors import CrawlError
+from crawler.base.event_loop import run
+from crawler.base.progress import Reporter
+from crawler.crawling.stored_html import stored_document
 from crawler.extract.workers import Page, Workers
 from crawler.extract.zones.placement import Zoning
-from crawler.jobs.progress import Reporter
-from crawler.jobs.running import analysed, run
-from crawler.jobs.stored_html import stored_document
-from crawler.reader import StoredCrawl
-from crawler.settings import Settings, validate
-from crawler.store.fields import CUSTOM_PREFIX, TABLES
+from crawler.jobs.analysing import analysed
+from crawler.model.fields import CUSTOM_PREFIX, TABLES
+from crawler.model.settings import Settings, validate
 from crawler.store.folder import CrawlFolder, Manifest
 from crawler.store.journal import Journal, read_file
 from crawler.store.recorder import regions_and_texts, with_visits
@@ -92,7 +93,7 @@ async def _rewrite(old: Journal, new: Journal, manifest: Manifest, settings: Set
                 by_visit = {row["sequence"]: page for row, page in zip(stored, pages, strict=True)}
                 changed["visits"] = _with_fields(read_file(files["visits"]), by_visit, settings, new.schemas["visits"])
                 changed |= _regions(changed["visits"], by_visit, new.schemas)
-            new.write_segment(part.path.name, changed, list(files.values()))
+            new.write_part(part.path.name, changed, list(files.values()))
             reporter.progress.done += len(pages)
             reporter.progress.waiting -= len(pages)
     for zone in sorted(empty_zones):

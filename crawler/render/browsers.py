@@ -12,7 +12,7 @@ from weakref import WeakKeyDictionary
 from playwright.async_api import Browser, Error, Playwright
 from playwright.async_api import TimeoutError as PlaywrightTimeoutError
 
-from crawler.errors import CrawlError
+from crawler.base.errors import CrawlError
 
 BROWSER_VARIABLE = "LINKATLAS_BROWSER"
 # The headless shell is first because it is the fastest.

@@ -7,8 +7,8 @@ from enum import Enum, auto
 from cachetools import LRUCache
 
 from crawler.fetch.response import Response, seconds_until
+from crawler.model.urls import root_of
 from crawler.render.requests import Answer, Request, make_reply
-from crawler.urls import root_of
 
 _CACHE_BYTES = 200_000_000
 _BYTES_OF_AN_ENTRY = 1000

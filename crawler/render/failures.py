@@ -10,15 +10,15 @@ from collections.abc import Iterable
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from crawler.base.logs import digest_of
 from crawler.fetch.challenges import is_marked_challenge
 from crawler.fetch.client import is_passing
 from crawler.fetch.redirects import next_hop
 from crawler.fetch.response import Response
-from crawler.logs import digest_of
+from crawler.model.fields import FetchStatus
+from crawler.model.urls import host_of
 from crawler.render.requests import Request
 from crawler.render.silences import is_idle_poll
-from crawler.store.fields import FetchStatus
-from crawler.urls import host_of
 
 _MOST_SHAPES = 5000
 _WORD = re.compile(r"[^\W_]+")

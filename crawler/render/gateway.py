@@ -5,18 +5,18 @@ from collections.abc import Callable
 from functools import partial
 from time import monotonic
 
+from crawler.base.logs import log
 from crawler.fetch.challenges import is_marked_challenge
 from crawler.fetch.client import Client, is_passing
 from crawler.fetch.overload import OVERLOADED
 from crawler.fetch.response import Response
 from crawler.fetch.robots import Robots
-from crawler.logs import log
+from crawler.model.fields import FetchStatus
+from crawler.model.urls import UrlRules, host_of
 from crawler.render.cache import AnswerCache, kept_by_tab
 from crawler.render.failures import Failures, Lack, is_a_page, shape_of
 from crawler.render.requests import Answer, Load, Request, make_reply
 from crawler.render.silences import Silences, is_idle_poll
-from crawler.store.fields import FetchStatus
-from crawler.urls import UrlRules, host_of
 
 # A page waits this long for a host that asks for a pause. After a longer one it is tried again at the crawl's end.
 _LONGEST_WAIT = 30.0

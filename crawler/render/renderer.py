@@ -8,15 +8,15 @@ from dataclasses import dataclass
 
 from playwright.async_api import Browser, Error, Playwright, async_playwright
 
-from crawler.errors import CrawlError
+from crawler.base.errors import CrawlError
 from crawler.fetch.response import Response
+from crawler.model.fields import FetchStatus
+from crawler.model.settings import Settings
+from crawler.model.urls import UrlRules
 from crawler.render import browsers
 from crawler.render.gateway import Gateway
 from crawler.render.tab import BrokenTabError, Rendering, Tab
 from crawler.render.traffic import PageTraffic
-from crawler.settings import Settings
-from crawler.store.fields import FetchStatus
-from crawler.urls import UrlRules
 
 # A context is replaced after this many pages, which keeps the browser's memory flat.
 _PAGES_PER_TAB = 200

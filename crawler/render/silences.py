@@ -8,8 +8,8 @@ from time import monotonic
 from typing import Any
 
 from crawler.fetch.response import Response
+from crawler.model.fields import FetchStatus
 from crawler.render.requests import Answer
-from crawler.store.fields import FetchStatus
 
 _SECOND_CHANCE_SECONDS = 3.0
 _TRY_SECONDS = 10.0

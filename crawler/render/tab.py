@@ -11,12 +11,12 @@ from playwright.async_api import Browser, BrowserContext, CDPSession, Error, Pag
 
 from crawler.extract.document import Dom
 from crawler.fetch.response import Response, clean_text
+from crawler.model.fields import FetchStatus
+from crawler.model.settings import Settings
+from crawler.model.urls import root_of
 from crawler.render.failures import Lack
 from crawler.render.needless import ANALYTICS
 from crawler.render.traffic import PageTraffic
-from crawler.settings import Settings
-from crawler.store.fields import FetchStatus
-from crawler.urls import root_of
 
 *_PRELUDES, _SNAPSHOT = (
     files(__package__).joinpath(f"{name}.js").read_text(encoding="utf-8")

@@ -5,15 +5,15 @@ from collections import Counter
 from dataclasses import replace
 from typing import Any
 
+from crawler.base.logs import log
 from crawler.fetch.response import Response
-from crawler.logs import log
+from crawler.model.fields import FetchStatus
+from crawler.model.urls import UrlRules
 from crawler.render.failures import Lack, is_same_poll, shape_of
 from crawler.render.gateway import Gateway
 from crawler.render.needless import ANALYTICS, is_speculative
 from crawler.render.requests import Answer, Load, Reply, Request, make_reply
 from crawler.render.silences import is_idle_poll
-from crawler.store.fields import FetchStatus
-from crawler.urls import UrlRules
 
 _MAX_REQUESTS = 1000
 _MAX_SAME_REQUESTS = 10

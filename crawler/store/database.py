@@ -9,7 +9,7 @@ from pathlib import Path
 
 import duckdb
 
-from crawler.errors import CrawlError
+from crawler.base.errors import CrawlError
 
 _MEMORY_VARIABLE = "LINKATLAS_MEMORY"
 _DEFAULT_MEMORY_MB_PER_THREAD = 384

@@ -11,12 +11,12 @@ from pathlib import Path
 from typing import Any, Literal
 from uuid import uuid4
 
-from crawler.errors import CrawlError
+from crawler.base.errors import CrawlError
+from crawler.model.fields import TABLES
+from crawler.model.urls import may_start_at, site_of
 from crawler.store import own_files
 from crawler.store.disk import FULL_DISK, flush_to_disk, is_scratch, rename
-from crawler.store.fields import TABLES
 from crawler.store.own_files import MANIFEST, SUMMARY, UNFINISHED
-from crawler.urls import may_start_at, site_of
 
 FORMAT_VERSION = 2
 
@@ -30,7 +30,7 @@ def now() -> str:
 class _StoredSettings(dict[str, Any]):
     def __missing__(self, name: str) -> Any:
         """A setting that the crawl predates has its default."""
-        from crawler.settings import Settings  # A query starts faster without pydantic.
+        from crawler.model.settings import Settings  # A query starts faster without pydantic.
 
         return Settings().stored()[name]
 
@@ -188,7 +188,7 @@ class CrawlFolder:
 
     def as_of_now(self, manifest: Manifest) -> Manifest:
         """The manifest with our version, and with the length that its journal has reached."""
-        commits = count_commits(segments(self.journal_path(manifest.journal)))
+        commits = count_commits(part_folders(self.journal_path(manifest.journal)))
         return replace(manifest, format_version=FORMAT_VERSION, commits=max(commits, manifest.commits or 0))
 
     def raise_version(self) -> None:
@@ -368,22 +368,22 @@ def write_json(path: Path, values: dict[str, Any]) -> None:
     flush_to_disk(path)
 
 
-def segments(journal: Path) -> list[Path]:
-    """A journal's segments in order. Each is named for the first and last commit that it holds."""
+def part_folders(journal: Path) -> list[Path]:
+    """A journal's parts in order. Each is named for the first and last commit that it holds."""
     try:
         spans = [tuple(map(int, path.name.split("-"))) for path in own_files.named(journal, own_files.PART_NAME)]
     except (FileNotFoundError, NotADirectoryError):
         return []
     kept, covered = [], 0
-    # A merged segment hides the ones that it was made from.
+    # A merged part hides the ones that it was made from.
     for first, last in sorted(spans, key=lambda span: (span[0], -span[1])):
         if first > covered:
-            kept.append(journal / segment_name(first, last))
+            kept.append(journal / part_name(first, last))
             covered = last
     return kept
 
 
-def segment_name(first: int, last: int) -> str:
+def part_name(first: int, last: int) -> str:
     return f"{first:06d}-{last:06d}"
 
 

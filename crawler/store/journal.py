@@ -1,4 +1,4 @@
-"""The journal: everything a crawl has learned, in Parquet segments that appear whole or not at all."""
+"""The journal: everything a crawl has learned, in Parquet parts that appear whole or not at all."""
 
 import json
 import shutil
@@ -12,34 +12,34 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from crawler.errors import CrawlError
+from crawler.base.errors import CrawlError
 from crawler.store import own_files
 from crawler.store.disk import flush_to_disk, rename, scratch
-from crawler.store.folder import CrawlFolder, Manifest, count_commits, read_summary, segment_name, segments
+from crawler.store.folder import CrawlFolder, Manifest, count_commits, part_folders, part_name, read_summary
 from crawler.store.footer import column_names
 from crawler.store.journal_parts import CONTENTS_KEY, Part, faults, read_part
 from crawler.store.schemas import PAGE_CONTENTS, coded_columns, journal_schemas, text_columns
 
-_SMALL_SEGMENT_BYTES = 1_000_000
+_SMALL_PART_BYTES = 1_000_000
 _MERGE_COUNT = 64
 
 
 class Journal:
-    """The segments that existed when it was opened, and any that it then adds."""
+    """The parts that existed when it was opened, and any that it then adds."""
 
     def __init__(self, folder: CrawlFolder, manifest: Manifest) -> None:
         self._folder, self._manifest = folder, manifest
         self.path = folder.journal_path(manifest.journal)
         self.schemas = journal_schemas(manifest.settings["fields"])
-        self.segments = segments(self.path)
-        self.commits = count_commits(self.segments)
+        self.part_folders = part_folders(self.path)
+        self.commits = count_commits(self.part_folders)
         # Only parts that it has written itself are merged, so that each part still shows which columns it predates.
         self._small: list[Path] = []
         self._has_committed = False
 
     @cached_property
     def parts(self) -> list[Part]:
-        return [read_part(segment, self.schemas) for segment in self.segments]
+        return [read_part(part, self.schemas) for part in self.part_folders]
 
     def fault(self, with_html: bool = True) -> str | None:
         """What the journal has lost, if anything."""
@@ -63,7 +63,7 @@ class Journal:
         return {part.columns.get(table, ()) for part in self.parts if table in part.columns or part.predates(table)}
 
     def files(self, table: str) -> list[Path]:
-        return [path for segment in self.segments if (path := segment / f"{table}.parquet").exists()]
+        return [path for part in self.part_folders if (path := part / f"{table}.parquet").exists()]
 
     def read(self, table: str, columns: list[str] | None = None) -> pa.Table:
         empty = self.schemas[table].empty_table()
@@ -111,15 +111,15 @@ class Journal:
             self._folder.raise_version()
             self._has_committed = True
         number = self.commits + 1
-        segment = self.write_segment(segment_name(number, number), tables)
+        part = self.write_part(part_name(number, number), tables)
         self.commits = number
-        self.segments.append(segment)
-        is_small = sum(table.nbytes for table in tables.values()) < _SMALL_SEGMENT_BYTES
-        self._small = [*self._small, segment] if is_small else []
+        self.part_folders.append(part)
+        is_small = sum(table.nbytes for table in tables.values()) < _SMALL_PART_BYTES
+        self._small = [*self._small, part] if is_small else []
         if len(self._small) >= _MERGE_COUNT:
             self._merge_small()
 
-    def write_segment(self, name: str, tables: Mapping[str, pa.Table], copies: Sequence[Path] = ()) -> Path:
+    def write_part(self, name: str, tables: Mapping[str, pa.Table], copies: Sequence[Path] = ()) -> Path:
         """`copies` are the files of a part that this one rewrites. `tables` take the place of some."""
         contents = {table: len(tables.get(table, ())) for table in self.schemas}
         if copies:
@@ -171,13 +171,13 @@ class Journal:
             small, self._small = self._small, []
             tables = {}
             for table in self.schemas:
-                paths = [path for segment in small if (path := segment / f"{table}.parquet").exists()]
+                paths = [path for part in small if (path := part / f"{table}.parquet").exists()]
                 if paths:
                     tables[table] = pa.concat_tables(map(read_file, paths))
-            merged = self.write_segment(segment_name(self.commits - len(small) + 1, self.commits), tables)
-            self.segments[-len(small) :] = [merged]
+            merged = self.write_part(part_name(self.commits - len(small) + 1, self.commits), tables)
+            self.part_folders[-len(small) :] = [merged]
             with suppress(OSError):
-                own_files.remove(path for segment in small for path in own_files.of_part(segment))
+                own_files.remove(path for part in small for path in own_files.of_part(part))
 
 
 def whole_pages(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:

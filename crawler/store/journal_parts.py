@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from crawler.store.fields import Source
-from crawler.store.folder import Manifest, Summary, segment_name
+from crawler.model.fields import Source
+from crawler.store.folder import Manifest, Summary, part_name
 from crawler.store.schemas import PAGE_CONTENTS
 
 if TYPE_CHECKING:
@@ -65,7 +65,7 @@ def faults(
     for part in parts:
         first, last = map(int, part.path.name.split("-"))
         if first > covered + 1:
-            yield f"lacks the part {segment_name(covered + 1, first - 1)}"
+            yield f"lacks the part {part_name(covered + 1, first - 1)}"
         covered = last
         unused = set() if with_html and not manifest.is_from_bundle else set(PAGE_CONTENTS)
         unused |= set() if manifest.settings["keep_html"] else {"html"}
@@ -76,7 +76,7 @@ def faults(
         for table in sorted(_written(journal, manifest, part) - part.rows.keys() - unused):
             yield f"lacks {part.path.name}/{table}.parquet"
     if covered < (known := max(manifest.commits or 0, tables[1].commits if tables else 0)):
-        yield f"lacks its last parts, {segment_name(covered + 1, known)}"
+        yield f"lacks its last parts, {part_name(covered + 1, known)}"
     if not all(part.contents for part in parts):
         yield from (f"lacks some of its {rows}" for rows in _lost_rows(journal, manifest, tables))
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from crawler.store.fields import LINK_TALLIES, RECORDED_IN, TABLES, Column, Origin, made_from, table_columns
+from crawler.model.fields import LINK_TALLIES, RECORDED_IN, TABLES, Column, Origin, made_from, table_columns
 from crawler.store.folder import write_json
 from crawler.store.footer import column_names
 from crawler.store.own_files import MISSING

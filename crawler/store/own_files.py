@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from crawler.model.fields import LINK_TALLIES, TABLES
 from crawler.store.disk import is_scratch, remove_scratch
-from crawler.store.fields import LINK_TALLIES, TABLES
 
 MANIFEST = "crawl.json"
 SUMMARY = "summary.json"

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from crawler.model.urls import Address
 from crawler.store.journal import Journal
-from crawler.urls import Address
 
 COMMIT_SECONDS = 2.0
 _FULL_BYTES = 64_000_000

@@ -5,7 +5,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from crawler.store.fields import (
+from crawler.model.fields import (
     CUSTOM_PREFIX,
     EXTRACTED_LINK_COLUMNS,
     EXTRACTED_RESOURCE_COLUMNS,

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from crawler.model.fields import CORE_TABLES, ID_COLUMNS, LINK_TALLIES, TABLES
 from crawler.store.database import identifier, reading, sql_type
-from crawler.store.fields import CORE_TABLES, ID_COLUMNS, LINK_TALLIES, TABLES
 from crawler.store.footer import column_names
 
 

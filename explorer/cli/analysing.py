@@ -6,18 +6,18 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from crawler.errors import CrawlError
-from explorer.catalogue import COMPARISONS, DATASETS
+from crawler.base.errors import CrawlError
 from explorer.cli import options
 from explorer.cli.commands import INTERRUPTED, Command
 from explorer.cli.options import PATH, given_settings
 from explorer.cli.reading import Output, print_result, read_query
 from explorer.cli.terminal import live_progress, say, write_rows
-from explorer.files import Format
-from explorer.workspace import Workspace
+from explorer.datasets.catalogue import COMPARISONS, DATASETS
+from explorer.engine.files import Format
+from explorer.workspace.folder import Workspace
 
 if TYPE_CHECKING:
-    from explorer.query.core import Session
+    from explorer.datasets.session import Session
 
 _query_argument = click.argument("text", metavar="[OQL]", required=False, help="A query on the result. - reads stdin.")
 
@@ -43,8 +43,8 @@ def what_if(
 ) -> None:
     """Recompute Inrank and depth with other links, and list what that does to each page. The crawl is untouched."""
     from crawler.discover.url_list import read_list_text
-    from explorer.analysis.what_if import WhatIf
-    from explorer.library import Library
+    from explorer.datasets.what_if import WhatIf
+    from explorer.services.sessions import SessionCache
 
     if not (edits := WhatIf(remove, read_list_text(add) if add else "", fix_redirects)):
         raise CrawlError("Say what changes, with --remove, --add or --fix-redirects.")
@@ -54,7 +54,7 @@ def what_if(
         print_result(session, "what_if", query, Output(output_format, output, count))
         say(f"{edits.describe(session)} {_tally(session, 'what_if', 'change')}")
 
-    Library(crawls).use(crawls.find(name), run, what_if=edits)
+    SessionCache(crawls).use(crawls.find(name), run, what_if=edits)
 
 
 @click.command(cls=Command)
@@ -77,7 +77,7 @@ def compare(
     workspace: Path | None,
 ) -> None:
     """List the pages or links that were added, removed or changed between two crawls."""
-    from explorer.library import Against, Library
+    from explorer.services.sessions import Against, SessionCache
 
     dataset = {"pages": "page_changes", "links": "link_changes"}.get(what.lower(), what.lower())
     if dataset not in COMPARISONS:
@@ -88,7 +88,7 @@ def compare(
         print_result(session, dataset, query, Output(output_format, output, count))
         say(_tally(session, dataset, "change"))
 
-    Library(crawls).use(crawls.find(after), run, against=Against(crawls.find(before), map_host))
+    SessionCache(crawls).use(crawls.find(after), run, against=Against(crawls.find(before), map_host))
 
 
 @click.command(cls=Command)
@@ -99,9 +99,9 @@ def compare(
 @options.workspace
 def segments(name: str, load: Path | None, reset: bool, output_format: Format | None, workspace: Path | None) -> None:
     """List a site's segments with their pages, or set them."""
-    from explorer.analysis.segment_file import SegmentFile, read_segments
-    from explorer.library import Library
-    from explorer.query.breakdowns import segment_sizes
+    from explorer.services.exploring.breakdowns import segment_sizes
+    from explorer.services.sessions import SessionCache
+    from explorer.workspace.segment_file import SegmentFile, read_segments
 
     if load and reset:
         raise CrawlError("Give either --load or --reset.")
@@ -112,7 +112,7 @@ def segments(name: str, load: Path | None, reset: bool, output_format: Format | 
         file.replace(read_segments(load, file.manifest, str(load)) if load else ())
         say(f"Saved to {file.path}.")
     filters = {rule.name: rule.filter for rule in file.read().rules}
-    sizes = Library(crawls).use(path, segment_sizes)
+    sizes = SessionCache(crawls).use(path, segment_sizes)
     write_rows(
         ("segment", "pages", "filter"), [(name, size, filters.get(name)) for name, size in sizes.items()], output_format
     )
@@ -145,9 +145,9 @@ def redirects(
     from crawler.discover.redirect_map import MAP_SETTINGS, parse_redirect_map
     from crawler.discover.url_list import read_list_text
     from crawler.jobs.crawl import crawl
-    from explorer.catalogue import datasets
-    from explorer.library import Library
-    from explorer.query.patterns import regex_problem
+    from explorer.datasets.catalogue import datasets
+    from explorer.engine.patterns import regex_problem
+    from explorer.services.sessions import SessionCache
     from oql.catalogue import Catalogue
     from oql.reading import read_and_check
 
@@ -162,7 +162,7 @@ def redirects(
         print_result(session, "redirect_map", query, Output(output_format, output, count))
         say(_tally(session, "redirect_map", "verdict"))
 
-    Library(crawls).use(folder, run)
+    SessionCache(crawls).use(folder, run)
     say(f'Query it again with: linkatlas query "{result.path}" redirect_map')
     if result.manifest.ending == "interrupted":
         raise SystemExit(INTERRUPTED)
@@ -173,8 +173,8 @@ def _query(dataset: str, text: str | None) -> str:
 
 
 def _tally(session: "Session", dataset: str, field: str) -> str:
-    from explorer.query.breakdowns import break_down
-    from explorer.query.editing import DatasetQuery
+    from explorer.engine.editing import DatasetQuery
+    from explorer.services.exploring.breakdowns import break_down
     from oql.ast import Query
 
     slices = break_down(session, DatasetQuery(dataset, Query()), [field])

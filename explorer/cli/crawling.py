@@ -6,17 +6,17 @@ from typing import Any
 
 import click
 
-from crawler.errors import CrawlError
-from crawler.reader import StoredCrawl
-from crawler.store.fields import FetchStatus
-from crawler.tuning import without_pandas
+from crawler.analyse.opening import StoredCrawl
+from crawler.base.errors import CrawlError
+from crawler.base.tuning import without_pandas
+from crawler.model.fields import FetchStatus
 from explorer.cli import options
 from explorer.cli.commands import INCOMPLETE, INTERRUPTED, Command
 from explorer.cli.options import COUNT, NUMBER, PATH, given_settings, repeated, setting
 from explorer.cli.terminal import live_progress, print_path, say, write_rows
-from explorer.display import plural
-from explorer.files import Format
-from explorer.workspace import Workspace
+from explorer.datasets.display import plural
+from explorer.engine.files import Format
+from explorer.workspace.folder import Workspace
 
 _HOW_TO_GO_ON = {
     "interrupted": "--resume",
@@ -98,7 +98,7 @@ def crawl(
     if interrupted:
         raise SystemExit(INTERRUPTED)
     if then_open:
-        from explorer.server.run import serve
+        from explorer.web.server.run import serve
 
         serve(Workspace(workspace), result.path)
     else:
@@ -137,8 +137,8 @@ def check(name: str, config: Path | None, workspace: Path | None, **flags: Any) 
 def rezone(name: str, config: Path | None, workspace: Path | None, **flags: Any) -> None:
     """Apply new zone rules and custom fields to a crawl, and fill the fields that it predates, from its stored HTML."""
     from crawler.jobs.rezone import rezone as rezone_crawl
-    from explorer.query.core import Session
-    from explorer.query.zones import zone_summary
+    from explorer.datasets.session import Session
+    from explorer.services.zones import zone_summary
 
     path, settings = Workspace(workspace).find_own(name), given_settings(flags, config)
     with live_progress() as reporter:
@@ -170,9 +170,9 @@ def zones(urls: Sequence[str], config: Path | None, output_format: Format | None
 
 
 def _summarise(result: StoredCrawl) -> None:
-    from explorer.query.core import Session
-    from explorer.query.diagnosis import rendering_result, why_so_few_pages
-    from explorer.query.zones import zone_hint, zone_summary
+    from explorer.datasets.session import Session
+    from explorer.services.diagnosis import rendering_result, why_so_few_pages
+    from explorer.services.zones import zone_hint, zone_summary
 
     summary, session = result.summary, Session(result)
     say(f"Fetched {plural(summary.fetched_pages, 'page')} with {plural(summary.rows['links'], 'link')}.")

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import click
 
-from crawler.errors import CrawlError
+from crawler.base.errors import CrawlError
 from explorer.cli import options
 from explorer.cli.commands import Command
 from explorer.cli.options import PATH
 from explorer.cli.terminal import live_progress, print_path, say
-from explorer.display import plural
-from explorer.workspace import Workspace
+from explorer.datasets.display import plural
+from explorer.workspace.folder import Workspace
 
 _MARKS = {"point": ".", "comma": ","}
 
@@ -35,7 +35,7 @@ def import_files(
 ) -> None:
     """Make a crawl from Screaming Frog's or Oncrawl's exports, or any table of links, and print its folder."""
     from crawler.jobs.importing import import_files as run
-    from crawler.settings import table_of
+    from crawler.model.settings import table_of
 
     folder = out.expanduser() if out else Workspace(workspace).folder_for_import(files[0].name)
     with live_progress() as reporter:

@@ -5,8 +5,8 @@ import sys
 
 import click
 
-from crawler.errors import CrawlError, is_ctrl_c
-from crawler.tuning import without_pandas
+from crawler.base.errors import CrawlError, is_ctrl_c
+from crawler.base.tuning import without_pandas
 from explorer.cli import analysing, crawling, importing, managing, reading, sharing, views
 from explorer.cli.commands import INTERRUPTED, Group
 from explorer.cli.terminal import say

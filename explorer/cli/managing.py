@@ -8,8 +8,8 @@ from crawler.store.folder import CrawlFolder
 from explorer.cli import options
 from explorer.cli.commands import Command
 from explorer.cli.terminal import confirm, say, write_rows
-from explorer.files import Format
-from explorer.workspace import CrawlFacts, Workspace, facts_of
+from explorer.engine.files import Format
+from explorer.workspace.folder import CrawlFacts, Workspace, facts_of
 
 
 @click.command("list", cls=Command)

@@ -8,7 +8,7 @@ import click
 
 from explorer.cli.commands import Flag
 from explorer.cli.terminal import show_log
-from explorer.files import Format
+from explorer.engine.files import Format
 
 Decorator = Callable[[Any], Any]
 PATH = click.Path(path_type=Path)
@@ -129,7 +129,7 @@ _TABLES = {
 
 def given_settings(flags: Mapping[str, Any], config: Path | None) -> dict[str, Any]:
     """The config file's settings, under those of the flags."""
-    from crawler.settings import read_config, table_of
+    from crawler.model.settings import read_config, table_of
 
     values = read_config(config) if config else {}
     for name, value in flags.items():

@@ -8,21 +8,21 @@ from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 import click
 
-from crawler.errors import CrawlError
+from crawler.base.errors import CrawlError
 from crawler.store.folder import CrawlFolder
-from explorer.catalogue import STORED_TABLES, datasets, is_own_field
 from explorer.cli import options
 from explorer.cli.commands import Command
 from explorer.cli.terminal import fit_for, live_progress, say, write_rows, write_table
-from explorer.display import show
-from explorer.files import Format, destination
-from explorer.workspace import Workspace
+from explorer.datasets.catalogue import STORED_TABLES, datasets, is_own_field
+from explorer.datasets.display import show
+from explorer.engine.files import Format, destination
+from explorer.workspace.folder import Workspace
 from oql.catalogue import Catalogue
 from oql.plan import Plan
 
 if TYPE_CHECKING:
-    from explorer.library import Against
-    from explorer.query.core import Session
+    from explorer.datasets.session import Session
+    from explorer.services.sessions import Against
 
 _TABLE_ROWS = 100
 
@@ -55,7 +55,7 @@ def query(
     workspace: Path | None,
 ) -> None:
     """Run an OQL query on a crawl."""
-    from explorer.library import Library
+    from explorer.services.sessions import SessionCache
     from oql.json_writer import write_json
     from oql.printer import to_text
 
@@ -78,7 +78,7 @@ def query(
         with destination(output) as out:
             out.write(f"{answer}\n".encode())
 
-    Library(Workspace(workspace)).use(path, run)
+    SessionCache(Workspace(workspace)).use(path, run)
 
 
 @click.command(cls=Command)
@@ -134,7 +134,7 @@ def explore(
     crawls = Workspace(workspace)
     path = crawls.find(name) if name else None
 
-    from explorer.server.run import serve
+    from explorer.web.server.run import serve
 
     serve(crawls, path, port, not no_browser, host, allow_host, new_token)
 
@@ -142,7 +142,7 @@ def explore(
 def read_query(argument: str) -> str:
     if argument != "-":
         return argument
-    from crawler.user_files import decode
+    from crawler.base.user_files import decode
     from oql.parser import MAX_BYTES
 
     # Enough to be refused as too long, in whichever encoding it was saved.
@@ -161,13 +161,13 @@ def print_result(session: "Session", dataset: str, text: str, output: Output) ->
         elif chosen is Format.TABLE:
             _print_table(session, plan, out, is_whole=output.file is not None or plan.limit is not None)
         else:
-            from explorer.export.writing import write
+            from explorer.engine.export.writing import write
 
             write(fit_for(out, chosen), plan.names, partial(session.pieces, plan), out, tell=say)
 
 
 def against_of(workspace: Workspace, before: str | None, hosts: Sequence[str]) -> "Against | None":
-    from explorer.library import Against
+    from explorer.services.sessions import Against
 
     if hosts and not before:
         raise CrawlError("--map-host needs --before, to name the other crawl.")

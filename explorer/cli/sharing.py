@@ -11,9 +11,9 @@ from explorer.cli.commands import Command
 from explorer.cli.options import PATH
 from explorer.cli.reading import against_of
 from explorer.cli.terminal import print_path, say
-from explorer.files import destination
-from explorer.sharing import SNAPSHOT_ROWS
-from explorer.workspace import Workspace
+from explorer.engine.files import destination
+from explorer.services.snapshot import SNAPSHOT_ROWS
+from explorer.workspace.folder import Workspace
 
 _output = click.option("--output", type=PATH, required=True, metavar="FILE", help="The file to write.")
 
@@ -43,12 +43,12 @@ def snapshot(
     workspace: Path | None,
 ) -> None:
     """Write views as one HTML file that opens in any browser."""
-    from explorer.library import Library
-    from explorer.sharing.snapshot import sheet_of
-    from explorer.sharing.snapshot import snapshot as make_snapshot
-    from explorer.views.offered import find_view, offered_views
+    from explorer.services.sessions import SessionCache
+    from explorer.services.snapshot.sheets import sheet_of
+    from explorer.services.snapshot.sheets import snapshot as make_snapshot
+    from explorer.workspace.views.offered import find_view, offered_views
 
-    library = Library(Workspace(workspace))
+    library = SessionCache(Workspace(workspace))
     crawl, against = library.workspace.find(name), against_of(library.workspace, before, map_host)
     offered = offered_views(library.workspace, crawl, say)
     views = [find_view(offered, view_name) for view_name in view_names]
@@ -78,9 +78,9 @@ def snapshot(
 @options.workspace
 def bundle(name: str, output: Path, view_names: Sequence[str], workspace: Path | None) -> None:
     """Pack a crawl and its views into one zip file, without stored HTML or credentials."""
-    from explorer.analysis.segment_file import SegmentFile
-    from explorer.sharing.bundle import write_bundle
-    from explorer.views.offered import find_view, offered_views, views_to_bundle
+    from explorer.workspace.bundle import write_bundle
+    from explorer.workspace.segment_file import SegmentFile
+    from explorer.workspace.views.offered import find_view, offered_views, views_to_bundle
 
     crawl = Workspace(workspace).find(name)
     offered = offered_views(Workspace(workspace), crawl, say)
@@ -96,7 +96,7 @@ def bundle(name: str, output: Path, view_names: Sequence[str], workspace: Path |
 @options.workspace
 def unbundle(file: Path, out: Path | None, workspace: Path | None) -> None:
     """Open a bundle as a new crawl, and print its folder."""
-    from explorer.sharing.bundle import open_bundle
+    from explorer.workspace.bundle import open_bundle
 
     folder = open_bundle(file, Workspace(workspace), out)
     print_path(folder)

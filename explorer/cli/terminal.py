@@ -14,10 +14,10 @@ from typing import Any, BinaryIO
 import click
 from rich.cells import cell_len, set_cell_size
 
-from crawler.errors import CrawlError
-from crawler.jobs.progress import Reporter
-from explorer.display import show
-from explorer.files import Format, destination
+from crawler.base.errors import CrawlError
+from crawler.base.progress import Reporter
+from explorer.datasets.display import show
+from explorer.engine.files import Format, destination
 
 # Crawled text must not be able to move the cursor, retitle the window or reorder a line.
 _CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -36,7 +36,7 @@ def say(message: str) -> None:
 def show_log() -> None:
     import logging
 
-    from crawler.logs import log
+    from crawler.base.logs import log
 
     class Saying(logging.Handler):
         def emit(self, record: logging.LogRecord) -> None:
@@ -111,7 +111,7 @@ def write_rows(names: Sequence[str], rows: Sequence[Sequence[Any]], output_forma
         import duckdb
         import pyarrow as pa
 
-        from explorer.export.writing import write
+        from explorer.engine.export.writing import write
         from oql.expressions import Statement
 
         with duckdb.connect() as database:

@@ -6,21 +6,21 @@ from typing import TYPE_CHECKING
 
 import click
 
-from crawler.errors import CrawlError
+from crawler.base.errors import CrawlError
+from crawler.model.urls import host_of
 from crawler.store.folder import CrawlFolder
-from crawler.urls import host_of
 from explorer.cli import options
 from explorer.cli.commands import Group
 from explorer.cli.options import PATH
 from explorer.cli.reading import Output, against_of, derive_with_progress, print_result, read_query
 from explorer.cli.terminal import confirm, say, write_rows
-from explorer.display import count_text
-from explorer.files import Format, destination
-from explorer.workspace import Workspace
+from explorer.datasets.display import count_text
+from explorer.engine.files import Format, destination
+from explorer.workspace.folder import Workspace
 
 if TYPE_CHECKING:
-    from explorer.query.core import Session
-    from explorer.views.store import StoredView, ViewStore
+    from explorer.datasets.session import Session
+    from explorer.workspace.views.store import StoredView, ViewStore
 
 ROWS_MATCHED = 3
 _view_argument = click.argument("view_name", metavar="VIEW", help="Its name, or its key in the list.")
@@ -41,8 +41,8 @@ def app(context: click.Context) -> None:
 @options.workspace
 def list_views(name: str | None, output_format: Format | None, workspace: Path | None) -> None:
     """List your views and the built-in ones."""
-    from explorer.library import Library
-    from explorer.views.offered import count_rows, offered_views, predated_notices, unmeasured_notice
+    from explorer.services.sessions import SessionCache
+    from explorer.workspace.views.offered import count_rows, offered_views, predated_notices, unmeasured_notice
 
     crawl = Workspace(workspace).find(name) if name else None
     views = offered_views(Workspace(workspace), crawl, say)
@@ -62,7 +62,7 @@ def list_views(name: str | None, output_format: Format | None, workspace: Path |
             count_rows(session, stored.view, say if stored.kind != "search" else lambda _: None) for stored in views
         ]
 
-    table = {**columns, "rows": Library(Workspace(workspace)).use(crawl, counts)} if crawl else columns
+    table = {**columns, "rows": SessionCache(Workspace(workspace)).use(crawl, counts)} if crawl else columns
     write_rows(list(table), list(zip(*table.values(), strict=True)), output_format)
 
 
@@ -86,9 +86,9 @@ def run(
     workspace: Path | None,
 ) -> None:
     """Run a view on a crawl."""
-    from explorer.library import Library
-    from explorer.views.offered import find_view, offered_views, unmeasured_notice
-    from explorer.views.store import StoredView, read_view_file
+    from explorer.services.sessions import SessionCache
+    from explorer.workspace.views.offered import find_view, offered_views, unmeasured_notice
+    from explorer.workspace.views.store import StoredView, read_view_file
 
     crawl, file = Workspace(workspace).find(name), Path(view_name)
     if file.suffix == ".toml":
@@ -121,7 +121,9 @@ def run(
             say(f"{view.name}: {count_text(plan, total)}.")
             raise SystemExit(ROWS_MATCHED)
 
-    Library(Workspace(workspace)).use_view(crawl, view, print_view, against_of(Workspace(workspace), before, map_host))
+    SessionCache(Workspace(workspace)).use_view(
+        crawl, view, print_view, against_of(Workspace(workspace), before, map_host)
+    )
 
 
 @app.command()
@@ -136,10 +138,10 @@ def save(
     name: str, dataset: str, text: str, note: str | None, crawl: str | None, update: bool, workspace: Path | None
 ) -> None:
     """Save a query as a view."""
-    from explorer.analysis.segment_file import SegmentFile
-    from explorer.catalogue import datasets
-    from explorer.query.patterns import regex_problem
-    from explorer.views.file import Content, make_view
+    from explorer.datasets.catalogue import datasets
+    from explorer.engine.patterns import regex_problem
+    from explorer.workspace.segment_file import SegmentFile
+    from explorer.workspace.views.file import Content, make_view
     from oql.catalogue import Catalogue
     from oql.reading import read_and_check
 
@@ -190,7 +192,7 @@ def delete(view_name: str, yes: bool, workspace: Path | None) -> None:
 @options.workspace
 def import_views(files: Sequence[Path], workspace: Path | None) -> None:
     """Add view files to the workspace."""
-    from explorer.views.store import read_view_file
+    from explorer.workspace.views.store import read_view_file
 
     views = [read_view_file(file, str(file)) for file in files]
     for view in views:
@@ -205,7 +207,7 @@ def import_views(files: Sequence[Path], workspace: Path | None) -> None:
 @options.workspace
 def export(view_name: str, output: Path | None, workspace: Path | None) -> None:
     """Print a view's file."""
-    from explorer.views.offered import find_view, offered_views
+    from explorer.workspace.views.offered import find_view, offered_views
 
     view = find_view(offered_views(Workspace(workspace), None, say), view_name).view
     with destination(output) as out:
@@ -213,13 +215,13 @@ def export(view_name: str, output: Path | None, workspace: Path | None) -> None:
 
 
 def _store(workspace: Path | None) -> "ViewStore":
-    from explorer.views.offered import saved_views
+    from explorer.workspace.views.offered import saved_views
 
     return saved_views(Workspace(workspace))
 
 
 def _own(store: "ViewStore", name: str) -> "StoredView":
-    from explorer.views.offered import built_in_views, find_view
+    from explorer.workspace.views.offered import built_in_views, find_view
 
     stored = find_view([*store.read(say), *built_in_views()], name)
     if stored.kind != "saved":

@@ -4,7 +4,7 @@ import shutil
 import sys
 from functools import partial
 
-from crawler.reader import open_crawl
+from crawler.analyse.opening import open_crawl
 from tests.benchmarks import sites
 from tests.benchmarks.clicking import time_browser_features, time_clicks
 from tests.benchmarks.crawling import loopback_flags

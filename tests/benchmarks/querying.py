@@ -8,8 +8,8 @@ import timeit
 
 import duckdb
 
-from crawler.reader import open_crawl
-from explorer.query.core import Session
+from crawler.analyse.opening import open_crawl
+from explorer.datasets.session import Session
 from tests.benchmarks.clicking import time_clicks
 from tests.benchmarks.exports import write_all_inlinks
 from tests.benchmarks.measuring import RUNS, measure, ours, report

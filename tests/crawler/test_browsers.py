@@ -11,7 +11,7 @@ import pytest
 from playwright._impl._driver import compute_driver_executable
 from playwright.sync_api import sync_playwright
 
-from crawler.errors import CrawlError
+from crawler.base.errors import CrawlError
 from crawler.render import browsers
 from tests.support.processes import free_port, serving, still_alive
 from tests.support.server import Reply, Site, links_to

@@ -4,10 +4,10 @@ import gzip
 
 import pytest
 
+from crawler.base.errors import CrawlError
 from crawler.discover.admission import Admission
-from crawler.errors import CrawlError
 from crawler.fetch.sitemap_formats import MAX_BYTES, parse_sitemap
-from crawler.settings import Settings
+from crawler.model.settings import Settings
 from tests.support.crawls import HOME
 from tests.support.server import Reply, Site, links_to, redirect, text
 

@@ -11,12 +11,12 @@ import time
 
 import pytest
 
-from crawler.errors import CrawlError
+from crawler.analyse.opening import open_crawl
+from crawler.base.errors import CrawlError
 from crawler.jobs.rezone import rezone
-from crawler.reader import open_crawl
-from crawler.store.folder import count_commits, segments
-from explorer.library import Library
-from explorer.workspace import Workspace
+from crawler.store.folder import count_commits, part_folders
+from explorer.services.sessions import SessionCache
+from explorer.workspace.folder import Workspace
 from oql.parser import parse
 from tests.support import random_site
 from tests.support.crawls import COMMAND, SAMPLE, Result, linkatlas, wait_until
@@ -34,7 +34,7 @@ def start(site, out, *flags, **options):
 
 
 def commits(out):
-    return count_commits(segments(out / "journal-1"))
+    return count_commits(part_folders(out / "journal-1"))
 
 
 @pytest.fixture(scope="module")
@@ -136,7 +136,7 @@ def test_a_reader_sees_a_rewritten_crawl_whole_or_not_at_all(crawl):
     def keep_reading():
         while not done.is_set():
             try:
-                seen.add(Library(Workspace()).use(path, read))
+                seen.add(SessionCache(Workspace()).use(path, read))
             except CrawlError as error:
                 seen.add(error)
 

@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import pytest
 
-from crawler.jobs import second_tries
+from crawler.crawling import second_tries
 from crawler.render import silences
 from crawler.store.folder import CrawlFolder
-from explorer.workspace import facts_of
+from explorer.workspace.folder import facts_of
 from tests.support.crawls import Result, linkatlas
 from tests.support.scripted import fetching, json_reply
 from tests.support.server import Reply, Site, links_to

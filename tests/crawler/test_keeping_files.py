@@ -9,20 +9,20 @@ import sys
 import click
 import pytest
 
-from crawler.errors import CrawlError
+from crawler.analyse.opening import open_crawl
+from crawler.base.errors import CrawlError
 from crawler.jobs.adding_data import add_data, remove_data
 from crawler.jobs.check import check
 from crawler.jobs.importing import import_files
 from crawler.jobs.rezone import rezone
-from crawler.reader import open_crawl
 from crawler.store import disk
 from crawler.store.folder import CrawlFolder
 from crawler.store.schemas import PAGE_CONTENTS
-from explorer.analysis.segments import Segments
 from explorer.cli import main
-from explorer.files import destination
-from explorer.sharing.bundle import open_bundle, write_bundle
-from explorer.workspace import Workspace, facts_of
+from explorer.datasets.segments import Segments
+from explorer.engine.files import destination
+from explorer.workspace.bundle import open_bundle, write_bundle
+from explorer.workspace.folder import Workspace, facts_of
 from tests.support.crawls import Result
 from tests.support.server import Reply, Site, links_to
 from tests.support.stored import FROZEN, assert_whole, contents, frozen_copy, remove, with_room

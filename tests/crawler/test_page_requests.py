@@ -188,7 +188,7 @@ def test_a_page_says_whether_scripts_changed_a_link(crawl):
 
 @pytest.mark.parametrize("changed_page", [None, 2])
 def test_the_user_hears_while_crawling_if_the_browser_adds_nothing(crawl, monkeypatch, changed_page):
-    monkeypatch.setattr("crawler.jobs.rendering_worth._PAGES", 5)
+    monkeypatch.setattr("crawler.crawling.rendering_worth._PAGES", 5)
     routes = {
         f"/{n}": links_to(f"/{n + 1}") + (adding("'/'") if n == changed_page else "<script>1</script>")
         for n in range(8)

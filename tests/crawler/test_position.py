@@ -4,13 +4,13 @@ from functools import partial
 
 import pytest
 
-from crawler.errors import CrawlError
+from crawler.base.errors import CrawlError
 from crawler.extract.document import Document, Headers
 from crawler.extract.extractor import Extractor
 from crawler.extract.links import LINK_ROW
 from crawler.jobs.preview import preview_zones
 from crawler.jobs.rezone import rezone
-from crawler.settings import validate
+from crawler.model.settings import validate
 from tests.support.crawls import Result
 from tests.support.server import Reply, Site, redirect
 

@@ -7,7 +7,7 @@ from base64 import b64encode
 
 import pytest
 
-from crawler.errors import CrawlError
+from crawler.base.errors import CrawlError
 from tests.support.sending import send, send_all
 from tests.support.server import Reply, Site, links_to
 

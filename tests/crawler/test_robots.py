@@ -4,9 +4,9 @@ import re
 
 import pytest
 
-from crawler.errors import CrawlError
+from crawler.base.errors import CrawlError
 from crawler.fetch.robots import parse_robots, robot_name
-from crawler.urls import UrlRules
+from crawler.model.urls import UrlRules
 from tests.support.crawls import public_data
 from tests.support.server import Reply, Site, links_to, redirect, text
 

@@ -2,9 +2,9 @@
 
 import pytest
 
+from crawler.base.errors import CrawlError
 from crawler.discover.url_list import read_url_list
-from crawler.errors import CrawlError
-from crawler.settings import read_config, validate
+from crawler.model.settings import read_config, validate
 
 CONFIG = 'rate = 2\nexclude = \'\\?tri=é\'\n\n[zones]\nnav = ["#menu", ".fil"]\nheader = ".masthead"\n'
 

@@ -7,13 +7,13 @@ from types import SimpleNamespace
 
 import pytest
 
+from crawler.base.event_loop import run
 from crawler.fetch.client import Client
 from crawler.fetch.robots import Robots
 from crawler.fetch.sitemap_formats import parse_sitemap
 from crawler.fetch.sitemaps import SitemapReader
-from crawler.jobs.running import run
-from crawler.settings import validate
-from crawler.urls import UrlRules
+from crawler.model.settings import validate
+from crawler.model.urls import UrlRules
 from tests.support.crawls import HOME
 from tests.support.sending import raw
 from tests.support.server import Reply, Site, redirect, text

@@ -10,11 +10,11 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec, rsa
 from cryptography.hazmat.primitives.serialization import Encoding, pkcs7
 
-from crawler.errors import CrawlError
+from crawler.base.errors import CrawlError
 from crawler.fetch import tls
 from crawler.fetch.tls import TlsFault
 from crawler.jobs.check import check
-from explorer.views.offered import built_in_views, count_rows
+from explorer.workspace.views.offered import built_in_views, count_rows
 from tests.support.crawls import Result
 from tests.support.sending import send, send_all
 from tests.support.server import AUTHORITY, Reply, Site, links_to, redirect

@@ -11,7 +11,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from crawler.extract.elements import Elements
 from crawler.extract.resolver import PageResolver
-from crawler.urls import URL_PADDING, UrlRules
+from crawler.model.urls import URL_PADDING, UrlRules
 from tests.support.crawls import public_data
 
 RULES = UrlRules(["example.com"])

@@ -7,10 +7,10 @@ from urllib.parse import quote
 
 import pytest
 
-from crawler.errors import CrawlError
+from crawler.base.errors import CrawlError
+from crawler.base.progress import Reporter
 from crawler.fetch import overload
 from crawler.jobs.check import check
-from crawler.jobs.progress import Reporter
 from tests.support.crawls import Result
 from tests.support.server import Reply, Site, links_to, redirect
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from crawler.errors import CrawlError
+from crawler.base.errors import CrawlError
 from tests.support.server import Reply, Site, links_to, redirect
 
 CHAIN = (

@@ -10,7 +10,7 @@ import zlib
 import brotli
 import pytest
 
-from crawler.errors import CrawlError
+from crawler.base.errors import CrawlError
 from crawler.fetch.network import is_private
 from crawler.jobs.check import check
 from crawler.jobs.rezone import rezone

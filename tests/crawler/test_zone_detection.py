@@ -9,18 +9,18 @@ from statistics import mean
 import pytest
 
 from crawler.analyse.main_text import main_texts
-from crawler.errors import CrawlError
+from crawler.base.errors import CrawlError
 from crawler.extract.content import INLINE, count_words
 from crawler.extract.document import Document, Headers, parse
 from crawler.extract.extractor import Extractor
 from crawler.extract.links import LINK_ROW
 from crawler.jobs.preview import preview_zones
 from crawler.jobs.rezone import rezone
-from crawler.settings import validate
-from explorer.analysis.segments import Segments
-from explorer.query.zones import largest_blocks, zone_hint, zone_summary
-from explorer.sharing.bundle import open_bundle, write_bundle
-from explorer.workspace import Workspace
+from crawler.model.settings import validate
+from explorer.datasets.segments import Segments
+from explorer.services.zones import largest_blocks, zone_hint, zone_summary
+from explorer.workspace.bundle import open_bundle, write_bundle
+from explorer.workspace.folder import Workspace
 from tests.support.crawls import HOME, Result, linkatlas, public_data
 from tests.support.server import Site
 from tests.support.stored import frozen_copy

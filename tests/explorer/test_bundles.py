@@ -7,12 +7,12 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import pyarrow.parquet as pq
 import pytest
 
-from crawler.errors import CrawlError
-from explorer.analysis.segments import Segments
-from explorer.sharing.bundle import open_bundle, write_bundle
-from explorer.views.file import make_view
-from explorer.views.offered import saved_views
-from explorer.workspace import Workspace
+from crawler.base.errors import CrawlError
+from explorer.datasets.segments import Segments
+from explorer.workspace.bundle import open_bundle, write_bundle
+from explorer.workspace.folder import Workspace
+from explorer.workspace.views.file import make_view
+from explorer.workspace.views.offered import saved_views
 from tests.support.crawls import SAMPLE, Result, linkatlas
 from tests.support.server import links_to
 

@@ -12,9 +12,9 @@ import duckdb
 import pandas as pd
 import pytest
 
-from crawler.settings import Settings
-from explorer.catalogue import DATASETS
+from crawler.model.settings import Settings
 from explorer.cli import crawling
+from explorer.datasets.catalogue import DATASETS
 from tests.support.crawls import COMMAND, Result, linkatlas
 from tests.support.server import Site, links_to
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from explorer.catalogue import datasets
+from explorer.datasets.catalogue import datasets
 from oql.catalogue import Catalogue
 from oql.completion import complete
 

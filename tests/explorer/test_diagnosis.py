@@ -5,7 +5,7 @@ import logging
 import pytest
 
 from explorer import api
-from explorer.query.diagnosis import rendering_result, why_so_few_pages
+from explorer.services.diagnosis import rendering_result, why_so_few_pages
 from tests.support.crawls import linkatlas
 from tests.support.scripted import adding
 from tests.support.server import Reply, Site, links_to, redirect

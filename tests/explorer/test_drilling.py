@@ -4,12 +4,12 @@ import itertools
 
 import pytest
 
-from explorer.query.breakdowns import break_down, commonest
-from explorer.query.builder import from_tree, to_tree
-from explorer.query.editing import DatasetQuery, grouped_by, with_columns
-from explorer.query.paging import read_page
-from explorer.query.shortcuts import METRICS
-from explorer.query.urls import MAX_CLICKS, click_path, known_url, redirect_chain
+from explorer.engine.editing import DatasetQuery, grouped_by, with_columns
+from explorer.services.exploring.breakdowns import break_down, commonest
+from explorer.services.exploring.builder import from_tree, to_tree
+from explorer.services.exploring.paging import read_page
+from explorer.services.exploring.shortcuts import METRICS
+from explorer.services.exploring.urls import MAX_CLICKS, click_path, known_url, redirect_chain
 from oql import ast
 from oql.parser import parse
 from oql.printer import to_text

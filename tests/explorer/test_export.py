@@ -43,7 +43,7 @@ def test_xlsx_keeps_text_as_text_and_other_types_as_they_are(hostile, tmp_path):
 
 
 def test_xlsx_goes_on_in_further_sheets(tmp_path, monkeypatch):
-    monkeypatch.setattr("explorer.export.workbook._SHEET_ROWS", 101)
+    monkeypatch.setattr("explorer.engine.export.workbook._SHEET_ROWS", 101)
     result = open_crawl(SAMPLE).query("pages", "select url")
     result.export(tmp_path / "out.xlsx")
     parts = [[row[0].value for row in sheet] for sheet in sheets(tmp_path / "out.xlsx")]
@@ -87,8 +87,8 @@ def test_an_empty_result_keeps_its_columns(tmp_path):
 
 
 def test_a_long_export_comes_in_slices_and_outlasts_a_rewrite_of_the_crawl(crawl, monkeypatch):
-    monkeypatch.setattr("explorer.query.core._SLICE_ROWS", 7)
-    monkeypatch.setattr("explorer.query.core._FEW_ROWS", 7)
+    monkeypatch.setattr("explorer.datasets.session._SLICE_ROWS", 7)
+    monkeypatch.setattr("explorer.datasets.session._FEW_ROWS", 7)
     result = crawl({"/": links_to(*(f"https://out.example/{number}" for number in range(50)))})
     plan = result.session.prepare("links", 'not target endswith "3" select target, position')[1]
     expected, batches = result.session.rows(plan), result.session.batches(plan)
@@ -102,7 +102,7 @@ def test_a_long_export_comes_in_slices_and_outlasts_a_rewrite_of_the_crawl(crawl
 
 @pytest.mark.parametrize("text", ['anchor = "Terms"', 'anchor = "No such text"'])
 def test_a_few_rows_of_a_large_crawl_are_those_of_the_plain_sql(sample, monkeypatch, text):
-    monkeypatch.setattr("explorer.query.core._SLICE_ROWS", 7)
+    monkeypatch.setattr("explorer.datasets.session._SLICE_ROWS", 7)
     plan = sample.session.prepare("links", f"{text} select origin, target, block")[1]
     rows = [tuple(row.values()) for batch in sample.session.batches(plan) for row in batch.to_pylist()]
     assert rows == duckdb.sql(sample.session.sql(plan)).fetchall()
@@ -110,7 +110,7 @@ def test_a_few_rows_of_a_large_crawl_are_those_of_the_plain_sql(sample, monkeypa
 
 
 def test_csv_and_jsonl_keep_every_text_and_the_order_over_several_pieces(crawl, tmp_path, monkeypatch):
-    monkeypatch.setattr("explorer.export.text._PIECE_LINES", 4)
+    monkeypatch.setattr("explorer.engine.export.text._PIECE_LINES", 4)
     hrefs = ["a;=1+1", " \t=1", "\tx", "-1", "+x", "x\u2028y", 'say "x"', "two\nlines"]
     page = "".join(f"<a href='{href}'>x</a>" for href in hrefs)
     result = open_crawl(crawl({"/": page}).path).query("links", "select href, rel order by href desc")

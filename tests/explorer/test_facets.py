@@ -2,8 +2,8 @@
 
 import pytest
 
-from explorer.query.facets import count_facets, toggled
-from explorer.query.shortcuts import shortcuts_for
+from explorer.services.exploring.facets import count_facets, toggled
+from explorer.services.exploring.shortcuts import shortcuts_for
 from oql.parser import parse
 from oql.printer import to_text
 

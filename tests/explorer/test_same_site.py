@@ -2,12 +2,12 @@
 
 import pytest
 
-from crawler.errors import CrawlError
-from explorer.analysis.segment_file import SegmentFile
-from explorer.library import previous_crawl
-from explorer.views.file import make_view
-from explorer.views.offered import offered_views, saved_views, views_of_site
-from explorer.workspace import Workspace
+from crawler.base.errors import CrawlError
+from explorer.services.sessions import previous_crawl
+from explorer.workspace.folder import Workspace
+from explorer.workspace.segment_file import SegmentFile
+from explorer.workspace.views.file import make_view
+from explorer.workspace.views.offered import offered_views, saved_views, views_of_site
 from tests.support.server import Site, links_to, redirect
 from tests.support.stored import edit_manifests
 

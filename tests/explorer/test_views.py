@@ -8,11 +8,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crawler.errors import CrawlError
+from crawler.base.errors import CrawlError
 from crawler.store.folder import CrawlFolder
-from explorer.views.file import Content, make_view, read_view
-from explorer.views.offered import built_in_views, count_rows, unmeasured_notice
-from explorer.views.store import ViewStore
+from explorer.workspace.views.file import Content, make_view, read_view
+from explorer.workspace.views.offered import built_in_views, count_rows, unmeasured_notice
+from explorer.workspace.views.store import ViewStore
 from tests.support.crawls import linkatlas
 from tests.support.server import Reply, links_to, redirect, text
 

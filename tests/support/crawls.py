@@ -11,12 +11,12 @@ from pathlib import Path
 
 import pytest
 
+from crawler.analyse.opening import open_crawl
+from crawler.base.progress import Reporter
 from crawler.jobs.crawl import crawl
-from crawler.jobs.progress import Reporter
-from crawler.reader import open_crawl
-from explorer.analysis.comparison import Baseline, map_hosts
-from explorer.analysis.lens import Lens
-from explorer.query.core import Session
+from explorer.datasets.changes.comparison import Baseline, map_hosts
+from explorer.datasets.lens import Lens
+from explorer.datasets.session import Session
 from oql import ast
 from oql.parser import parse
 from tests.support.server import Site

@@ -1,12 +1,12 @@
 """Writes docs/fields.md from the catalogue. Run `make docs`."""
 
-from explorer.catalogue import datasets, is_own_field
+from explorer.datasets.catalogue import datasets, is_own_field
 from tests.support.crawls import ROOT
 
 PATH = ROOT / "docs" / "fields.md"
 INTRODUCTION = """# Fields
 
-<!-- Written by `make docs` from the catalogue. Edit crawler/store/fields.py, not this page. -->
+<!-- Written by `make docs` from the catalogue. Edit crawler/model/fields.py, not this page. -->
 
 What was not measured is missing, never 0. A crawl's [custom fields](settings.md#custom-fields) are page fields too.
 """

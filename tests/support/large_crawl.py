@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
-from crawler.settings import Settings
+from crawler.model.settings import Settings
 from crawler.store.folder import CrawlFolder, Manifest
 from crawler.store.journal import Journal
 

@@ -4,9 +4,9 @@ import asyncio
 
 from multidict import CIMultiDict
 
+from crawler.base.event_loop import run
 from crawler.fetch.transport import Transport
-from crawler.jobs.running import run
-from crawler.settings import validate
+from crawler.model.settings import validate
 
 
 def send_all(urls, options, method="GET", read="html", limit=1_000_000):

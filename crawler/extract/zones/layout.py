@@ -8,7 +8,7 @@ from typing import NamedTuple
 from crawler.extract.zones.boxes import HEADINGS, PROSE_IN_MENU, Box
 from crawler.extract.zones.content_finder import ContentFinder
 from crawler.extract.zones.placement import Zoning
-from crawler.store.fields import ZoneReason
+from crawler.model.fields import ZoneReason
 
 _DEEPEST = 40
 _LINKS_IN_PAGER = 4

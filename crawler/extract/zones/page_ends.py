@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from crawler.extract.zones.boxes import ANCHOR_IN_MENU
 from crawler.extract.zones.layout import Part
-from crawler.store.fields import ZoneReason
+from crawler.model.fields import ZoneReason
 
 _LINKS_IN_LONG_MENU = 20
 _SHORTEST_NOTICE = 15

@@ -10,8 +10,8 @@ from selectolax.lexbor import LexborNode
 from crawler.extract.content import INLINE
 from crawler.extract.elements import Elements
 from crawler.extract.zones.names import CACHED, CONTENT_IDS, STATE
-from crawler.settings import Zones
-from crawler.store.fields import POSITIONS, ZoneReason
+from crawler.model.fields import POSITIONS, ZoneReason
+from crawler.model.settings import Zones
 
 _LANDMARKS = frozenset(("header", "footer", "nav", "aside", "main"))
 _CONTAINERS = _LANDMARKS | {

@@ -18,8 +18,8 @@ from crawler.extract.zones.content_finder import ContentFinder
 from crawler.extract.zones.layout import Layout, Part
 from crawler.extract.zones.page_ends import with_header_and_footer
 from crawler.extract.zones.placement import UNPLACED, Placement, Zoning
-from crawler.settings import Zones
-from crawler.store.fields import ZoneReason
+from crawler.model.fields import ZoneReason
+from crawler.model.settings import Zones
 
 # The values of a row are those of `EXTRACTED_REGIONS`, in order.
 RegionRow = tuple[Any, ...]

@@ -5,7 +5,7 @@ from datetime import datetime
 
 import pytest
 
-from crawler.errors import CrawlError
+from crawler.base.errors import CrawlError
 from crawler.jobs.adding_data import add_data, remove_data
 from crawler.jobs.check import check
 from crawler.jobs.rezone import rezone

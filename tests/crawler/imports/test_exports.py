@@ -12,14 +12,14 @@ import duckdb
 import openpyxl
 import pytest
 
-from crawler.errors import CrawlError
+from crawler.base.errors import CrawlError
 from crawler.jobs.check import check
 from crawler.jobs.importing import import_files
 from explorer import api
-from explorer.analysis.what_if import WhatIf
-from explorer.query.facets import toggled
-from explorer.query.shortcuts import METRICS
-from explorer.views.offered import built_in_views, find_view
+from explorer.datasets.what_if import WhatIf
+from explorer.services.exploring.facets import toggled
+from explorer.services.exploring.shortcuts import METRICS
+from explorer.workspace.views.offered import built_in_views, find_view
 from oql.ast import Query
 from oql.printer import to_text
 from tests.support.crawls import COMMAND, SAMPLE, Messages, Result, linkatlas, public_data

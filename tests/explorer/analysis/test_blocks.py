@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from explorer.views.offered import built_in_views, find_view
+from explorer.workspace.views.offered import built_in_views, find_view
 from tests.support.server import redirect
 
 

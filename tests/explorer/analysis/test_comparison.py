@@ -6,7 +6,7 @@ from collections import Counter
 
 import pytest
 
-from crawler.errors import CrawlError
+from crawler.base.errors import CrawlError
 from explorer import api
 from tests.support.crawls import REDESIGN, SAMPLE, linkatlas
 from tests.support.server import Reply, links_to, redirect
@@ -53,7 +53,7 @@ def test_pages_and_links_that_were_added_removed_and_changed(crawl):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_applying_the_link_changes_to_the_earlier_crawl_gives_the_later(crawl, monkeypatch, seed):
-    monkeypatch.setattr("explorer.analysis.comparison._BATCH_LINKS", 100)
+    monkeypatch.setattr("explorer.datasets.changes.comparison._BATCH_LINKS", 100)
     chance, paths = random.Random(seed), ["/", "/a", "/b", "/c"]
 
     def link():

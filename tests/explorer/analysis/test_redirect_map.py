@@ -4,8 +4,8 @@ import json
 
 import pytest
 
+from crawler.base.errors import CrawlError
 from crawler.discover.redirect_map import parse_redirect_map
-from crawler.errors import CrawlError
 from tests.support.crawls import linkatlas
 from tests.support.server import Site, redirect, text
 

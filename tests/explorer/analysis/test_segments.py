@@ -6,12 +6,12 @@ from collections import Counter
 import duckdb
 import pytest
 
-from crawler.errors import CrawlError
-from explorer.analysis.segment_file import SegmentFile, read_segments
-from explorer.analysis.segments import Segment, Segments
-from explorer.query.breakdowns import between_segments
-from explorer.query.facets import count_wide_facet, toggled
-from explorer.workspace import Workspace
+from crawler.base.errors import CrawlError
+from explorer.datasets.segments import Segment, Segments
+from explorer.services.exploring.breakdowns import between_segments
+from explorer.services.exploring.facets import count_wide_facet, toggled
+from explorer.workspace.folder import Workspace
+from explorer.workspace.segment_file import SegmentFile, read_segments
 from oql.errors import OqlError
 from oql.parser import parse
 from tests.support.crawls import REDESIGN, SAMPLE, linkatlas
@@ -78,7 +78,7 @@ def test_the_matrix_and_the_facets_count_the_links_that_they_open(segmented, exp
         == {flow.values: session.count(session.plan(*flow.rows)) for flow in flows}
     )
 
-    monkeypatch.setattr("explorer.query.facets._WIDE_VALUES", 2)
+    monkeypatch.setattr("explorer.services.exploring.facets._WIDE_VALUES", 2)
     query, plan = session.prepare("links", "position = main and origin.segment = 'lonely'")
     facet = count_wide_facet(session, query, plan, "origin.segment")
     assert (facet.selected, len(facet.counts)) == ({"Lonely"}, 3)

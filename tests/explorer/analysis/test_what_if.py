@@ -6,9 +6,9 @@ import random
 
 import pytest
 
-from crawler.errors import CrawlError
+from crawler.base.errors import CrawlError
 from explorer import api
-from explorer.analysis.what_if import WhatIf
+from explorer.datasets.what_if import WhatIf
 from tests.support import random_site
 from tests.support.crawls import SAMPLE, linkatlas
 from tests.support.server import Reply, links_to, redirect

@@ -8,7 +8,7 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
-from explorer.hosting.access import Access, crawl_id
+from explorer.web.hosting.access import Access, crawl_id
 from tests.support.crawls import REDESIGN, SAMPLE, linkatlas
 from tests.support.screens import explorer
 

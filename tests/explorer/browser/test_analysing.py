@@ -7,7 +7,7 @@ import pytest
 import tomli_w
 from playwright.sync_api import expect
 
-from explorer.analysis.what_if import WhatIf
+from explorer.datasets.what_if import WhatIf
 from tests.support.crawls import REDESIGN, Result, linkatlas
 from tests.support.screens import explorer
 from tests.support.server import Site, redirect

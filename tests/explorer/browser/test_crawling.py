@@ -8,7 +8,7 @@ import tomli_w
 from playwright.sync_api import expect
 
 from crawler.store.folder import CrawlFolder
-from explorer.workspace import Workspace
+from explorer.workspace.folder import Workspace
 from tests.support.crawls import Result, linkatlas, wait_until
 from tests.support.screens import explorer
 from tests.support.scripted import fetching

@@ -1,0 +1,1 @@
+"""What every other package uses, and which knows nothing of crawls."""

@@ -1,0 +1,37 @@
+"""The error that the crawler shows to people."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+from crawler.base.messages import Message
+
+
+class CrawlError(Exception):
+    """A problem that the user can fix. The message names the cause and the cure."""
+
+    def __init__(self, *pieces: str) -> None:
+        self.message = Message(*pieces)
+        super().__init__(self.message)
+
+
+class OptionError(CrawlError):
+    """An option has a value that it can't take, or does not go with another. Nothing was done."""
+
+
+class NotFoundError(CrawlError):
+    """No crawl or view has the name that was given."""
+
+
+class TurnedAwayError(CrawlError):
+    """The site no longer serves its pages to the crawler. Everyone who reads the crawl is told so too."""
+
+
+def is_ctrl_c(error: BaseException) -> bool:
+    """DuckDB wraps one that comes while it works."""
+    return isinstance(error.__cause__ or error, KeyboardInterrupt)
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """A sentence to append to a message, or nothing when no known word is close."""
+    close = get_close_matches(word.lower(), list(known), n=1)
+    return f" Did you mean '{close[0]}'?" if close else ""

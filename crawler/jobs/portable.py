@@ -1,0 +1,69 @@
+"""The part of a crawl that may go to another machine, and the checks on one that has come from there."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import pyarrow.parquet as pq
+from pydantic import TypeAdapter
+
+from crawler.analyse.tables import build_tables
+from crawler.base.errors import CrawlError
+from crawler.model.fields import data_columns
+from crawler.model.settings import USER_AGENT, validate
+from crawler.model.urls import UrlRules
+from crawler.store.folder import CrawlFolder, Manifest
+from crawler.store.journal import Journal
+from crawler.store.schemas import PAGE_CONTENTS, journal_schemas
+
+_TABLES = [table for table in journal_schemas({}) if table not in PAGE_CONTENTS]
+JOURNAL_FILE = re.compile(rf"journal-[0-9]{{1,6}}/[0-9]{{6,9}}-[0-9]{{6,9}}/({'|'.join(_TABLES)})\.parquet")
+# A crawl commits every few seconds, so its files are far smaller.
+_MAX_FILE_ROWS = 20_000_000
+_MAX_FILE_BYTES = 2_000_000_000
+
+
+@contextmanager
+def portable_copy(path: Path) -> Iterator[tuple[str, list[Path]]]:
+    """The text of the manifest and the journal's files, which stay as they are for the length of the block."""
+    folder = CrawlFolder(path)
+    folder.read_manifest()
+    with folder.building_tables(wait=True):
+        manifest = folder.read_manifest()
+        journal = Journal(folder, manifest)
+        journal.require_commits()
+        text = json.dumps(asdict(_without_private_parts(folder.as_of_now(manifest))), indent=2)
+        yield text, [file for table in _TABLES for file in journal.files(table)]
+
+
+def adopt(path: Path) -> None:
+    """Check a portable copy that has been unpacked here, and build its tables."""
+    folder = CrawlFolder(path)
+    manifest = TypeAdapter(Manifest).validate_python(asdict(folder.read_manifest()))
+    # What these refuse, no query could read.
+    for url in (manifest.start_url, *manifest.hosts):
+        UrlRules().parse_typed(url)
+    data_columns(manifest.data_fields)
+    manifest = _without_private_parts(
+        replace(manifest, settings=validate(manifest.settings).stored(), is_from_bundle=True)
+    )
+    journal = Journal(folder, manifest)
+    for file in (file for table in _TABLES for file in journal.files(table)):
+        metadata = pq.read_metadata(file)
+        size = sum(metadata.row_group(number).total_byte_size for number in range(metadata.num_row_groups))
+        if metadata.num_rows > _MAX_FILE_ROWS or size > _MAX_FILE_BYTES:
+            raise CrawlError(f"A file of its journal has over {_MAX_FILE_ROWS:,} rows or 2 GB.")
+    if fault := journal.fault(with_html=False):
+        raise CrawlError(f"It is damaged: its journal {fault}. Ask for it again.")
+    folder.write_manifest(manifest)
+    build_tables(folder)
+
+
+def _without_private_parts(manifest: Manifest) -> Manifest:
+    """A firewall may let a user agent in as if it were a password, and `connect_to` names inside addresses."""
+    settings = manifest.settings | {"keep_html": False, "connect_to": {}, "user_agent": USER_AGENT}
+    # Evidence is about how the site treated one machine, and decides what a resumed crawl asks for.
+    return replace(manifest, settings=settings, evidence={})

@@ -1,0 +1,80 @@
+"""The one rule for whether a crawl is whole: it is, only if there is no reason to think that pages or links are missing."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from crawler.model.fields import BUSY_CODES, FetchStatus
+from crawler.store.folder import Summary
+
+_PARTIAL = "Inlinks, Inrank and orphans cover only the {fetched:,} pages fetched, of {known:,} known."
+_WHY_PARTIAL = {
+    "running": "This crawl is still running.",
+    "incomplete": "This crawl is incomplete.",
+    "max_pages": "This crawl stopped at its page limit.",
+    "max_depth": "This crawl stopped at its depth limit.",
+    "interrupted": "This crawl was stopped before its end.",
+    "failed": "This crawl was stopped by an error.",
+    "list": "This is a crawl of a list of URLs.",
+}
+
+
+class Gap(NamedTuple):
+    """Why some pages could not be read whole."""
+
+    cause: str
+    cure: str
+
+    def describe(self, pages: int, example: str | None = None) -> str:
+        such_as = f" ({'such as ' if pages > 1 else ''}{example})" if example else ""
+        return f"{pages:,} {'page' if pages == 1 else 'pages'} {self.cause}{such_as}. {self.cure}"
+
+
+_BUSY = Gap("found the server busy or down", "Use --resume later, with a lower --rate if the site limits requests.")
+_NO_ANSWER = Gap("got no whole answer", "Use --resume, with a higher --timeout if the site is slow.")
+_GAPS: dict[str, Gap] = {
+    FetchStatus.BLOCKED: Gap(
+        "got a challenge or a login in place of content",
+        "Ask the site's owner to allow the crawler, or sign in again, and then use --resume.",
+    ),
+    FetchStatus.RENDER_INCOMPLETE: Gap(
+        "could not load a script or data",
+        "Use --resume once that answers again. If it makes no links, keep it out with --block.",
+    ),
+    FetchStatus.RENDER_TIMEOUT: Gap("did not settle in the browser", "Use --resume with a higher --render-timeout."),
+    FetchStatus.RENDER_FAILED: Gap("broke the browser's tab", "Use --resume, with fewer --tabs if memory is short."),
+    FetchStatus.ROBOTS_UNREACHABLE: Gap("went unfetched for lack of robots.txt", "Use --resume once that answers."),
+    **dict.fromkeys((FetchStatus.TIMEOUT, FetchStatus.TRUNCATED, FetchStatus.CONNECTION_RESET), _NO_ANSWER),
+}
+_UNREACHABLE = (FetchStatus.DNS_ERROR, FetchStatus.CONNECTION_FAILED)
+
+
+def gap_of(outcome: FetchStatus, status_code: int | None, server_exists: bool) -> Gap | None:
+    """A 404, a 500 or a server that never answered is what the site is like, and so is no gap."""
+    if status_code in BUSY_CODES or outcome is FetchStatus.NOT_REACHED:
+        return _BUSY
+    return _NO_ANSWER if server_exists and outcome in _UNREACHABLE else _GAPS.get(outcome)
+
+
+def gaps_of(summary: Summary) -> list[str]:
+    """A crawl that did not record its gaps shows some of them in its pages' statuses."""
+    if summary.manifest.gaps is not None or summary.manifest.imported_from:
+        return summary.manifest.gaps or []
+    return _describe(summary.fetch_statuses)
+
+
+def partial_notice(summary: Summary, is_running: bool) -> str | None:
+    state: str = "running" if is_running else summary.manifest.ending or "interrupted"
+    gaps = [] if is_running else gaps_of(summary)
+    if state == "complete":
+        state = "incomplete" if gaps else "list" if summary.manifest.is_list else state
+    if state not in _WHY_PARTIAL:
+        return None
+    counts = _PARTIAL.format(fetched=summary.fetched_pages, known=summary.rows["pages"])
+    if state == "incomplete" and not summary.manifest.is_list:
+        counts = "Pages and links may be missing, so inlinks, Inrank and orphans may be wrong."
+    return " ".join((_WHY_PARTIAL[state], *gaps, counts))
+
+
+def _describe(statuses: Mapping[str, int]) -> list[str]:
+    pages = {gap: sum(statuses.get(status, 0) for status in _GAPS if _GAPS[status] == gap) for gap in _GAPS.values()}
+    return [gap.describe(count) for gap, count in pages.items() if count]

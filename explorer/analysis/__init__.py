@@ -1,1 +1,0 @@
-"""Tables that are computed when a query needs them: segments, what-ifs and comparisons."""

@@ -1,0 +1,1 @@
+"""The pages and the links that changed since an earlier crawl."""

@@ -1,0 +1,69 @@
+"""How a value reads in a table, in the terminal and in the browser."""
+
+import re
+from datetime import datetime
+from typing import Any
+from unicodedata import category
+from urllib.parse import unquote
+
+from explorer.datasets.catalogue import DATASETS
+from oql.catalogue import Field
+from oql.plan import Plan
+
+# What other tools show for an external URL that has not been checked.
+_UNCHECKED = {"status_code": "000", "status": "<none>"}
+_ESCAPED_CHARACTER = re.compile(r"%[C-F][0-9A-F](%[89AB][0-9A-F])+", re.IGNORECASE)
+_VALUE_LABELS = {"self_referencing": "Self-referencing", "ok": "OK", "dns_error": "DNS error", "tls_error": "TLS error"}
+
+
+def show(value: Any, field: str = "", dataset: str = "") -> str:
+    match value:
+        case None:
+            return _UNCHECKED.get(field, "") if dataset == "external" else ""
+        case bool():
+            return "yes" if value else "no"
+        case int():
+            return f"{value:,}"
+        case float():
+            return f"{value:,.2f}" if abs(value) >= 100 else f"{value:.4g}" if abs(value) >= 1 else _small(value)
+        case datetime():
+            return f"{value:%Y-%m-%d %H:%M:%S}"
+        case list():
+            return ", ".join(value)
+    return str(value)
+
+
+def _small(value: float) -> str:
+    return f"{value:.4f}" if abs(value) >= 0.0001 else f"{value:.2g}"
+
+
+def readable_url(url: str) -> str:
+    """With the letters of other alphabets spelled out. Escapes that could mislead, as of a space or a slash, stay."""
+
+    def spelled(escape: re.Match[str]) -> str:
+        character = unquote(escape[0])
+        return character if len(character) == 1 and category(character)[0] in "LMN" else escape[0]
+
+    return _ESCAPED_CHARACTER.sub(spelled, url)
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def count_text(plan: Plan, count: int) -> str:
+    return plural(count, "group" if plan.grouping else DATASETS[plan.dataset.name].noun)
+
+
+def column_label(name: str, field: Field) -> str:
+    """An alias is the user's own label."""
+    return field.label if name.lower() == field.name.lower() else name
+
+
+def value_label(value: Any, missing: str) -> str:
+    """For a value that stands alone, as in a filter or a chart."""
+    if value is None:
+        return missing
+    if isinstance(value, bool):
+        return "Yes" if value else "No"
+    return _VALUE_LABELS.get(value) or str(value).replace("_", " ").capitalize()

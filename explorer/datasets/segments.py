@@ -1,0 +1,56 @@
+"""Segments: named filters on pages, in order, where the first match wins."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from crawler.base.errors import CrawlError
+from crawler.store.folder import Manifest
+from explorer.datasets.catalogue import OTHER, datasets
+from explorer.engine.patterns import regex_problem
+from oql.catalogue import Catalogue
+from oql.errors import OqlError
+from oql.expressions import Statement
+from oql.plan import Predicate
+from oql.reading import read_filter
+from oql.sql import first_match
+
+# On a site with flat URLs, each page would otherwise be a segment.
+_BY_DIRECTORY = """SELECT id,
+  if(bool_or(rtrim(urlpath, '/') <> url_first_path) OVER (PARTITION BY url_first_path), url_first_path, '/') AS segment
+FROM "pages\""""
+
+
+class Segment(NamedTuple):
+    name: str
+    filter: str
+    color: str = ""
+
+
+class Segments(NamedTuple):
+    """With no rules, a page's segment is its first directory."""
+
+    rules: tuple[Segment, ...] = ()
+    damage: str | None = None
+    """Why their file can't be read. It stops only the queries that use segments."""
+
+    @property
+    def names(self) -> list[str]:
+        return [rule.name for rule in self.rules]
+
+    def statement(self, manifest: Manifest, is_standalone: bool = False) -> Statement:
+        """Gives each page's id and segment."""
+        if self.damage:
+            raise CrawlError(self.damage)
+        if not self.rules:
+            return Statement(_BY_DIRECTORY, [])
+        return first_match("pages", "segment", checked(self.rules, manifest), OTHER, is_standalone)
+
+
+def checked(rules: Sequence[Segment], manifest: Manifest) -> list[tuple[str, Predicate | None]]:
+    catalogue, cases = Catalogue(datasets(manifest, segments=None), regex_problem), []
+    for rule in rules:
+        try:
+            cases.append((rule.name, read_filter(rule.filter, catalogue, "pages")[1]))
+        except OqlError as error:
+            raise CrawlError(f"The filter of the segment '{rule.name}' does not run on this crawl. {error}") from None
+    return cases

@@ -1,0 +1,159 @@
+"""A what-if, and the table of what it does to each page."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from crawler.base.errors import CrawlError
+from explorer.datasets.catalogue import QUALIFYING
+from explorer.datasets.display import plural
+from explorer.engine.editing import joined
+from explorer.engine.pieces import arrow_batches
+from oql import ast
+from oql.errors import OqlError
+from oql.reading import read_filter
+from oql.sql import matching_ids
+
+if TYPE_CHECKING:
+    from crawler.analyse.graph import Flags, Ids
+    from crawler.analyse.what_if import Step
+    from explorer.datasets.session import Session
+
+_TABLE = """
+-- Without the last digits, which are noise, and without a negative zero.
+CREATE OR REPLACE MACRO plain(change) AS round(change, 6) + 0;
+CREATE OR REPLACE TABLE what_if_values AS
+SELECT
+    id,
+    -- Of its share, since a mean of 1 over fewer pages would make losers of them all.
+    plain(100 * (new.pagerank / sum(new.pagerank) OVER () / (old.pagerank / sum(old.pagerank) OVER ()) - 1)) AS pagerank_change,
+    plain(new.inrank_decimal - old.inrank_decimal) AS inrank_change,
+    new.depth - old.depth AS depth_change,
+    new.pagerank IS NOT NULL AS discovered,
+    CASE
+        WHEN NOT discovered OR (new.depth IS NULL AND old.depth IS NOT NULL) THEN 'unreachable'
+        WHEN pagerank_change >= 0.1 THEN 'winner'
+        WHEN pagerank_change <= -0.1 THEN 'loser'
+        ELSE 'unchanged'
+    END AS change,
+    new.inlinks AS "after.inlinks",
+    new.depth AS "after.depth",
+    new.pagerank AS "after.pagerank",
+    round(new.inrank_decimal)::BIGINT AS "after.inrank",
+    new.inrank_decimal AS "after.inrank_decimal"
+FROM recomputed AS new JOIN pages AS old USING (id)
+ORDER BY id;
+CREATE OR REPLACE VIEW what_if AS FROM pages JOIN what_if_values USING (id);
+"""
+
+
+class WhatIf(NamedTuple):
+    remove: str = ""
+    """An OQL filter on links."""
+    add: str = ""
+    """An origin and a target on each line."""
+    fix_redirects: bool = False
+
+    def __bool__(self) -> bool:
+        return bool(self.remove.strip() or self.add.strip() or self.fix_redirects)
+
+    def describe(self, session: "Session") -> str:
+        """With the numbers of links, so that a filter that matches none is noticed."""
+        from crawler.discover.url_list import parse_url_pairs
+
+        def count(*conditions: ast.Condition | None) -> str:
+            return plural(session.count(session.plan("links", ast.Query(joined(QUALIFYING, *conditions)))), "link")
+
+        removed, _ = read_filter(self.remove, session.catalogue, "links")
+        redirected = ast.Test(ast.Word("target.final_redirect_location"), "is present")
+        parts = (
+            removed and f"{count(removed)} removed",
+            self.add.strip() and f"{plural(len(parse_url_pairs(self.add, 'The links to add')), 'link')} added",
+            self.fix_redirects and f"{count(redirected, removed and ast.Not(removed))} pointed at the final URL",
+        )
+        return ", ".join(part for part in parts if isinstance(part, str) and part) + "."
+
+    def proposal(self, session: "Session") -> str:
+        """For a reader who can't see the form."""
+        parts = {"Removed links: ": self.remove, "Added links, from and to:\n": self.add}
+        return "\n".join(
+            [self.describe(session), *(label + text.strip() for label, text in parts.items() if text.strip())]
+        )
+
+
+def build_what_if(session: "Session", step: "Step") -> None:
+    from crawler.analyse.what_if import Edits, recompute
+
+    if not (what_if := session.lens.what_if):
+        raise CrawlError(
+            "A what-if needs links to remove, to add or to point at their final URL. See linkatlas what-if."
+        )
+    if "pagerank" in session.crawl.manifest.unmeasured:
+        raise CrawlError("This import has no links, so there is nothing to recompute.")
+    step("Finding the links", 0)
+    edits = Edits(_removed(session, what_if.remove), *_added(session, what_if.add), what_if.fix_redirects)
+    with session.cursor() as cursor:
+        cursor.register("recomputed", recompute(cursor, session.crawl, edits, step))
+        cursor.execute(_TABLE)
+
+
+def _removed(session: "Session", text: str) -> "Flags | None":
+    import numpy as np
+
+    try:
+        condition, predicate = read_filter(text, session.catalogue, "links")
+    except OqlError as error:
+        raise CrawlError(f"In the filter of the links to remove: {error}") from None
+    if predicate is None:
+        return None
+    if lacking := session.lacking(session.plan("links", ast.Query(condition))):
+        raise CrawlError(f"The links to remove can't be found. {lacking}")
+    removed = np.zeros(session.crawl.summary.rows["links"], np.bool_)
+    for batch in session.stream(matching_ids("links", predicate), arrow_batches):
+        removed[batch.column(0).to_numpy()] = True
+    return removed
+
+
+def _added(session: "Session", text: str) -> "tuple[Ids, Ids]":
+    import numpy as np
+
+    if not text.strip():
+        return np.zeros(0, np.int32), np.zeros(0, np.int32)
+    from crawler.discover.url_list import parse_url_pairs
+
+    pairs = parse_url_pairs(text, "The links to add")
+    pages = _find_pages(session, {url for pair in pairs for url in (pair.first, pair.second) if url})
+    for line, origin, target in pairs:
+        if target is None:
+            raise CrawlError(f"The links to add, line {line}: the target is missing.")
+        for url in (origin, target):
+            if url not in pages:
+                raise CrawlError(f"The links to add, line {line}: '{url[:200]}' is not a page of this crawl.")
+        if not pages[origin][1]:
+            raise CrawlError(
+                f"The links to add, line {line}: '{origin[:200]}' was not read as HTML, so it has no links."
+            )
+    origins, targets = ([pages[str(pair[end])][0] for pair in pairs] for end in (1, 2))
+    return np.array(origins, np.int32), np.array(targets, np.int32)
+
+
+def _find_pages(session: "Session", urls: set[str]) -> dict[str, tuple[int, bool]]:
+    """Each typed URL's id, and whether it was parsed. A path can stand for several pages, and a parsed one wins."""
+    import pyarrow as pa
+
+    from crawler.model.urls import with_scheme
+
+    spellings = session.catalogue.dataset("pages").fields["url"].spellings
+    assert spellings is not None
+    forms = []
+    for typed in urls:
+        try:
+            stored = spellings(typed if typed.startswith("/") else with_scheme(typed), True)
+        except ValueError:
+            continue
+        forms += [{"typed": typed, "url": url, "place": place} for place, url in enumerate(stored)]
+    types: dict[str, pa.DataType] = {"typed": pa.string(), "url": pa.string(), "place": pa.int32()}
+    with session.cursor() as cursor:
+        cursor.register("forms", pa.Table.from_pylist(forms, pa.schema(types)))
+        found = cursor.sql(
+            "SELECT forms.typed, id, parsed_html FROM forms JOIN pages USING (url) ORDER BY parsed_html, forms.place DESC"
+        )
+        return {typed: (page, is_parsed) for typed, page, is_parsed in found.fetchall()}

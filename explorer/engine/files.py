@@ -1,0 +1,65 @@
+"""Where files go, under which name and in which format."""
+
+import os
+import re
+import sys
+import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import StrEnum
+from pathlib import Path
+from typing import BinaryIO
+from uuid import uuid4
+
+from crawler.base.errors import CrawlError
+from crawler.store.disk import rename
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    CSV = "csv"
+    JSONL = "jsonl"
+    PARQUET = "parquet"
+    XLSX = "xlsx"
+
+    @classmethod
+    def of_file(cls, path: Path) -> "Format":
+        extensions = {f".{member}": member for member in EXPORT_FORMATS}
+        if path.suffix.lower() not in extensions:
+            raise CrawlError(f"Can't tell the format from the name {path.name}. End it in {', '.join(extensions)}.")
+        return extensions[path.suffix.lower()]
+
+
+EXPORT_FORMATS = (Format.CSV, Format.XLSX, Format.JSONL, Format.PARQUET)
+
+
+def slug(name: str, fallback: str = "rows", keep: str = "") -> str:
+    """A name that is safe for a file on any system, and in an address."""
+    plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode().lower().replace("'", "")
+    stem = re.sub(f"[^a-z0-9{re.escape(keep)}]+", "-", plain)[:80].strip("-.")
+    is_device = re.match(r"(con|prn|aux|nul|com\d|lpt\d)($|\.)", stem)
+    return f"{fallback}-{stem}" if is_device else stem or fallback
+
+
+@contextmanager
+def destination(path: Path | None) -> Iterator[BinaryIO]:
+    """Stdout, or a file that takes the place of an old one only once it is whole."""
+    if path is None:
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+    elif path.exists() and not path.is_file():
+        with path.open("wb") as device:
+            yield device
+    else:
+        path = path.expanduser().resolve()
+        if not path.parent.is_dir():
+            raise CrawlError(f"There is no folder {path.parent} to write {path.name} in.")
+        draft = path.with_name(f"{path.name}.{uuid4().hex[:8]}.part")
+        try:
+            with draft.open("wb") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            rename(draft, path)
+        finally:
+            draft.unlink(missing_ok=True)

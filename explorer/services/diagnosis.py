@@ -1,0 +1,92 @@
+"""Explains a crawl that found next to nothing, and says what rendering did for one."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from crawler.model.fields import FetchStatus
+from crawler.model.urls import site_of
+from explorer.datasets.display import plural
+from explorer.datasets.session import Session
+from oql.errors import quoted
+
+_FEW_PAGES = 3
+_KEPT_OUT: dict[str, str] = {
+    FetchStatus.ROBOTS_DENIED: "disallowed by robots.txt. If the site is yours, --ignore-robots crawls them",
+    FetchStatus.EXCLUDED: "kept out by the patterns of --include, --exclude or --block",
+    FetchStatus.NOFOLLOW: "reached only by nofollow links, which --no-crawl-nofollow leaves alone",
+}
+
+
+def why_so_few_pages(session: Session) -> list[str]:
+    """Each cause that applies, with its cure if there is one."""
+    manifest, summary = session.crawl.manifest, session.crawl.summary
+    if manifest.is_list or manifest.imported_from or manifest.ending != "complete":
+        return []
+    is_small = summary.fetched_pages <= _FEW_PAGES
+    causes = [*_other_hosts(session, is_small), *(_causes_in_pages(session) if is_small else ())]
+    if not (causes or summary.rows["links"]):
+        causes.append(f"No link was found. {_why_no_link(session)}")
+    return causes
+
+
+def rendering_result(session: Session) -> str | None:
+    if "scripts_changed_links" in session.crawl.manifest.users_fields:
+        return None
+    rendered = _count(session, "pages", "rendered")
+    if not rendered or _count(session, "pages", "rendered and scripts_changed_links is missing"):
+        return None
+    changed, parsed = _count(session, "pages", "scripts_changed_links"), _count(session, "pages", "parsed_html")
+    share = f"{changed / parsed:.0%}" if changed in (0, parsed) else f"{min(max(changed / parsed, 0.001), 0.999):.1%}"
+    return f"Scripts changed a link on {changed:,} of {plural(parsed, 'page')} ({share}). {rendered:,} were rendered."
+
+
+def _other_hosts(session: Session, is_small: bool) -> Iterator[str]:
+    """A host's twin with or without `www.` matters to any crawl. Its subdomains and ports are often other sites."""
+    manifest = session.crawl.manifest
+    name = manifest.hosts[0].removeprefix("www.").partition(":")[0]
+    query = f"url_host contains {quoted(name)} select url_host, count() as urls group by url_host order by urls desc limit 5"
+    for host, urls in _rows(session, "external", query):
+        is_twin = site_of(host) == site_of(manifest.hosts[0])
+        is_related = is_small and f".{host.partition(':')[0]}".endswith(f".{name}")
+        if is_related or (is_twin and urls >= session.crawl.summary.fetched_pages / 2):
+            yield (
+                f"The site links to {plural(urls, 'URL')} on {host}, which is another host and was not crawled. "
+                f"If that is the same site, crawl again with --host {host}"
+            )
+
+
+def _causes_in_pages(session: Session) -> Iterator[str]:
+    routes = r'category = self_referencing and href matches "#(!|/.)" select href limit 1'
+    for (href,) in _rows(session, "links", routes):
+        yield (
+            f"The site keeps its routes after a #, as in {href[:100]}. To search engines, and so to linkatlas, they "
+            "are all one page. The cure is the site's: a URL for each route, as its router's history mode gives."
+        )
+    frames = 'element in ("frame", "iframe") and url.url_host = {} select url limit 3'
+    if urls := [url for (url,) in _rows(session, "resources", frames.format(quoted(session.crawl.manifest.hosts[0])))]:
+        yield (
+            "The site shows its content in frames, whose links do not count as those of the frameset. "
+            f"Start the crawl at the frame that has the menu: {', '.join(urls)}"
+        )
+    for status, why in _KEPT_OUT.items():
+        if (count := session.crawl.summary.fetch_statuses.get(status, 0)) >= session.crawl.summary.fetched_pages:
+            yield f"The other pages that it links to ({count:,}) are {why}."
+
+
+def _why_no_link(session: Session) -> str:
+    if not _count(session, "pages", "parsed_html"):
+        return "No page was HTML with a 2xx status. The start page's status_code and content_type show what it was."
+    if session.crawl.manifest.settings["render"] == "never":
+        return "If scripts make the site's links, crawl it without --render never."
+    return (
+        "The start page has no <a href>. If a browser shows links there, it may navigate by script, which search "
+        "engines do not follow, or want a cookie first (--cookie), or turn the crawler away."
+    )
+
+
+def _count(session: Session, dataset: str, text: str) -> int:
+    return session.count(session.prepare(dataset, text)[1])
+
+
+def _rows(session: Session, dataset: str, text: str) -> list[tuple[Any, ...]]:
+    return session.rows(session.prepare(dataset, text)[1])

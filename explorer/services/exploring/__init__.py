@@ -1,0 +1,1 @@
+"""The queries behind facets, drill-downs, shortcuts and charts."""

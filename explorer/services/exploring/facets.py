@@ -1,0 +1,200 @@
+"""One-click filters. A facet is a condition in the query itself, so clicks and typed text stay in step."""
+
+import threading
+from collections import Counter
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from explorer.datasets.session import Session
+from explorer.engine.editing import joined, operand, without_aliases
+from oql import ast
+from oql.catalogue import Field, Type
+from oql.errors import OqlError
+from oql.plan import Plan
+from oql.values import read_value
+
+# For each dataset: the field, its title, and what to call the rows that have no value.
+FACETS = {
+    "links": (
+        ("position", "Link position", "None"),
+        ("category", "Category", "None"),
+        ("follow", "Follow", "Unknown"),
+        ("target_status_code", "Target status", "No status"),
+        ("sitewide", "Sitewide", "Unknown"),
+        ("qualifying", "Counts in link metrics", "Unknown"),
+    ),
+    "pages": (
+        ("status_code", "Status", "No status"),
+        ("indexable", "Indexable", "Unknown"),
+        ("orphan", "Orphan", "Unknown"),
+        ("fetch_status", "Fetch status", "None"),
+    ),
+    "external": (("status_code", "Status", "No status"), ("fetch_status", "Header check", "Not checked")),
+    "resources": (
+        ("kind", "Kind", "None"),
+        ("position", "Position", "None"),
+        ("status_code", "Status", "No status"),
+    ),
+    "what_if": (
+        ("change", "Change", "None"),
+        ("status_code", "Status", "No status"),
+        ("indexable", "Indexable", "Unknown"),
+    ),
+    "page_changes": (
+        ("change", "Change", "None"),
+        ("before.status_code", "Status before", "None"),
+        ("after.status_code", "Status after", "None"),
+    ),
+    "link_changes": (
+        ("change", "Change", "None"),
+        ("before.position", "Position before", "None"),
+        ("after.position", "Position after", "None"),
+    ),
+    "redirect_map": (("verdict", "Verdict", "None"), ("final_status_code", "Final status", "No status")),
+}
+# These can have thousands of values, so each takes a query of its own and shows its commonest.
+WIDE_FACETS = {
+    "links": {"origin.segment": "From segment", "target.segment": "To segment"},
+    "pages": {"segment": "Segment"},
+    "what_if": {"segment": "Segment"},
+    "page_changes": {"changed_fields": "Changed field", "after.segment": "Segment"},
+    "link_changes": {"origin.segment": "From segment", "target.segment": "To segment"},
+}
+_WIDE_VALUES = 10
+# Ten people's at once would not fit in memory together. With one turn, a slow count would hold up everyone's.
+_WIDE_TURNS = threading.Semaphore(2)
+
+Selection = frozenset[Any]
+"""The chosen values of a field. None among them chooses the rows with no value."""
+
+
+@dataclass(frozen=True)
+class Facet:
+    field: Field
+    title: str
+    missing_label: str
+    counts: Mapping[Any, int]
+    """For each value, the rows that choosing it alone would give."""
+    selected: Selection
+
+
+def count_facets(session: Session, query: ast.Query, plan: Plan) -> tuple[list[Facet], int]:
+    """The facets and the query's total, from one scan that later clicks on facets reuse.
+
+    In a grouped query the facets count rows, and the total groups.
+    """
+    dataset = plan.dataset
+    fields = tuple(dataset.fields[name] for name, _, _ in FACETS[dataset.name])
+    selections, others = _split(fields, query.filter)
+    unfaceted = session.plan(dataset.name, replace(query, filter=ast.all_of(*others)))
+    cells = session.counts(dataset.name, unfaceted.row_predicate, fields)
+    limit = None if plan.grouping else plan.limit
+
+    def passes(cell: tuple[Any, ...], ignoring: Field | None = None) -> bool:
+        pairs = zip(fields, cell, strict=False)
+        return all(field is ignoring or field not in selections or value in selections[field] for field, value in pairs)
+
+    facets = []
+    for number, (field, (_, title, missing)) in enumerate(zip(fields, FACETS[dataset.name], strict=True)):
+        selected = selections.get(field, frozenset())
+        counts = Counter(dict.fromkeys((*selected, *(cell[number] for cell in cells)), 0))
+        for cell in cells:
+            counts[cell[number]] += cell[-1] if passes(cell, ignoring=field) else 0
+        ordered = {value: _limited(counts[value], limit) for value in in_order(field, counts)}
+        facets.append(Facet(field, title, missing, ordered, selected))
+    total = session.count(plan) if plan.grouping else sum(cell[-1] for cell in cells if passes(cell))
+    return facets, _limited(total, limit)
+
+
+def count_wide_facet(session: Session, query: ast.Query, plan: Plan, name: str) -> Facet:
+    dataset, term = plan.dataset, ast.Word(name)
+    field = dataset.fields[name]
+    selections, others = _split((field,), without_aliases(query, plan, query.select).filter)
+    selected = selections.get(field, frozenset())
+
+    def commonest(*more: ast.Condition, limit: int | None = None) -> dict[Any, int]:
+        groups = session.plan(dataset.name, ast.Query(joined(*others, *more), group_by=(term,), limit=limit))
+        with _WIDE_TURNS:
+            return dict(session.rows(groups))
+
+    counts = commonest(limit=_WIDE_VALUES)
+    if hidden := selected - set(counts):
+        found = commonest(_condition(field, hidden))
+        counts |= {value: found.get(value, 0) for value in in_order(field, hidden)}
+    limit = None if plan.grouping else plan.limit
+    return Facet(
+        field,
+        WIDE_FACETS[dataset.name][name],
+        "None",
+        {value: _limited(count, limit) for value, count in counts.items()},
+        selected,
+    )
+
+
+def toggled(query: ast.Query, field: Field, value: Any) -> ast.Query:
+    """The query with a value added to its facet or taken out. The condition keeps its place."""
+    conditions = list(ast.conjuncts(query.filter))
+    chosen = ((place, selection) for place, part in enumerate(conditions) if (selection := _selection(field, part)))
+    place, selected = next(chosen, (len(conditions), frozenset()))
+    # Yes and no together would filter nothing, so one replaces the other.
+    values = {value} - selected if field.type is Type.BOOLEAN else selected ^ {value}
+    conditions[place : place + 1] = [_condition(field, values)] if values else []
+    return replace(query, filter=ast.all_of(*conditions))
+
+
+def _limited(count: int, limit: int | None) -> int:
+    return count if limit is None else min(count, limit)
+
+
+def in_order(field: Field, values: Collection[Any]) -> list[Any]:
+    order = (True, False) if field.type is Type.BOOLEAN else field.values or sorted(set(values) - {None})
+    return [value for value in (*order, None) if value in values]
+
+
+def _split(
+    fields: tuple[Field, ...], condition: ast.Condition | None
+) -> tuple[dict[Field, Selection], list[ast.Condition]]:
+    """The selection of each facet that has one, and the conditions that no facet stands for."""
+    selections: dict[Field, Selection] = {}
+    others = []
+    for part in ast.conjuncts(condition):
+        for field in fields:
+            if field not in selections and (selection := _selection(field, part)) is not None:
+                selections[field] = selection
+                break
+        else:
+            others.append(part)
+    return selections, others
+
+
+def _selection(field: Field, condition: ast.Condition) -> Selection | None:
+    match condition:
+        case ast.Flag(ast.Word(name)) if name.lower() == field.name:
+            return frozenset((True,))
+        case ast.Test(ast.Word(name), "is missing") if name.lower() == field.name:
+            return frozenset((None,))
+        case ast.Test(ast.Word(name), "=" | "in", operands) if name.lower() == field.name:
+            try:
+                values = [read_value(field, item) for item in operands]
+                spell = field.spellings
+                return frozenset(spell(str(value), True)[0] for value in values) if spell else frozenset(values)
+            except (OqlError, ValueError):
+                return None
+        case ast.Or(conditions):
+            parts = [_selection(field, part) for part in conditions]
+            return None if None in parts else frozenset().union(*filter(None, parts))
+    return None
+
+
+def _condition(field: Field, values: Collection[Any]) -> ast.Condition:
+    name = ast.Word(field.name)
+    present = [value for value in in_order(field, values) if value is not None]
+    missing = ast.Test(name, "is missing")
+    if not present:
+        return missing
+    operands = tuple(operand(field, value) for value in present)
+    test: ast.Condition = ast.Test(name, "=" if len(present) == 1 else "in", operands)
+    if field.type is Type.BOOLEAN and present == [True]:
+        test = ast.Flag(name)
+    return ast.Or((test, missing)) if None in values else test

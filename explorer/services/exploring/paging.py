@@ -1,0 +1,99 @@
+"""One page of a query's rows, and the rows behind each of its numbers."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from explorer.datasets.session import Row, Session
+from explorer.engine.editing import DatasetQuery, has_value, joined, shown_columns, without_aliases
+from explorer.services.exploring.shortcuts import METRICS, counted_links
+from oql import ast
+from oql.plan import Aggregate, Plan
+from oql.printer import term_text
+
+PAGE_SIZE = 100
+Opener = Callable[[Row], DatasetQuery]
+
+
+@dataclass(frozen=True)
+class ResultPage:
+    query: ast.Query
+    plan: Plan
+    total: int
+    number: int
+    rows: list[Row]
+    """After the plan's columns, each has the values that the openers need."""
+    openers: list[Opener | None]
+    """For each column of numbers that stand for rows, the way to those rows."""
+    open_group: Opener | None = None
+
+    @property
+    def pages(self) -> int:
+        return _pages(self.total)
+
+    @property
+    def offset(self) -> int:
+        return (self.number - 1) * PAGE_SIZE
+
+
+def read_page(session: Session, query: ast.Query, plan: Plan, total: int, number: int = 1) -> ResultPage:
+    """A number past the end gives the last page."""
+    columns, plain = shown_columns(query, plan), without_aliases(query, plan, query.select)
+    needed = plain.group_by if plan.grouping else tuple(_owners(columns))
+    # Their names can't be typed, so they meet no name of the user's.
+    hidden = [ast.Column(term, ast.Word(f"#{place}")) for place, term in enumerate(needed)]
+    wide = session.plan(plan.dataset.name, replace(query, select=(*columns, *hidden))) if hidden else plan
+    number = min(number, _pages(total))
+    rows = session.rows(wide, (number - 1) * PAGE_SIZE, PAGE_SIZE, total) if total else []
+    if not plan.grouping:
+        places = {term: len(columns) + place for place, term in enumerate(needed)}
+        return ResultPage(query, plan, total, number, rows, [_metric(column, places) for column in columns])
+
+    def open_group(row: Row) -> DatasetQuery:
+        keys = zip(needed, wide.columns[len(columns) :], row[len(columns) :], strict=True)
+        tests = (has_value(term, field, value) for term, (_, field), value in keys)
+        return DatasetQuery(plan.dataset.name, ast.Query(joined(plain.filter, *tests)))
+
+    aggregates = dict(plan.grouping.aggregates)
+    openers = [
+        _aggregate(aggregates[field.column], column, open_group) if field.column in aggregates else None
+        for column, (_, field) in zip(columns, plan.columns, strict=True)
+    ]
+    return ResultPage(query, plan, total, number, rows, openers, open_group)
+
+
+def _pages(total: int) -> int:
+    return max(math.ceil(total / PAGE_SIZE), 1)
+
+
+def _aggregate(aggregate: Aggregate, column: ast.Column, open_group: Opener) -> Opener:
+    match aggregate.function.name, column.term:
+        case "count_distinct", ast.Call(_, ast.Flag(counted)):
+
+            def open_values(row: Row) -> DatasetQuery:
+                dataset, group = open_group(row)
+                condition = joined(group.filter, ast.Test(counted, "is present"))
+                return DatasetQuery(dataset, ast.Query(condition, group_by=(counted,)))
+
+            return open_values
+    return open_group
+
+
+def _as_metric(term: ast.Term) -> tuple[ast.Word, str, ast.Condition | None] | None:
+    """If the term is a link metric: the field with the URL that it is about, the metric and its filter."""
+    if isinstance(term, ast.Call):
+        return ast.Word("url"), term.function.text.lower(), term.argument
+    end, _, name = term_text(term).lower().rpartition(".")
+    is_stored = name in METRICS and name != "arriving_links" and end not in ("before", "after")
+    return (ast.Word(end or "url"), name, None) if is_stored else None
+
+
+def _owners(columns: tuple[ast.Column, ...]) -> dict[ast.Term, None]:
+    return dict.fromkeys(metric[0] for column in columns if (metric := _as_metric(column.term)))
+
+
+def _metric(column: ast.Column, places: dict[ast.Term, int]) -> Opener | None:
+    if (metric := _as_metric(column.term)) is None:
+        return None
+    owner, name, condition = metric
+    return lambda row: counted_links(name, row[places[owner]], condition)

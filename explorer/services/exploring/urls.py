@@ -1,0 +1,114 @@
+"""What a crawl knows of one URL: its row, its redirect chain and the clicks that lead to it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from crawler.base.errors import CrawlError
+from crawler.model.fields import MAX_REDIRECTS
+from explorer.datasets.catalogue import QUALIFYING
+from explorer.datasets.session import Session
+from explorer.engine.editing import is_text, joined
+from explorer.services.exploring.shortcuts import UrlKind
+from oql import ast
+
+Record = dict[str, Any]
+# Each click is a query, and a paginated archive can be a thousand deep.
+MAX_CLICKS = 25
+_DATASETS: dict[UrlKind, str] = {"page": "pages", "external": "external", "file": "urls"}
+
+
+@dataclass(frozen=True)
+class KnownUrl:
+    kind: UrlKind
+    """A file is whatever has no row in pages or in external."""
+    values: Record
+
+    @property
+    def url(self) -> str:
+        return str(self.values["url"])
+
+    @property
+    def dataset(self) -> str:
+        return _DATASETS[self.kind]
+
+
+class Step(NamedTuple):
+    """A URL on a path, and how it is reached from the one before."""
+
+    url: str
+    anchor: str | None = None
+    position: str | None = None
+    is_redirect: bool = False
+
+
+def find_url(session: Session, url: str) -> KnownUrl | None:
+    for kind, dataset in _DATASETS.items():
+        if found := _records(session, dataset, is_text("url", url), session.fields(dataset)):
+            return KnownUrl(kind, found[0])
+    return None
+
+
+def known_url(session: Session, url: str) -> KnownUrl:
+    if known := find_url(session, url):
+        return known
+    raise CrawlError(f"This crawl does not know the URL {url[:500]}")
+
+
+def redirect_chain(session: Session, url: str) -> list[Record]:
+    """The URL and each hop after it. A loop ends with the first URL that comes a second time."""
+    chain: list[Record] = []
+    while url and len(chain) <= MAX_REDIRECTS:
+        found = _records(session, "urls", is_text("url", url), ("url", "status_code", "status", "redirect_location"))
+        is_loop = any(hop["url"] == url for hop in chain)
+        chain += found
+        url = found[0]["redirect_location"] if found and not is_loop else ""
+    return chain
+
+
+def click_path(session: Session, page: KnownUrl) -> tuple[list[Step], int]:
+    """A shortest path that ends at the URL, and the depth at which it starts: 0, unless it is very long."""
+    path, depth = [Step(page.url)], page.values["depth"]
+    for _ in range(min(depth, MAX_CLICKS)):
+        path[:1] = _last_click(session, path[0].url, depth)
+        depth -= 1
+    return path, depth
+
+
+def _last_click(session: Session, url: str, depth: int) -> list[Step]:
+    """From the strongest page one level up to this URL, through redirects if no link leads straight to it."""
+    ways = {url: [url]}
+    newest = [url]
+    while newest:
+        leading = joined(QUALIFYING, _among("target", newest), _at_depth("origin.depth", depth - 1))
+        strongest = (ast.SortKey(ast.Word("origin.pagerank"), descending=True),)
+        for link in _records(session, "links", leading, ("origin", "target", "anchor", "position"), strongest):
+            first, *hops = ways[link["target"]]
+            clicked = Step(first, link["anchor"], link["position"])
+            return [Step(link["origin"]), clicked, *(Step(hop, is_redirect=True) for hop in hops)]
+        redirecting = joined(_among("redirect_location", newest), _at_depth("depth", depth))
+        found = _records(session, "pages", redirecting, ("url", "redirect_location"), limit=None)
+        newest = [page["url"] for page in found if page["url"] not in ways]
+        ways = {page["url"]: [page["url"], *ways[page["redirect_location"]]] for page in found} | ways
+    raise CrawlError(f"No link of this crawl explains the depth of {url}.")
+
+
+def _among(name: str, urls: list[str]) -> ast.Test:
+    return ast.Test(ast.Word(name), "in", tuple(map(ast.Text, urls)))
+
+
+def _at_depth(name: str, depth: int) -> ast.Test:
+    return ast.Test(ast.Word(name), "=", (ast.Number(str(depth)),))
+
+
+def _records(
+    session: Session,
+    dataset: str,
+    condition: ast.Condition | None,
+    names: Iterable[str],
+    order: tuple[ast.SortKey, ...] = (),
+    limit: int | None = 1,
+) -> list[Record]:
+    select = tuple(ast.Column(ast.Word(name)) for name in names)
+    plan = session.plan(dataset, ast.Query(condition, select, order_by=order, limit=limit))
+    return [dict(zip(plan.names, row, strict=True)) for row in session.rows(plan)]

@@ -1,0 +1,69 @@
+"""Reads the rows of views, and writes them into a snapshot's page."""
+
+import html
+import json
+from base64 import b64encode
+from collections.abc import Sequence
+from datetime import datetime
+from hashlib import sha256
+from importlib.resources import files
+from string import Template
+from typing import Any
+
+from explorer.datasets.display import column_label, count_text, show
+from explorer.datasets.session import Session
+from explorer.services.snapshot import SNAPSHOT_ROWS
+from explorer.workspace.views.offered import prepare_view, unmeasured_notice
+from explorer.workspace.views.store import StoredView
+from oql.catalogue import Type
+
+Sheet = dict[str, Any]
+"""A view's rows, and all that is said about them."""
+
+
+def snapshot(sheets: Sequence[Sheet]) -> bytes:
+    site = sheets[0]["site"]
+    about = f"Crawled on {sheets[0]['crawled']}. Snapshot made on {datetime.now():%Y-%m-%d}."
+    data = {"site": site, "about": about, "views": sheets}
+    script = _asset("snapshot.js")
+    page = Template(_asset("snapshot.html")).substitute(
+        title=html.escape(sheets[0]["name"] if len(sheets) == 1 else site),
+        # With no "<" in it, no text can end the element that holds the data.
+        data=json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c"),
+        script=script,
+        script_hash=b64encode(sha256(script.encode()).digest()).decode(),
+    )
+    return page.encode()
+
+
+def sheet_of(stored: StoredView, session: Session, most_rows: int = SNAPSHOT_ROWS) -> Sheet:
+    view, baseline = stored.view, session.lens.baseline
+    plan = prepare_view(session, view)
+    total, rows = session.count(plan), session.rows(plan, count=most_rows)
+    fields = [field for _, field in plan.columns]
+
+    def cell(value: Any, number: int) -> Any:
+        """A number goes with its text, so that it sorts by its value."""
+        text = show(value, fields[number].name, plan.dataset.name)
+        return [text, value] if fields[number].type is Type.NUMBER else text
+
+    return {
+        "site": session.crawl.manifest.start_url,
+        "crawled": session.crawl.manifest.started_at[:10],
+        "notice": "\n".join(filter(None, (*session.notices(plan), unmeasured_notice(session, stored)))),
+        "name": view.name,
+        "note": view.note,
+        "premise": view.what_if.proposal(session) if view.what_if else baseline.describe() if baseline else "",
+        "query": view.query[:2000],
+        "total": total,
+        "totalText": count_text(plan, total),
+        "columns": [
+            {"label": column_label(name, field), "isNumber": field.type is Type.NUMBER, "isUrl": field.role == "url"}
+            for name, field in plan.columns
+        ],
+        "rows": [list(map(cell, row, range(len(fields)))) for row in rows],
+    }
+
+
+def _asset(name: str) -> str:
+    return files(__package__).joinpath(name).read_text(encoding="utf-8")

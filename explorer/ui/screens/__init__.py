@@ -1,1 +1,0 @@
-"""The explorer's screens. Each has a `show(visit)`."""

@@ -1,0 +1,1 @@
+"""The explorer's screens. Each has a `show(context)`."""

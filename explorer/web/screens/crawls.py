@@ -1,0 +1,135 @@
+"""Starting a crawl, and looking after the ones in the workspace."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import streamlit as st
+
+from crawler.base.errors import CrawlError
+from crawler.discover.url_list import parse_url_list
+from crawler.model.settings import Zones
+from crawler.store.folder import CrawlFolder
+from explorer.datasets.display import show as show_value
+from explorer.web.hosting.address import Address
+from explorer.web.widgets.context import ScreenContext
+from explorer.web.widgets.dialog import close_dialog, open_dialog
+from explorer.web.widgets.html import Action, Node, explained, h
+from explorer.web.widgets.importing import data_form, import_form
+from explorer.web.widgets.settings_form import ask_credentials, ask_cures, ask_limits, ask_settings
+from explorer.web.widgets.sharing import bundle_form
+from explorer.web.widgets.upload import upload_button
+from explorer.workspace.folder import facts_of
+
+_STATES = {"max_pages": "page limit", "max_depth": "depth limit", "interrupted": "stopped"}
+_HEADERS = ("Crawl", "Start URL", "Started (UTC)", "State")
+
+
+def show(context: ScreenContext) -> None:
+    owner = context.permissions.owner_actions()
+    with st.container(width=900):
+        _new_crawl(context)
+    with st.container(horizontal=True, vertical_alignment="bottom", key="heading"):
+        st.subheader("In this workspace", anchor=False)
+        st.button("Import exports", on_click=open_dialog, args=("Import exports", partial(import_form, context), 680))
+        upload_button(
+            "bundle-upload",
+            "Open a bundle",
+            ".zip",
+            lambda upload, name: context.go(Address(owner.open_bundle(upload, name), "overview")),
+        )
+    head = h("tr", (h("th", label) for label in _HEADERS), h("th.number", "Pages"), h("th.number", "Links"), h("th"))
+    rows = (_row(context, name, path) for name, path in context.permissions.crawls().items())
+    context.show("crawls", h("table.list", h("thead", head), h("tbody", rows)))
+
+
+def _new_crawl(context: ScreenContext) -> None:
+    st.subheader("New crawl", anchor=False)
+    with st.form("new-crawl", border=False):
+        left, right = st.columns([2, 1])
+        url = left.text_input("Start URL", placeholder="example.com", autocomplete="url").strip()
+        name = right.text_input("Name", placeholder="The host and the time").strip()
+        settings = ask_settings()
+        with st.expander("A list of URLs, in place of a site"):
+            listed = st.text_area("URLs to fetch", placeholder="One on each line, or paste a column from a spreadsheet")
+        then_check = st.checkbox("Then check external links, files and resources")
+        is_submitted = st.form_submit_button("Start the crawl", type="primary")
+    with explained("new-crawl"):
+        if is_submitted:
+            if bool(url) == bool(listed.strip()):
+                raise CrawlError("Give either a start URL or a list of URLs.")
+            context.permissions.owner_actions().crawl(
+                url or parse_url_list(listed, "The list"), settings(), then_check, name=name
+            )
+            st.rerun()
+
+
+def _row(context: ScreenContext, name: str, path: Path) -> Node:
+    damage: list[str] = []
+    facts = facts_of(path, damage.append)
+
+    def button(label: str, title: str, form: Callable[[], None]) -> Node:
+        action = Action(f"{label}-{name}", partial(open_dialog, title, form))
+        return h("button.link", label, action=action, aria_label=f"{label} {name}")
+
+    can_resume = facts.state in ("incomplete", "interrupted", "failed", "max_pages", "max_depth")
+    can_repeat = facts.state in ("complete", "incomplete") and not CrawlFolder(path).read_manifest().is_list
+    buttons = (
+        button("Crawl again", "Crawl the site again", partial(_again_form, context, path)) if can_repeat else None,
+        button("Resume", "Resume the crawl", partial(_resume_form, context, path)) if can_resume else None,
+        None if damage else button("Add data", "Add data to the pages", partial(data_form, context, path)),
+        None if damage else button("Bundle", "Bundle the crawl", partial(bundle_form, context, name)),
+        None
+        if facts.state in ("sample", "running")
+        else button("Delete", "Delete the crawl?", partial(_delete_form, context, path)),
+    )
+    return h(
+        "tr",
+        h("td", h("a.link", name, href=Address(name, "overview").link())),
+        h("td", facts.start_url or damage),
+        h("td.word", (facts.started or "")[:16].replace("T", " ")),
+        h(
+            "td.word",
+            h(
+                "span.badge.s2" if facts.state in ("complete", "imported", "from a bundle") else "span.badge",
+                _STATES.get(facts.state, facts.state),
+            ),
+        ),
+        (h("td.number", show_value(count)) for count in (facts.pages, facts.links)),
+        h("td.actions", buttons),
+    )
+
+
+def _resume_form(context: ScreenContext, path: Path) -> None:
+    manifest = CrawlFolder(path).read_manifest()
+    with st.form("resume", border=False):
+        # It keeps its limits, but for the one that stopped it. One of depth can't be added now.
+        values = manifest.settings | {manifest.ending or "": None}
+        limits = ask_limits(values, may_limit_depth=manifest.settings["max_depth"] is not None)
+        limits |= ask_cures(manifest.settings) if manifest.gaps else {}
+        credentials = ask_credentials(manifest.secrets)
+        if st.form_submit_button("Resume", type="primary"):
+            context.permissions.owner_actions().resume(path, limits | credentials())
+            close_dialog()
+
+
+def _again_form(context: ScreenContext, path: Path) -> None:
+    manifest = CrawlFolder(path).read_manifest()
+    with st.form("again", border=False):
+        st.caption("A new crawl with this one's scope, zones and other settings. This one stays, to compare with.")
+        limits, credentials = ask_limits(manifest.settings), ask_credentials(manifest.secrets)
+        if st.form_submit_button("Start", type="primary"):
+            zones = {"zones": Zones.model_validate(manifest.settings["zones"]).table()}
+            context.permissions.owner_actions().crawl(
+                manifest.start_url, manifest.settings | zones | limits | credentials()
+            )
+            close_dialog()
+
+
+def _delete_form(context: ScreenContext, path: Path) -> None:
+    context.show("deleted", h("p", h("b", path.name), " goes for good. Your saved views stay."))
+    if st.button("Delete the crawl", type="primary"):
+        context.permissions.owner_actions().delete(path)
+        if context.address.crawl == path.name:
+            context.go(Address(context.permissions.crawl_in({}), "crawls"))
+        close_dialog("The crawl is deleted.")

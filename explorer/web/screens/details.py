@@ -1,0 +1,209 @@
+"""All that a crawl knows of one URL."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import streamlit as st
+
+from explorer.datasets.display import plural, value_label
+from explorer.datasets.display import show as show_value
+from explorer.datasets.session import Session
+from explorer.engine.editing import DatasetQuery
+from explorer.services.exploring.breakdowns import break_down, commonest
+from explorer.services.exploring.paging import ResultPage, read_page
+from explorer.services.exploring.shortcuts import (
+    all_links_from,
+    counted_links,
+    links_from,
+    links_to,
+    links_to_file,
+    resources_of,
+    uses_of,
+)
+from explorer.services.exploring.urls import KnownUrl, click_path, known_url, redirect_chain
+from explorer.web.hosting.address import Address
+from explorer.web.widgets.cells import Cells, menu_button, status_badge, zone_badge
+from explorer.web.widgets.charts import slice_bars, tile
+from explorer.web.widgets.columns import show_column_picker
+from explorer.web.widgets.context import ScreenContext
+from explorer.web.widgets.frame import notices
+from explorer.web.widgets.html import Child, Node, card, h
+from explorer.web.widgets.table import ResultTable
+from oql.parser import parse
+from oql.printer import to_text
+
+_METRICS = ("inlinks", "unique_inlinks", "outlinks", "unique_outlinks", "external_outlinks", "unique_external_outlinks")
+_FACTS = ("fetch_status", "content_type", "title", "main_word_count", "depth", "inrank", "meta_robots", "rel_canonical")
+_OF_A_LINK = "category, anchor, position, zone_reason, heading, element, attribute, rel, target_attribute, nofollow, sponsored, ugc"
+_OF_A_USE = "kind, element, attribute, position, status_code, transfer_size"
+_TOP_ANCHORS = 8
+
+
+class _Tab(NamedTuple):
+    address: Address
+    size: int | None
+
+
+class _Details(NamedTuple):
+    start_url: str
+    summary: Child
+    tabs: dict[str, _Tab]
+    chosen: str
+    address: Address
+    page: ResultPage
+
+
+def show(context: ScreenContext) -> None:
+    asked = context.address.crawl
+    crawl, url = context.permissions.home_of(context.address, context.address.url)
+    context = replace(context, address=replace(context.address, crawl=crawl, url=url, before="", hosts=""))
+    start_url, summary, tabs, chosen, address, page = context.use(partial(_read, context))
+    context = replace(context, address=address)
+    context.show(
+        "summary", h("p.notice", f"Only the earlier crawl, {crawl}, has this URL.") if crawl != asked else None, summary
+    )
+    table = ResultTable(context, page, start_url)
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="tools"):
+        links = (
+            h(
+                "a",
+                label,
+                h("span.badge", show_value(size) or "–"),
+                href=to.link(),
+                aria_current=label == chosen or None,
+            )
+            for label, (to, size) in tabs.items()
+        )
+        as_dataset = h(
+            "a.link",
+            "Filter or export these",
+            href=Address(address.crawl, dataset=address.dataset, query=address.query).link(),
+        )
+        context.show("url-tabs", h("nav.tabs", links, as_dataset, aria_label="Rows about this URL"))
+        show_column_picker(context, page.query, page.plan)
+        table.show_pager()
+    table.show_rows("None." if tabs[chosen].size is not None else "This page was not read for links.")
+
+
+def _read(context: ScreenContext, session: Session) -> _Details:
+    known = known_url(session, context.address.url)
+    rows, address = _rows_about(known), context.address
+    tabs = {}
+    for label, about in rows.items():
+        is_measured = label in ("Inlinks", "Uses") or known.values["parsed_html"]
+        to = replace(address, dataset=about.dataset, query=to_text(about.query), page=1)
+        tabs[label] = _Tab(to, session.count(session.plan(*about)) if is_measured else None)
+    # The address holds the tab as a query, with the columns and the order that were chosen on it.
+    wanted = (address.dataset, parse(address.query).filter)
+    chosen = next((label for label, about in rows.items() if (about.dataset, about.query.filter) == wanted), None)
+    if chosen is None:
+        chosen = next((label for label, tab in tabs.items() if tab.size), "Inlinks")
+        address = tabs[chosen].address
+    query, plan = session.prepare(address.dataset, address.query)
+    page = read_page(session, query, plan, session.count(plan), address.page)
+    return _Details(
+        session.crawl.manifest.start_url,
+        _summary(context, session, known, rows["Inlinks"]),
+        tabs,
+        chosen,
+        address,
+        page,
+    )
+
+
+def _rows_about(known: KnownUrl) -> dict[str, DatasetQuery]:
+    def showing(rows: DatasetQuery, columns: str) -> DatasetQuery:
+        return DatasetQuery(rows.dataset, replace(rows.query, select=parse(f"select {columns}").select))
+
+    inlinks = links_to_file if known.kind == "file" else links_to
+    tabs = {"Inlinks": showing(inlinks(known.url), f"origin, {_OF_A_LINK}")}
+    if known.kind == "page":
+        tabs["Outlinks"] = showing(links_from(known.url), f"target, target_status_code, {_OF_A_LINK}")
+        tabs["Resources"] = showing(resources_of(known.url), f"url, {_OF_A_USE}")
+    elif known.kind == "file":
+        tabs["Uses"] = showing(uses_of(known.url), f"origin, {_OF_A_USE}")
+    return tabs
+
+
+def _summary(context: ScreenContext, session: Session, known: KnownUrl, inlinks: DatasetQuery) -> Child:
+    cells, fields, values = (
+        Cells(context, session.crawl.manifest.start_url),
+        session.fields(known.dataset),
+        known.values,
+    )
+    tiles = [
+        tile(fields[name].label, values[name], context.link(counted_links(name, known.url)), fields[name].meaning)
+        for name in _METRICS
+        if name in values
+    ]
+    if "a_tags" in values:
+        about = f"{fields['a_tags'].meaning} This opens those that lead to a URL."
+        tiles.append(tile(fields["a_tags"].label, values["a_tags"], context.link(all_links_from(known.url)), about))
+    facts = {"Status": _status(values), "Indexable": _indexability(values)} | {
+        fields[name].label: cells.value(values[name], fields[name])
+        for name in _FACTS
+        if values.get(name) is not None and (name, values[name]) != ("fetch_status", "ok")
+    }
+    inlinks = DatasetQuery("links", replace(inlinks.query, select=()))
+    cards = [
+        card("This URL", h("dl", [(h("dt", label), h("dd", value)) for label, value in facts.items() if value])),
+        _redirects(session, known, cells),
+        _clicks(session, known, cells),
+        card("Inlinks by zone", slice_bars(context, break_down(session, inlinks, ["position"]), "position")),
+        card("Top anchors", slice_bars(context, commonest(session, inlinks, "anchor", _TOP_ANCHORS), "anchor")),
+    ]
+    title = h("div.url.url-title", menu_button(known.url, "this URL"), h("h2", known.url, title=known.url))
+    return notices(session), title, h("div.tiles", tiles) if tiles else None, h("div.cards", cards)
+
+
+def _status(values: dict[str, Any]) -> Child:
+    code = values["status_code"]
+    return (status_badge(str(code)) if code else None), " ", values["status"] or value_label(None, "Not requested")
+
+
+def _indexability(values: dict[str, Any]) -> str | None:
+    if values.get("indexable") is None:
+        return "Not measured" if "indexable" in values else None
+    reasons = {
+        "robots.txt disallows it": values["robots_txt_denied"],
+        "it redirects": values["redirect_location"],
+        "its status is not 200": values["status_code"] not in (200, None) and not values["redirect_location"],
+        "it says noindex": values["meta_robots_index"] is False,
+        "its canonical is another URL": values["is_canonical"] is False,
+    }
+    return (
+        "Yes"
+        if values["indexable"]
+        else ": ".join(filter(None, ("No", ", and ".join(reason for reason, holds in reasons.items() if holds))))
+    )
+
+
+def _redirects(session: Session, known: KnownUrl, cells: Cells) -> Node | None:
+    if not known.values["redirect_location"]:
+        return None
+    hops = [h("li", cells.url(hop["url"]), h("small", _status(hop))) for hop in redirect_chain(session, known.url)]
+    loop = h("p.notice", "This chain is a loop.") if known.values["is_redirect_loop"] else None
+    return card("Redirect chain", loop, h("ol.path", hops))
+
+
+def _clicks(session: Session, known: KnownUrl, cells: Cells) -> Node | None:
+    if known.kind == "file":
+        return None
+    title = "Shortest click path"
+    if known.values["depth"] is None:
+        if "depth" in session.crawl.manifest.unmeasured:
+            return None
+        return card(title, h("p.quiet", "No chain of links leads here from the start."))
+    path, first_depth = click_path(session, known)
+    steps = [
+        h(
+            "li",
+            cells.url(step.url),
+            h("small", zone_badge(step.position), " ", step.anchor or "(empty anchor)") if step.position else None,
+            h("small", "by redirect") if step.is_redirect else None,
+        )
+        for step in path
+    ]
+    earlier = h("p.quiet", f"After {plural(first_depth, 'click')}:") if first_depth else None
+    return card(title, earlier, h("ol.path", steps))

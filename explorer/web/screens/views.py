@@ -1,0 +1,79 @@
+"""The list of saved and built-in views."""
+
+from collections.abc import Callable
+from functools import partial
+
+import streamlit as st
+
+from explorer.datasets.catalogue import DATASETS
+from explorer.web.hosting.address import Address
+from explorer.web.widgets.context import ScreenContext
+from explorer.web.widgets.dialog import open_dialog
+from explorer.web.widgets.html import Action, Node, h
+from explorer.web.widgets.saving import delete_form, rename_form
+from explorer.web.widgets.sharing import snapshot_form
+from explorer.web.widgets.upload import upload_button
+from explorer.workspace.views.file import SUFFIX
+from explorer.workspace.views.store import Kind, StoredView
+
+_SECTIONS: dict[Kind, str] = {
+    "bundled": "Came with this crawl",
+    "problem": "Built in: problems",
+    "report": "Built in: reports",
+    "search": "Built in: for crawls with Search Console data",
+    "migration": "Built in: migrations",
+}
+
+
+def show(context: ScreenContext) -> None:
+    damage: list[str] = []
+    views, crawl = context.permissions.views(context.address.crawl, damage.append), context.address.crawl
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall", key="heading"):
+        st.subheader("Saved views", anchor=False)
+        st.button(
+            "Snapshot for a client", on_click=open_dialog, args=("Snapshot", partial(snapshot_form, context), 640)
+        )
+        if context.permissions.is_owner:
+            owner = context.permissions.owner_actions()
+            upload_button(
+                "view-upload",
+                "Import a view",
+                SUFFIX,
+                lambda upload, name: context.go(Address.of_view(crawl, owner.import_view(upload, name))),
+            )
+
+    def table(kind: Kind) -> Node | None:
+        rows = [_row(context, stored) for stored in views if stored.kind == kind]
+        return h("table.list.views", h("tbody", rows), aria_label=_SECTIONS.get(kind, "Saved views")) if rows else None
+
+    how = " Filter any dataset, then press Save." if context.permissions.is_owner else ""
+    context.show(
+        "views",
+        (h("p.notice", message) for message in damage),
+        table("saved") or h("p.quiet", f"None yet.{how}"),
+        ((h("h2.section", title), rows) for kind, title in _SECTIONS.items() if (rows := table(kind))),
+    )
+
+
+def _row(context: ScreenContext, stored: StoredView) -> Node:
+    view = stored.view
+
+    def button(label: str, title: str, form: Callable[[ScreenContext, StoredView], None]) -> Node:
+        action = Action(f"{label}-{stored.key}", partial(open_dialog, title, partial(form, context, stored)))
+        return h("button.link", label, action=action, aria_label=f"{label} {view.name}")
+
+    is_own = context.permissions.is_owner and stored.kind == "saved"
+    file = context.api("view", Address(context.address.crawl, view=stored.key))
+    return h(
+        "tr",
+        h("td", h("a.link", view.name, href=context.view_link(stored.key))),
+        h("td.quiet", view.note),
+        h("td.word", h("span.badge", DATASETS[view.dataset].label)),
+        h(
+            "td.actions",
+            (button("Rename", "Rename the view", rename_form), button("Delete", "Delete the view?", delete_form))
+            if is_own
+            else None,
+            h("a.link", "Export the file", href=file, download="", aria_label=f"Export {view.name}"),
+        ),
+    )

@@ -1,0 +1,95 @@
+"""Stands before every route and the WebSocket: checks Host, Origin and the token."""
+
+from collections.abc import Collection
+from urllib.parse import urlencode, urlsplit
+
+from starlette.datastructures import MutableHeaders
+from starlette.requests import HTTPConnection
+from starlette.responses import PlainTextResponse, RedirectResponse, Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from explorer.web.hosting.address import Address
+from explorer.web.hosting.permissions import Explorer, Permissions
+
+_COOKIE_SECONDS = 30 * 24 * 3600
+# A query can be too long for an address, so these take a POST although they change nothing.
+_READING_POSTS = ("/api/complete", "/api/lint")
+_HEADERS = {
+    # Should crawled text ever be taken for markup, the browser still asks no other host.
+    "Content-Security-Policy": "default-src 'self' blob: data: 'unsafe-inline' 'unsafe-eval'; frame-ancestors 'none'",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "Cross-Origin-Resource-Policy": "same-origin",
+}
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, explorer: Explorer, host_names: Collection[str]) -> None:
+        self._app, self._explorer, self._host_names = app, explorer, host_names
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            return await self._app(scope, receive, send)
+
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                headers.update(_HEADERS)
+                headers.setdefault("Cache-Control", "private, no-cache")
+            await send(message)
+
+        answer = self._answer(HTTPConnection(scope))
+        if answer and scope["type"] == "websocket":
+            return await send({"type": "websocket.close", "code": 1008})
+        return await (answer or self._app)(scope, receive, send_with_headers)
+
+    def _answer(self, request: HTTPConnection) -> Response | None:
+        """None lets the request through, with its visitor's permissions in its state."""
+        if not self._is_for_us(request):
+            return PlainTextResponse("The explorer does not answer to this name. Start it with --allow-host.", 403)
+        if not _is_from_us(request):
+            return PlainTextResponse("The explorer does not answer other web sites.", 403)
+        access, given = self._explorer.access, request.query_params.get("token")
+        tokens = [given] if given is not None else access.tokens_in(request.cookies)
+        if (grant := access.grant(tokens)) is None:
+            problem = "This link's token is wrong or was withdrawn." if tokens else "This explorer needs a token."
+            return PlainTextResponse(f"{problem} Ask whoever runs it for a link.", 401)
+        permissions = request.state.permissions = Permissions(self._explorer, grant)
+        method, path = request.scope.get("method", "GET"), request.scope["path"]
+        if not (grant.is_owner or method in ("GET", "HEAD") or path in _READING_POSTS):
+            return PlainTextResponse("This link is read-only.", 403)
+        if path == "/" and (given is not None or not request.query_params):
+            return self._entrance(request, permissions, given)
+        return None
+
+    def _entrance(self, request: HTTPConnection, permissions: Permissions, token: str | None) -> Response:
+        """The token moves into a cookie, so that copying the address passes on no right.
+
+        Even the first address names its crawl, so that it means the same when pasted later.
+        """
+        parameters = {name: value for name, value in request.query_params.items() if name != "token"}
+        parameters = parameters or Address.opening(permissions.crawl_in({}), "links").parameters()
+        response = RedirectResponse("/?" + urlencode(parameters))
+        if token and self._explorer.access.token:
+            is_https = request.headers.get("x-forwarded-proto", request.scope["scheme"]) == "https"
+            name = self._explorer.access.cookie_name(token)
+            response.set_cookie(name, token, _COOKIE_SECONDS, httponly=True, samesite="lax", secure=is_https)
+        return response
+
+    def _is_for_us(self, request: HTTPConnection) -> bool:
+        """Any other name may be a stranger's that was made to resolve to this machine."""
+        host = request.headers.get("host", "")
+        try:
+            name = urlsplit("//" + host).hostname
+        except ValueError:
+            return False
+        own_address = (request.scope.get("server") or [""])[0].removeprefix("::ffff:")
+        return bool(name) and "@" not in host and (name in self._host_names or name == own_address)
+
+
+def _is_from_us(request: HTTPConnection) -> bool:
+    """Another site may link here, and do nothing else."""
+    headers, host = request.headers, request.headers["host"]
+    if headers.get("sec-fetch-site") in ("cross-site", "same-site") and headers.get("sec-fetch-dest") != "document":
+        return False
+    return headers.get("origin") in (None, f"http://{host}", f"https://{host}")

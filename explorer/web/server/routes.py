@@ -1,0 +1,227 @@
+"""What the page asks for beside Streamlit: downloads, uploads, and help while typing."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import JSONResponse, PlainTextResponse, Response
+from starlette.routing import BaseRoute, Mount, Route
+from starlette.staticfiles import StaticFiles
+
+from crawler.base.errors import CrawlError
+from explorer.datasets.catalogue import DATASETS
+from explorer.datasets.session import Session
+from explorer.engine.export.writing import write
+from explorer.engine.files import EXPORT_FORMATS, Format, slug
+from explorer.services.exploring.shortcuts import shortcuts_for
+from explorer.services.exploring.suggestions import known_values
+from explorer.services.exploring.urls import find_url
+from explorer.services.snapshot.sheets import Sheet, sheet_of, snapshot
+from explorer.web.hosting.address import DETAILS, Address
+from explorer.web.hosting.permissions import Permissions, RefusedError
+from explorer.web.server.work import download, while_connected
+from explorer.workspace.bundle import write_bundle
+from explorer.workspace.segment_file import to_toml
+from explorer.workspace.views.file import MAX_NAME, SUFFIX, make_view
+from explorer.workspace.views.offered import find_view
+from explorer.workspace.views.store import StoredView
+from oql.completion import complete
+from oql.errors import OqlError, either
+from oql.json_reader import is_json
+from oql.parser import MAX_BYTES, parse
+
+Handler = Callable[[Request, Permissions], Awaitable[Response]]
+_ASSETS = Path(__file__).parents[1] / "assets"
+_MAX_UPLOAD_BYTES = 100_000_000_000
+
+
+def routes() -> list[BaseRoute]:
+    handlers: dict[str, tuple[str, Handler]] = {
+        "export": ("GET", _export),
+        "snapshot": ("GET", _snapshot),
+        "bundle": ("GET", _bundle),
+        "view": ("GET", _view_file),
+        "segments": ("GET", _segments_file),
+        "shortcuts": ("GET", _shortcuts),
+        "values": ("GET", _values),
+        "complete": ("POST", _complete),
+        "lint": ("POST", _lint),
+        "upload": ("PUT", _upload),
+    }
+    return [
+        *(Route(f"/api/{name}", _explained(handler), methods=[method]) for name, (method, handler) in handlers.items()),
+        Mount("/ui", StaticFiles(directory=_ASSETS)),
+    ]
+
+
+def _explained(handler: Handler) -> Callable[[Request], Awaitable[Response]]:
+    async def endpoint(request: Request) -> Response:
+        try:
+            return await handler(request, request.state.permissions)
+        except (CrawlError, OqlError) as error:
+            return PlainTextResponse(str(error), 403 if isinstance(error, RefusedError) else 400)
+        except ClientDisconnect:
+            return Response(status_code=400)
+
+    return endpoint
+
+
+async def _export(request: Request, permissions: Permissions) -> Response:
+    address, extension = (
+        permissions.address_from(request.query_params),
+        request.query_params.get("format", "csv").lower(),
+    )
+    if extension not in EXPORT_FORMATS:
+        raise CrawlError(f"Choose {either(EXPORT_FORMATS)} as the format.")
+
+    def export(out: BinaryIO, session: Session) -> None:
+        _, plan = session.prepare(address.dataset, address.query)
+        write(Format(extension), plan.names, partial(session.pieces, plan), out, is_file=True)
+
+    name = f"{slug(address.crawl, keep='.')}-{slug(address.view.rpartition('/')[2] or address.dataset)}.{extension}"
+    return await download(request, name, lambda out: permissions.use(address, partial(export, out)))
+
+
+def _chosen_views(request: Request, permissions: Permissions) -> list[StoredView]:
+    offered = permissions.views(permissions.crawl_in(request.query_params))
+    return [find_view(offered, key) for key in request.query_params.getlist("with")]
+
+
+def _filter_of(text: str) -> object:
+    return text if is_json(text) else parse(text).filter
+
+
+def _shown_view(address: Address, permissions: Permissions) -> StoredView:
+    """The view that an address opens. Other columns or another order leave it its name."""
+    for stored in permissions.views(address.crawl):
+        if stored.key == address.view:
+            view = stored.view.changed(**address.content.view_fields())
+            is_same = _filter_of(view.query) == _filter_of(stored.view.query) and view.what_if == stored.view.what_if
+            return replace(stored, view=view if is_same else view.changed(name=f"{view.name[: MAX_NAME - 9]} (edited)"))
+    name = DATASETS[address.dataset].label if address.dataset in DATASETS else "Rows"
+    return StoredView("", make_view(name=name, **address.content.view_fields()), "saved")
+
+
+async def _snapshot(request: Request, permissions: Permissions) -> Response:
+    address = permissions.address_from(request.query_params)
+    views = _chosen_views(request, permissions) or [_shown_view(address, permissions)]
+
+    def sheet(stored: StoredView) -> Sheet:
+        shown = replace(Address.of_view(address.crawl, stored), before=address.before, hosts=address.hosts)
+        return permissions.use(permissions.completed(shown), partial(sheet_of, stored))
+
+    name = f"{slug(address.crawl, keep='.')}-{slug(views[0].view.name, 'view') if len(views) == 1 else 'views'}.html"
+    return await download(request, name, lambda out: out.write(snapshot(list(map(sheet, views)))))
+
+
+async def _bundle(request: Request, permissions: Permissions) -> Response:
+    # It holds the crawl's settings, which a read-only link does not show.
+    permissions.owner_actions()
+    crawl, views = (
+        permissions.crawl_in(request.query_params),
+        [stored.view for stored in _chosen_views(request, permissions)],
+    )
+    name = f"{slug(crawl, 'crawl', keep='.')}.linkatlas.zip"
+    return await download(
+        request, name, partial(write_bundle, permissions.path_of(crawl), views, permissions.segments(crawl))
+    )
+
+
+async def _view_file(request: Request, permissions: Permissions) -> Response:
+    view = _shown_view(permissions.address_from(request.query_params), permissions).view
+    return await download(request, slug(view.name, "view") + SUFFIX, lambda out: out.write(view.to_bytes()))
+
+
+async def _segments_file(request: Request, permissions: Permissions) -> Response:
+    text = to_toml(permissions.segments(permissions.crawl_in(request.query_params)).rules)
+    return await download(request, "segments.toml", lambda out: out.write(text.encode()))
+
+
+async def _answer(request: Request, permissions: Permissions, answer: Callable[[Session], Any]) -> Response:
+    parameters = request.query_params
+    # The earlier crawl of a comparison can have custom fields of its own.
+    address = (
+        Address.from_parameters(parameters, permissions.crawl_in(parameters))
+        if parameters.get("before")
+        else Address(permissions.crawl_in(parameters))
+    )
+    return JSONResponse(await while_connected(request, lambda: permissions.use(address, answer)))
+
+
+async def _shortcuts(request: Request, permissions: Permissions) -> Response:
+    def menu() -> list[tuple[str, str]]:
+        address = permissions.address_from(request.query_params)
+        crawl, url = permissions.home_of(address, address.url)
+        if (known := permissions.use(Address(crawl), partial(find_url, url=url))) is None:
+            return []
+        shortcuts = shortcuts_for(known.url, known.kind)
+        links = [(label, Address(crawl).showing(rows).link()) for label, rows in shortcuts.items()]
+        return [*links, ("URL details", Address(crawl, DETAILS, url=known.url).link())]
+
+    return JSONResponse(await while_connected(request, menu))
+
+
+async def _values(request: Request, permissions: Permissions) -> Response:
+    parameters = request.query_params
+
+    def values(session: Session) -> list[str]:
+        dataset = session.catalogue.dataset(parameters.get("dataset", ""))
+        field = dataset.fields.get(parameters.get("field", ""))
+        return known_values(session, dataset, field, parameters.get("typed", "")) if field else []
+
+    return await _answer(request, permissions, values)
+
+
+async def _query_text(request: Request) -> str:
+    body = bytearray()
+    async for piece in request.stream():
+        body += piece
+        if len(body) > MAX_BYTES:
+            raise OqlError("The query is longer than 1 MB. Split it into several.")
+    return body.decode(errors="replace")
+
+
+async def _complete(request: Request, permissions: Permissions) -> Response:
+    text, parameters = await _query_text(request), request.query_params
+    cursor = parameters.get("cursor", "")
+    at = int(cursor) if cursor.isdecimal() and len(cursor) < 12 else len(text)
+
+    def suggest(session: Session) -> dict[str, Any]:
+        found = complete(text, at, session.catalogue, parameters.get("dataset", ""), partial(known_values, session))
+        return {"span": found.span, "suggestions": [item._asdict() for item in found.suggestions]}
+
+    return await _answer(request, permissions, suggest)
+
+
+async def _lint(request: Request, permissions: Permissions) -> Response:
+    text = await _query_text(request)
+
+    def problem(session: Session) -> dict[str, Any] | None:
+        try:
+            session.prepare(request.query_params.get("dataset", ""), text)
+        except OqlError as error:
+            return {"message": error.message, "span": error.span or (0, len(text))}
+        return None
+
+    return await _answer(request, permissions, problem)
+
+
+async def _upload(request: Request, permissions: Permissions) -> Response:
+    """To disk as it comes, since Streamlit's own upload holds the whole file in memory."""
+    path, size = permissions.owner_actions().new_upload(), request.headers.get("content-length", "")
+    if not size.isdecimal() or int(size) > _MAX_UPLOAD_BYTES:
+        raise CrawlError("An upload must state its size, and be at most 100 GB.")
+    try:
+        with path.open("wb") as file:
+            async for piece in request.stream():
+                await run_in_threadpool(file.write, piece)
+    except BaseException as error:
+        path.unlink(missing_ok=True)
+        if isinstance(error, OSError):
+            raise CrawlError(f"Can't store the file: {error.strerror}.") from None
+        raise
+    return PlainTextResponse(path.name)

@@ -1,0 +1,130 @@
+"""Starts the explorer's server."""
+
+import mimetypes
+import os
+import socket
+import sys
+import threading
+import time
+import webbrowser
+from collections.abc import Sequence
+from functools import partial
+from ipaddress import ip_address
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import streamlit as st
+from starlette.middleware import Middleware
+
+from crawler.base.errors import CrawlError
+from crawler.model.urls import UrlRules, root_of
+from explorer.services.sessions import SessionCache
+from explorer.web.app import show_explorer
+from explorer.web.hosting.access import TOKEN_VARIABLE, Access, owner_token
+from explorer.web.hosting.permissions import Explorer
+from explorer.web.hosting.short_links import ShortLinks
+from explorer.web.server.guard import Guard
+from explorer.web.server.routes import routes
+from explorer.workspace.folder import Workspace
+
+LOOPBACK = "127.0.0.1"
+_DEFAULT_PORTS = range(8501, 8601)
+# Set in code, so that no config file or environment variable of Streamlit's can undo them.
+_CONFIG = {
+    "server.enableStaticServing": False,
+    "server.maxMessageSize": 50,
+    "server.baseUrlPath": "",
+    "server.headless": True,
+    "server.showEmailPrompt": False,
+    "server.fileWatcherType": "none",
+    "server.enableAgentApi": False,
+    "browser.gatherUsageStats": False,
+    "client.showErrorDetails": "none",
+    "client.showErrorLinks": False,
+    "client.toolbarMode": "viewer",
+    "global.developmentMode": False,
+    "global.disableWidgetStateDuplicationWarning": True,
+    "logger.level": "warning",
+    "logger.hideWelcomeMessage": True,
+    "theme.light.primaryColor": "#0f766e",
+    "theme.dark.primaryColor": "#12a594",
+    "theme.baseFontSize": 15,
+}
+
+
+def serve(
+    workspace: Workspace,
+    crawl: Path | None,
+    port: int | None = None,
+    open_browser: bool = True,
+    host: str = LOOPBACK,
+    allowed_hosts: Sequence[str] = (),
+    new_token: bool = False,
+) -> None:
+    """Run until Ctrl-C. `allowed_hosts` are the names, or a proxy's addresses, under which people reach it."""
+    library = SessionCache(workspace, crawl)
+    # The Windows registry often calls these plain text, which a browser refuses to run.
+    mimetypes.add_type("text/javascript", ".js")
+    mimetypes.add_type("text/css", ".css")
+    address, port = _free_address(host, port)
+    is_local, is_everywhere = ip_address(address).is_loopback, ip_address(address).is_unspecified
+    # A proxy brings other machines to a server on loopback too.
+    needs_token = not is_local or allowed_hosts or new_token or os.environ.get(TOKEN_VARIABLE)
+    token = owner_token(workspace.token_file, new_token) if needs_token else None
+    own = _root(("::1" if ":" in address else LOOPBACK) if is_everywhere else host, port)
+    public = [_root(name, port) for name in allowed_hosts]
+    public.append(_root(socket.gethostname(), port) if is_everywhere else own)
+    names = {"localhost", LOOPBACK, "::1", *(urlsplit(root).hostname for root in public)}
+
+    explorer = Explorer(library, Access(token, port), ShortLinks(workspace.short_links), public[0])
+    threading.Thread(target=_announce, args=(own, public[0], token, open_browser), daemon=True).start()
+    guard = Middleware(Guard, explorer=explorer, host_names={name for name in names if name})
+    app = st.App(partial(show_explorer, explorer), routes=routes(), middleware=[guard])
+    with explorer.uploads:
+        app.run(config={**_CONFIG, "server.address": address, "server.port": port})
+
+
+def _root(name: str, port: int) -> str:
+    """A bare name is on our port. A proxy's address says its own scheme and port."""
+    is_ipv6 = name.count(":") > 1 and "[" not in name and "/" not in name
+    bare = f"[{name}]" if is_ipv6 else name
+    has_port = bare.rpartition("]")[2].count(":") == 1
+    text = name if "://" in name else f"http://{bare}" if has_port else f"http://{bare}:{port}"
+    try:
+        return root_of(UrlRules().parse_typed(text).identity)
+    except ValueError:
+        raise CrawlError(f"'{name}' is not a host. Write it like seo.example or https://seo.example.") from None
+
+
+def _free_address(host: str, wanted: int | None) -> tuple[str, int]:
+    try:
+        # IPv4 first, since more browsers and proxies try it.
+        family, *_, (address, *_) = min(socket.getaddrinfo(host, None, type=socket.SOCK_STREAM))
+    except (OSError, UnicodeError):
+        raise CrawlError(f"Can't listen on '{host}'. Give --host an address of this machine, or 0.0.0.0.") from None
+    for port in [wanted] if wanted else _DEFAULT_PORTS:
+        try:
+            socket.create_server((address, port), family=family).close()
+        except OSError as error:
+            problem = os.strerror(error.errno or 0)
+        else:
+            return str(address), port
+    raise CrawlError(f"Can't listen on {host}, port {port}: {problem}. Choose another with --port or --host.")
+
+
+def _announce(own: str, public: str, token: str | None, open_browser: bool) -> None:
+    parts = urlsplit(own)
+    while True:
+        try:
+            socket.create_connection((parts.hostname, parts.port or 80)).close()
+            break
+        except OSError:
+            time.sleep(0.05)
+    entrance = f"?token={token}" if token else ""
+    print(f"The explorer is at {public}{entrance} (Ctrl-C stops it).", file=sys.stderr, flush=True)
+    if token:
+        print(
+            "That link can crawl, save and delete. Its Share button gives read-only ones.", file=sys.stderr, flush=True
+        )
+    if open_browser:
+        webbrowser.open(own + entrance)

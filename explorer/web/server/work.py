@@ -1,0 +1,96 @@
+"""Runs a request's queries in a thread, and stops them when its client goes away."""
+
+import asyncio
+import io
+import os
+import threading
+from collections.abc import AsyncIterator, Awaitable, Callable
+from concurrent.futures import Future
+from typing import BinaryIO, TypeVar
+from urllib.parse import quote
+
+from starlette.requests import Request
+from starlette.responses import Response, StreamingResponse
+
+from explorer.engine.cancellation import Cancellation
+
+T = TypeVar("T")
+_PIECE_BYTES = 1 << 20
+
+
+async def while_connected(request: Request, work: Callable[[], T]) -> T:
+    """Read the request's body first."""
+    cancellation = Cancellation()
+    return await _unless_left(request, cancellation, asyncio.wrap_future(_start(work, cancellation)))
+
+
+async def download(request: Request, name: str, write: Callable[[BinaryIO], object]) -> Response:
+    """Send a file as it is written. An error before its first byte is the answer, and a later one breaks it off."""
+    reading_end, writing_end = os.pipe()
+    pipe, cancellation = io.FileIO(reading_end), Cancellation()
+
+    def fill() -> None:
+        with io.BufferedWriter(io.FileIO(writing_end, "w")) as out:
+            write(out)
+
+    filling = _start(fill, cancellation)
+
+    async def next_piece() -> bytes:
+        piece = await asyncio.wrap_future(_start(lambda: pipe.read(_PIECE_BYTES), cancellation))
+        if not piece:
+            await asyncio.wrap_future(filling)
+        return piece
+
+    def stop() -> None:
+        cancellation.cancel()
+        pipe.close()
+
+    async def pieces(piece: bytes) -> AsyncIterator[bytes]:
+        try:
+            while piece:
+                yield piece
+                piece = await next_piece()
+        finally:
+            stop()
+
+    try:
+        first = await _unless_left(request, cancellation, next_piece())
+    except BaseException:
+        stop()
+        raise
+    headers = {
+        "Content-Disposition": f"attachment; filename*=utf-8''{quote(name)}",
+        # Compressing would take longer than sending.
+        "Content-Encoding": "identity",
+        "Cache-Control": "no-store",
+    }
+    return StreamingResponse(pieces(first), headers=headers, media_type="application/octet-stream")
+
+
+def _start(work: Callable[[], T], cancellation: Cancellation) -> Future[T]:
+    """In a thread of its own, since slow downloads would use up a pool, and keep the server from stopping."""
+    future: Future[T] = Future()
+    future.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            with cancellation.active():
+                future.set_result(work())
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return future
+
+
+async def _unless_left(request: Request, cancellation: Cancellation, work: Awaitable[T]) -> T:
+    async def cancel_on_leaving() -> None:
+        while (await request.receive())["type"] != "http.disconnect":
+            pass
+        cancellation.cancel()
+
+    watching = asyncio.create_task(cancel_on_leaving())
+    try:
+        return await work
+    finally:
+        watching.cancel()

@@ -1,0 +1,101 @@
+"""Charts whose every bar and number opens its rows."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from explorer.datasets.display import show, value_label
+from explorer.services.exploring.breakdowns import DEEPEST, Slice
+from explorer.web.widgets.context import ScreenContext
+from explorer.web.widgets.html import Action, Node, h
+
+_MISSING = {"depth": "No depth", "status_code": "No status", "after.status_code": "No status", "anchor": "(empty)"}
+_LONGEST_LABEL = 300
+
+
+class Bar(NamedTuple):
+    label: str
+    size: float | None
+    opens: str | Action
+    tone: str = ""
+    """A zone, an outcome, or s2 to s5 for a status."""
+
+
+def bars(items: Iterable[Bar]) -> Node:
+    items = list(items)
+    longest = max((abs(item.size or 0) for item in items), default=0) or 1
+
+    def bar(item: Bar) -> Node:
+        label = item.label[:_LONGEST_LABEL]
+        fill = h("i", style=f"width: {100 * abs(item.size or 0) / longest:.1f}%", data_tone=item.tone or None)
+        parts = (h("span.label", label, title=label), h("span.track", fill), h("span.count", show(item.size)))
+        if isinstance(item.opens, Action):
+            return h("button.bar", parts, action=item.opens)
+        return h("a.bar", parts, href=item.opens)
+
+    return h("div.bars", map(bar, items)) if items else h("p.quiet", "None.")
+
+
+def slice_bars(context: ScreenContext, slices: Iterable[Slice], field: str) -> Node:
+    def bar(part: Slice) -> Bar:
+        value = part.values[0]
+        tone = (
+            f"s{str(value)[0]}"
+            if field.endswith("status_code")
+            else value
+            if field in ("position", "change", "verdict")
+            else ""
+        )
+        return Bar(_label(field, value), part.size, context.link(part.rows), tone)
+
+    return bars(map(bar, slices))
+
+
+def matrix(context: ScreenContext, slices: Sequence[Slice], down: str, across: Sequence[Any], corner: str) -> Node:
+    """Slices by two fields. The first runs down, and the darker a cell, the more rows it has."""
+    by_values = {part.values: part for part in slices}
+    largest = max((part.size for part in slices), default=0) or 1
+
+    def cell(part: Slice | None) -> Node:
+        if part is None:
+            return h("td")
+        heat = f"--heat: {8 + 52 * (part.size / largest) ** 0.5:.0f}%"
+        return h("td", h("a", _short_number(part.size), href=context.link(part.rows), style=heat))
+
+    rows = (
+        h("tr", h("th", _label(down, value), scope="row"), (cell(by_values.get((value, other))) for other in across))
+        for value in dict.fromkeys(part.values[0] for part in slices)
+    )
+    return h(
+        "table.matrix",
+        h(
+            "tr",
+            h("th", corner),
+            (
+                h("th", _label(down, value) if isinstance(value, str) else str(value), scope="col", title=str(value))
+                for value in across
+            ),
+        ),
+        rows,
+    )
+
+
+def tile(label: str, value: int | None, link: str | None, about: str | None = None) -> Node:
+    if value is None:
+        return h("div.tile", h("b", "–"), h("span", label), title="Not measured")
+    return h("a.tile", h("b", f"{value:,}"), h("span", label), href=link, title=about)
+
+
+def _short_number(value: float) -> str:
+    return (
+        f"{value:,.0f}" if isinstance(value, int) or value >= 100 else f"{value:.3g}" if value >= 1 else f"{value:.2f}"
+    )
+
+
+def _label(field: str, value: Any) -> str:
+    if (field, value) == ("depth", DEEPEST):
+        return f"{DEEPEST}+"
+    return (
+        value
+        if field in ("anchor", "segment", "changed_fields") and value
+        else value_label(value, _MISSING.get(field, "None"))
+    )

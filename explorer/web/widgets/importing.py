@@ -1,0 +1,96 @@
+"""The forms that import exports as a crawl, and add a table's columns to one."""
+
+from functools import partial
+from pathlib import Path
+
+import streamlit as st
+
+from crawler.base.errors import CrawlError
+from crawler.store.folder import CrawlFolder
+from explorer.web.hosting.address import Address
+from explorer.web.widgets.context import ScreenContext
+from explorer.web.widgets.dialog import close_dialog
+from explorer.web.widgets.html import Action, h
+from explorer.web.widgets.settings_form import lines
+from explorer.web.widgets.upload import upload_button
+
+_TYPES = ".csv,.tsv,.txt,.gz,.xlsx,.parquet,.zip"
+_DUPLICATES = {"refuse": "Stop and tell me", "sum": "Add up their numbers", "first": "Keep the first"}
+_MARKS = {None: "As the numbers show", ".": "A point, as in 1.5", ",": "A comma, as in 1,5"}
+
+
+def import_form(context: ScreenContext) -> None:
+    st.caption(
+        "Screaming Frog's All Inlinks or All Outlinks, with Internal: All if you have it. "
+        "Or Oncrawl's links, or any table with a source and a target column."
+    )
+    files = _files(context, "import", many=True)
+    with st.expander("If the files do not show it"):
+        start = st.text_input("Start URL of the site", placeholder="The home page").strip()
+        hosts = lines(st.text_area("Internal hosts", placeholder="Those of the sources, one on each line", height=68))
+        columns = {
+            role: column.text_input(f"{role.capitalize()} column", placeholder="Its header").strip()
+            for role, column in zip(("source", "target", "anchor"), st.columns(3), strict=True)
+        }
+    if st.button("Import", type="primary"):
+        named = {role: header for role, header in columns.items() if header}
+        context.permissions.owner_actions().import_files(_chosen(files), start or None, hosts, named)
+        close_dialog()
+
+
+def data_form(context: ScreenContext, path: Path) -> None:
+    owner = context.permissions.owner_actions()
+    st.caption("Search Console's Pages export, as CSV or zip. Or any table with a column of URLs or paths.")
+    files = _files(context, "data", many=False)
+    with st.expander("If the file does not show it"):
+        left, right = st.columns(2)
+        options = {
+            "url_column": left.text_input("URL column", placeholder="Its header").strip(),
+            "prefix": right.text_input("Prefix for the new fields", placeholder="Such as june").strip(),
+            "duplicates": left.selectbox(
+                "Different rows about one page", _DUPLICATES, format_func=_DUPLICATES.__getitem__
+            ),
+            "decimal": right.selectbox("Decimal mark", _MARKS, format_func=_MARKS.__getitem__),
+        }
+    if st.button("Add the data", type="primary"):
+        context.go(Address(owner.add_data(path, _chosen(files)[0], options), "crawls"))
+        close_dialog()
+    if added := CrawlFolder(path).read_manifest().data_fields:
+        unwanted = st.multiselect("Fields added earlier", added, placeholder="Choose some to remove")
+        if unwanted and st.button("Remove these fields"):
+            owner.remove_data(path, unwanted)
+            close_dialog()
+
+
+def _files(context: ScreenContext, key: str, many: bool) -> list[tuple[str, str]]:
+    """They stay until they have been read, so that a failed import needs no second upload."""
+    owner = context.permissions.owner_actions()
+    files: list[tuple[str, str]] = st.session_state.setdefault(f"{key}-files", [])
+    files[:] = [file for file in files if owner.has_upload(file[0])]
+
+    def drop(file: tuple[str, str]) -> None:
+        files.remove(file)
+        owner.discard_upload(file[0])
+
+    def take(upload: str, name: str) -> None:
+        for file in [] if many else list(files):
+            drop(file)
+        files.append((upload, name))
+
+    rows = (
+        h(
+            "tr",
+            h("td", file[1]),
+            h("td.actions", h("button.link", "Remove", action=Action(file[0], partial(drop, file)))),
+        )
+        for file in files
+    )
+    context.show(f"{key}-list", h("table.list", h("tbody", rows), aria_label="Chosen files"))
+    upload_button(f"{key}-upload", "Choose files" if many else "Choose a file", _TYPES, take, many)
+    return files
+
+
+def _chosen(files: list[tuple[str, str]]) -> list[tuple[str, str]]:
+    if not files:
+        raise CrawlError("Choose a file first.")
+    return list(files)

@@ -1,0 +1,109 @@
+"""The progress of crawls, imports and other jobs, and the buttons that start and stop them."""
+
+from functools import partial
+
+import streamlit as st
+
+from crawler.store.folder import CrawlFolder
+from explorer.web.hosting.address import Address
+from explorer.web.hosting.jobs import Job
+from explorer.web.widgets.component import attempt
+from explorer.web.widgets.context import ScreenContext
+from explorer.web.widgets.dialog import close_dialog, open_dialog
+from explorer.web.widgets.html import Action, Node, h
+from explorer.web.widgets.settings_form import ask_credentials, in_form_words
+from explorer.workspace.folder import facts_of
+
+_POLL_SECONDS = 1
+_LAST_MESSAGES = 8
+_ENDINGS = {
+    "crawl": "The crawl",
+    "check": "The header check",
+    "rezone": "Re-zoning",
+    "import": "The import",
+    "add_data": "Adding the data",
+    "remove_data": "Removing the data",
+}
+_CUT_SHORT = {"max_pages": "stopped at its limit", "max_depth": "stopped at its limit", "incomplete": "is incomplete"}
+
+
+def show_jobs(context: ScreenContext) -> None:
+    if not context.permissions.is_owner:
+        return
+    jobs = context.permissions.owner_actions().jobs
+
+    def is_shown(job: Job) -> bool:
+        """One that has ended stays out of the way on the screens of other crawls."""
+        address = context.address
+        return (
+            job.is_running
+            or job.path.name == address.crawl
+            or address.screen == "crawls"
+            or address.dataset == "redirect_map"
+        )
+
+    def state() -> list[tuple[Job, bool, bool]]:
+        return [(job, job.is_running, CrawlFolder(job.path).holds_crawl) for job in jobs.all() if is_shown(job)]
+
+    if not (first := state()):
+        return
+    shown = st.query_params.to_dict()
+
+    @st.fragment(run_every=_POLL_SECONDS if any(is_running for _, is_running, _ in first) else None)
+    def progress() -> None:
+        # The rest of the screen is out of date once a crawl appears, a job ends or a link here is followed.
+        if state() != first or st.query_params.to_dict() != shown:
+            st.rerun()
+        context.show("jobs", (_strip(job, partial(jobs.dismiss, job)) for job, _, _ in first))
+
+    progress()
+
+
+def _strip(job: Job, dismiss: partial[None]) -> Node:
+    name, progress = job.path.name, job.progress
+    if job.is_running:
+        text = "Stopping and saving…" if job.is_stopping else job.describe()
+        button = h("button.button", "Stop", action=Action(f"stop-{name}", job.stop), id=f"stop-{name}")
+    else:
+        ending = "failed" if job.error and not job.is_stopping else "was stopped" if job.is_stopping else "is done"
+        if job.name == "crawl" and not job.error:
+            ending = _CUT_SHORT.get(facts_of(job.path).state, ending)
+        text = f"{_ENDINGS[job.name]} {ending}."
+        button = h("button.button", "Dismiss", action=Action(f"dismiss-{name}", dismiss))
+    results = (
+        Address.opening(name, "redirect_map")
+        if job.steps.get("crawl", {}).get("expected")
+        else Address(name, "overview")
+    )
+    link = h("a.link", "Results so far" if job.is_running else "Results", href=results.link())
+    share = 100 * progress.done / (progress.done + progress.waiting or 1) if job.is_running else 0
+    messages = [*job.messages[-_LAST_MESSAGES:], *([job.error] if job.error and not job.is_stopping else [])]
+    return h(
+        "div.job.failed" if job.error and not job.is_stopping else "div.job",
+        h("div", h("b", name), h("span", text), link if CrawlFolder(job.path).holds_crawl else None, button),
+        (h("p", in_form_words(message)) for message in messages),
+        role="status",
+        style=f"--share: {share:.0f}%",
+    )
+
+
+def check_headers_button(context: ScreenContext) -> None:
+    path, owner = context.permissions.path_of(context.address.crawl), context.permissions.owner_actions()
+
+    def form() -> None:
+        with st.form("check", border=False):
+            credentials = ask_credentials(CrawlFolder(path).read_manifest().secrets)
+            if st.form_submit_button("Start the check", type="primary"):
+                owner.check_headers(path, credentials())
+                close_dialog()
+
+    def start() -> None:
+        if CrawlFolder(path).read_manifest().secrets:
+            open_dialog("Check headers", form)
+        else:
+            owner.check_headers(path, {})
+
+    about = "Asks each external link, linked file and resource for its status, two requests a second to a host."
+    st.button(
+        "Check headers", icon=":material/network_check:", size="small", help=about, on_click=attempt, args=(start,)
+    )

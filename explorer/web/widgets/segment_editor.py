@@ -1,0 +1,107 @@
+"""The list of a site's segments, and the forms that change it."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+
+import streamlit as st
+
+from crawler.base.errors import CrawlError
+from explorer.datasets.catalogue import OTHER
+from explorer.datasets.display import show
+from explorer.datasets.segments import Segment
+from explorer.engine.editing import DatasetQuery, is_text
+from explorer.web.hosting.address import Address
+from explorer.web.widgets.context import ScreenContext
+from explorer.web.widgets.dialog import close_dialog, open_dialog
+from explorer.web.widgets.html import Action, Child, Node, h
+from explorer.web.widgets.upload import upload_button
+from explorer.workspace.segment_file import MAX_NAME, Rules, SegmentFile
+from oql import ast
+
+_COLORS = ("#0f9d8a", "#4f7be0", "#d9822b", "#9a5fd6", "#d64f6b", "#6f9c2f", "#2aa3c9", "#b08a2e")
+_DEFAULT = "Each first directory is a segment, until you add your own. A page is in the first that it matches."
+
+
+def show_segments(context: ScreenContext, sizes: Mapping[str, int]) -> None:
+    rules = context.permissions.segments(context.address.crawl).rules
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall", key="heading"):
+        st.subheader("Segments of this site", anchor=False)
+        if context.permissions.is_owner:
+            new = Segment("", "", _COLORS[len(rules) % len(_COLORS)])
+            st.button("Add a segment", on_click=open_dialog, args=("Add a segment", partial(_form, context, new)))
+            load = partial(
+                context.permissions.owner_actions().load_segments, context.permissions.path_of(context.address.crawl)
+            )
+            upload_button("segments-upload", "Load Oncrawl's JSON or a file", ".json,.toml", load)
+    if not rules:
+        context.show("segment-list", h("p.quiet", _DEFAULT))
+        return
+
+    def row(rule: Segment, tools: Child) -> Node:
+        pages = context.link(DatasetQuery("pages", ast.Query(is_text("segment", rule.name))))
+        return h(
+            "tr",
+            h("td.word", h("i.dot", style=f"background: {rule.color or 'gray'}"), rule.name),
+            h("td", h("code", rule.filter[:500])),
+            h("td.number", h("a.link", show(sizes.get(rule.name)), href=pages)),
+            h("td.actions", tools),
+        )
+
+    rows = [row(rule, _tools(context, rule) if context.permissions.is_owner else None) for rule in rules]
+    if all(rule.name != OTHER for rule in rules):
+        rows.append(row(Segment(OTHER, ""), None))
+    file = h("a.link", "Export the file", href=context.api("segments", Address(context.address.crawl)), download="")
+    head = h(
+        "tr",
+        h("th", "Segment"),
+        h("th", "Filter: the first match wins"),
+        h("th.number", "Pages"),
+        h("td.actions", file),
+    )
+    context.show("segment-list", h("table.list", h("thead", head), h("tbody", rows), aria_label="Segments"))
+
+
+def _file(context: ScreenContext) -> SegmentFile:
+    return context.permissions.owner_actions().segments(context.permissions.path_of(context.address.crawl))
+
+
+def _tools(context: ScreenContext, rule: Segment) -> Child:
+    def moved(step: int, rules: Rules) -> Rules:
+        place, others = _place(rule, rules), [other for other in rules if other != rule]
+        others.insert(max(place + step, 0), rule)
+        return others
+
+    def button(label: str, run: Callable[[], object]) -> Node:
+        return h("button.link", label, action=Action(f"{label}-{rule.name}", run), aria_label=f"{label} {rule.name}")
+
+    return (
+        button("Up", lambda: _file(context).change(partial(moved, -1))),
+        button("Down", lambda: _file(context).change(partial(moved, 1))),
+        button("Edit", partial(open_dialog, "Edit the segment", partial(_form, context, rule))),
+    )
+
+
+def _form(context: ScreenContext, old: Segment) -> None:
+    def replaced(new: Rules, rules: Rules) -> Rules:
+        place = _place(old, rules) if old.name else len(rules)
+        return [*rules[:place], *new, *rules[place + 1 :]]
+
+    with st.form("segment", border=False):
+        with st.container(horizontal=True):
+            name = st.text_input("Name", old.name, max_chars=MAX_NAME, autocomplete="off")
+            color = st.color_picker("Colour", old.color or _COLORS[0])
+        condition = st.text_area("Filter on pages", old.filter, placeholder='urlpath startswith "/blog/"')
+        with st.container(horizontal=True):
+            is_saved = st.form_submit_button("Save the segment", type="primary")
+            is_removed = bool(old.name) and st.form_submit_button("Remove it")
+    if is_saved and not condition.strip():
+        raise CrawlError("A segment needs a filter.")
+    if is_saved or is_removed:
+        _file(context).change(partial(replaced, [Segment(name, condition.strip(), color)] if is_saved else []))
+        close_dialog()
+
+
+def _place(rule: Segment, rules: Rules) -> int:
+    if rule not in rules:
+        raise CrawlError("Someone else has just changed this segment. Look at it again.")
+    return rules.index(rule)

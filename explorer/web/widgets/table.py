@@ -1,0 +1,122 @@
+"""One page of a result. Its headers sort all rows, and its numbers open the rows that they count."""
+
+from dataclasses import replace
+from functools import partial
+
+import streamlit as st
+
+from explorer.datasets.display import column_label, count_text, show
+from explorer.datasets.session import Row
+from explorer.engine.editing import sorted_by
+from explorer.services.exploring.paging import Opener, ResultPage
+from explorer.web.widgets.cells import Cells, style_of
+from explorer.web.widgets.charts import Bar, bars
+from explorer.web.widgets.component import keep_at
+from explorer.web.widgets.context import ScreenContext
+from explorer.web.widgets.html import Action, Node, card, h
+from oql import ast
+from oql.catalogue import Type
+
+_CHART_BARS = 20
+# A wider table needs the room, and gets its bars in the column.
+_MOST_COLUMNS_BESIDE_CHART = 4
+
+
+class ResultTable:
+    def __init__(self, context: ScreenContext, page: ResultPage, start_url: str) -> None:
+        self._context, self._page, self._cells = context, page, Cells(context, start_url)
+        self._action = context.actions()
+        self._fields = [field for _, field in page.plan.columns]
+        self._styles = [style_of(field, (row[n] for row in page.rows)) for n, field in enumerate(self._fields)]
+        self._charted = self._charted_column()
+        self._is_wide = len(self._fields) > _MOST_COLUMNS_BESIDE_CHART
+
+    def show_total(self) -> None:
+        page = self._page
+        shown = f" · {page.offset + 1:,} to {page.offset + len(page.rows):,}" if page.pages > 1 else ""
+        self._context.show("total", h("p.total", h("strong", count_text(page.plan, page.total)), shown))
+
+    def show_pager(self) -> None:
+        if self._page.pages == 1:
+            return
+        keep_at("page", self._page.number)
+        address = self._context.address
+        st.pagination(
+            self._page.pages,
+            max_visible_pages=5,
+            # Left to itself, it shrinks for a short result and never grows again.
+            width=270,
+            key="page",
+            on_change=lambda: self._context.go(replace(address, page=st.session_state.page)),
+        )
+
+    def show_rows(self, if_empty: str) -> None:
+        page, columns = self._page, range(len(self._fields))
+        rows = (
+            h("tr", (self._cell(row, number, column) for column in columns)) for number, row in enumerate(page.rows)
+        )
+        table = h("table", h("thead", h("tr", map(self._header, columns))), h("tbody", rows))
+        nothing = None if page.rows else h("p.nothing", if_empty)
+        grid = h("div.grid", table, nothing, id="rows", data_place=self._context.stamp())
+        self._context.show("table", h("div.result", grid, self._chart()))
+
+    def _header(self, column: int) -> Node:
+        (name, field), plan = self._page.plan.columns[column], self._page.plan
+        order = ["descending" if descends else "ascending" for key, descends in plan.order[:1] if key == field]
+        sort = Action(f"sort-{name}", partial(self._sort, plan.terms[column]))
+        about = f"{field.name}: {field.meaning}" if field.meaning else field.name
+        button = h("button", column_label(name, field), action=sort, title=about, id=f"sort-{column}")
+        return h(f"th.{self._styles[column]}", button, scope="col", aria_sort=next(iter(order), None))
+
+    def _sort(self, term: ast.Term) -> None:
+        latest = self._context.latest()
+        # A URL's details have no query in their address until a tab is chosen.
+        context = latest if latest.address.dataset else self._context
+        query, plan = context.use(lambda session: session.prepare(context.address.dataset, context.address.query))
+        if term in plan.terms:
+            context.run_query(sorted_by(query, plan, plan.terms.index(term)))
+
+    def _cell(self, row: Row, number: int, column: int) -> Node:
+        field, value, opener = self._fields[column], row[column], self._page.openers[column]
+        content, style = self._cells.value(value, field, self._page.plan.dataset.name), self._styles[column]
+        if opener and value is not None and style != "url":
+            if self._page.open_group:
+                # A link would repeat the whole filter in every row.
+                content = h("button.link", content, action=self._opening(opener, number, column))
+            else:
+                content = h("a.link", content, href=self._context.link(opener(row)))
+        if column == self._charted and self._is_wide:
+            longest = max(abs(other[column] or 0) for other in self._page.rows) or 1
+            return h("td.number.with-bar", content, style=f"--share: {100 * abs(value or 0) / longest:.0f}%")
+        return h(f"td.{style}", content, title=content if style == "text" and isinstance(content, str) else None)
+
+    def _opening(self, opener: Opener, number: int, column: int) -> Action:
+        return self._action(f"open-{number}-{column}", partial(self._open, opener, self._page.rows[number]))
+
+    def _open(self, opener: Opener, row: Row) -> None:
+        self._context.go(self._context.address.showing(opener(row)))
+
+    def _charted_column(self) -> int | None:
+        """The number that the groups are sorted by, else the first."""
+        page, fields = self._page, self._fields
+        numbers = [n for n, opener in enumerate(page.openers) if opener and fields[n].type is Type.NUMBER]
+        if not (page.open_group and page.rows and None in page.openers):
+            return None
+        return min(
+            numbers, key=lambda column: [fields[column]] != [key for key, _ in page.plan.order[:1]], default=None
+        )
+
+    def _chart(self) -> Node | None:
+        page, column = self._page, self._charted
+        if column is None or self._is_wide or (opener := page.openers[column]) is None:
+            return None
+
+        def bar(number: int, row: Row) -> Bar:
+            keys = (value for value, other in zip(row, page.openers, strict=False) if other is None)
+            label = " · ".join(self._cells.short(show(key)) or "(none)" for key in keys)
+            return Bar(label, row[column], self._opening(opener, number, column))
+
+        title = column_label(*page.plan.columns[column])
+        shown = page.rows[:_CHART_BARS]
+        more = f", groups {page.offset + 1:,} to {page.offset + len(shown):,}" if len(shown) < page.total else ""
+        return card(title + more, bars(map(bar, range(len(shown)), shown)))

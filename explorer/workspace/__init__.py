@@ -1,0 +1,1 @@
+"""Sites, and their crawls, views, segments and zone rules, on disk."""
