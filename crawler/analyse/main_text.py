@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from crawler.analyse.zones import SiteZones
 from crawler.base.errors import CrawlError
+from crawler.base.messages import Message, Option
 from crawler.store.folder import CrawlFolder
 from crawler.store.journal import Journal
 
@@ -42,8 +43,8 @@ def main_texts(path: Path) -> Iterator[tuple[str, str]]:
     journal = Journal(folder, manifest)
     journal.require_commits()
     if any(part.predates("texts") for part in journal.parts if "visits" in part.rows):
-        cure = "Run linkatlas rezone on it" if manifest.settings["keep_html"] else "Crawl the site again"
-        raise CrawlError(f"{path} was crawled before the main text was kept. {cure}.")
+        cure = Message("Run ", Option.REZONE, " on it") if manifest.settings["keep_html"] else "Crawl the site again"
+        raise CrawlError(f"{path} was crawled before the main text was kept. ", cure, ".")
     zones, urls = SiteZones.of_journal(journal, manifest), journal.read("urls", ["url"])["url"]
     for rows in map(zones.apply, journal.page_rows("texts", _CHUNK_TEXTS)):
         rows = rows.filter(_is_main(rows))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from crawler.base.errors import CrawlError
+from crawler.base.messages import Message, Option
 from crawler.model.fields import CORE_TABLES
 from crawler.store.completeness import partial_notice
 from crawler.store.folder import CrawlFolder, Manifest, Summary, part_folders, read_summary
@@ -37,14 +38,14 @@ class StoredCrawl:
     def file(self, table: str) -> Path:
         return self.tables / f"{table}.parquet"
 
-    def partial_notice(self) -> str | None:
+    def partial_notice(self) -> Message | None:
         """What everyone who opens a crawl of part of a site must be told."""
         return partial_notice(self.summary, self.is_running)
 
     def outdated_notice(self) -> str | None:
         if not (self.is_behind and self.obstacle):
             return None
-        return f"These are older tables of {self.path.name}, without the latest work on it. {self.obstacle}"
+        return Message(f"These are older tables of {self.path.name}, without the latest work on it. ", self.obstacle)
 
     def missing_notices(self, fields: Iterable[tuple[str, str]]) -> Iterator[str]:
         """For those of the fields, each given with its table, that the crawl predates."""
@@ -52,14 +53,14 @@ class StoredCrawl:
         for lack in sorted({lack for _, lack in lacking}):
             names = ", ".join(sorted(name for name, other in lacking if other == lack))
             which, where = ("Part of this", "there") if lack.is_partial else ("This", "in every row")
-            yield f"{which} crawl is older than {names}, so that is missing {where}. {self._cure(lack)}"
+            yield Message(f"{which} crawl is older than {names}, so that is missing {where}. ", self._cure(lack))
 
     def _cure(self, lack: Lack) -> str:
         if lack.cure == "analysis":
-            return f"It can be derived from the journal. {self.obstacle or 'Open the crawl again.'}"
+            return Message("It can be derived from the journal. ", self.obstacle or "Open the crawl again.")
         journal = CrawlFolder(self.path).journal_path(self.manifest.journal)
         if lack.cure == "html" and self.manifest.settings["keep_html"] and any(journal.glob("*/html.parquet")):
-            return "Run linkatlas rezone on the crawl, with no rules, to read it from the stored HTML."
+            return Message("Run ", Option.REZONE, " on the crawl, with no rules, to read it from the stored HTML.")
         return "Only a new crawl can give it."
 
 
@@ -73,13 +74,13 @@ def open_crawl(path: Path, accept_older: bool = True) -> StoredCrawl:
         try:
             _rebuild(folder, is_running, wait=crawl is None or not is_running)
         except CrawlError as error:
-            obstacle = str(error)
+            obstacle = error.message
         crawl = _latest(folder, is_running)
         crawl = crawl and replace(crawl, obstacle=obstacle)
         if obstacle and not accept_older:
-            raise CrawlError(f"The work is saved in {path}, but its tables are not up to date. {obstacle}")
+            raise CrawlError(f"The work is saved in {path}, but its tables are not up to date. ", obstacle)
         if crawl is None or not all(crawl.file(table).exists() for table in CORE_TABLES):
-            raise CrawlError(f"{path} lacks its tables. {obstacle or 'Try again.'}")
+            raise CrawlError(f"{path} lacks its tables. ", obstacle or "Try again.")
     assert crawl is not None
     return crawl
 

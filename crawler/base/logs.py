@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from hashlib import blake2b
 from urllib.parse import quote, unquote
 
+from crawler.base.messages import Message, edited
+
 log = logging.getLogger("linkatlas")
 _SHORTEST_SECRET = 4
 _HIDDEN = "[hidden]"
@@ -30,6 +32,9 @@ class Secrets(logging.Filter):
         self._hidden = sorted((text for text in spellings if len(text) >= _SHORTEST_SECRET), key=len, reverse=True)
 
     def hide(self, text: str) -> str:
+        return edited(text, self._hide) if isinstance(text, Message) else self._hide(text)
+
+    def _hide(self, text: str) -> str:
         for secret in self._hidden:
             text = text.replace(secret, _HIDDEN)
         return _SECRET_IN_URL.sub(lambda found: (found["name"] or "") + _HIDDEN, text)

@@ -1,7 +1,8 @@
 """Sentences that name an option, which each interface calls by a name of its own."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from enum import StrEnum
+from itertools import groupby
 from typing import Self
 
 
@@ -13,6 +14,7 @@ class Option(StrEnum):
     BLOCK = "--block"
     BROWSER = "--browser"
     CA_FILE = "--ca-file"
+    COLUMNS = "--column source=From --column target=To"
     CONCURRENCY = "--concurrency"
     CONNECT_TO = "--connect-to"
     COOKIE = "--cookie"
@@ -39,17 +41,22 @@ class Option(StrEnum):
 
 OptionNames = Mapping[Option, str]
 Parts = list[str | list[str]]
-"""A message as JSON. An option is its name in a list."""
+"""This is a message as JSON, where an option is its name in a list."""
 
 
 class Message(str):
     """As a string it has the command line's words. Build one from others with this class, since `+` loses the options."""
 
     parts: tuple[str, ...]
+    """These are the options, and the whole text between each two."""
 
     def __new__(cls, *pieces: str) -> Self:
         message = super().__new__(cls, "".join(pieces))
-        message.parts = tuple(part for piece in pieces for part in _parts_of(piece))
+        parts: list[str] = []
+        for is_option, run in groupby((part for piece in pieces for part in _parts_of(piece)), _is_option):
+            texts = list(run)
+            parts += texts if is_option else ["".join(texts)]
+        message.parts = tuple(parts)
         return message
 
     def __getnewargs__(self) -> tuple[str, ...]:  # type: ignore[override]
@@ -60,8 +67,13 @@ def joined(separator: str, texts: Iterable[str]) -> Message:
     return Message(*[piece for text in texts for piece in (separator, text)][1:])
 
 
+def edited(text: str, edit: Callable[[str], str]) -> Message:
+    """This changes the text between the options, and keeps the options."""
+    return Message(*(part if _is_option(part) else edit(part) for part in _parts_of(text)))
+
+
 def worded(text: str, names: OptionNames) -> str:
-    """With an interface's own names for the options."""
+    """The result has an interface's own names for the options."""
     return "".join(names[part] if isinstance(part, Option) else part for part in _parts_of(text))
 
 
@@ -71,6 +83,10 @@ def to_parts(text: str) -> Parts:
 
 def from_parts(parts: Parts) -> Message:
     return Message(*(part if isinstance(part, str) else Option[part[0]] for part in parts))
+
+
+def _is_option(part: str) -> bool:
+    return isinstance(part, Option)
 
 
 def _parts_of(text: str) -> tuple[str, ...]:

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 
 from crawler.base.event_loop import task_group
 from crawler.base.logs import digest_of, log
+from crawler.base.messages import Message
 from crawler.base.progress import Reporter
 from crawler.crawling.rendering_worth import RenderingWorth
 from crawler.crawling.second_tries import SecondTries
@@ -204,8 +205,9 @@ class CrawlLoop:
         self._rows.add(entry, visit)
         if gap := gap_of(response.outcome, response.status_code, server_exists=visit.robots_txt_denied is not None):
             lack = visit.certain_lack and visit.certain_lack.description
-            answer = f": {response.summary}" if response.failed and response.outcome is not FetchStatus.BLOCKED else ""
-            self._unread[entry.url_id] = (gap, lack or response.url[:200] + answer)
+            shows_answer = response.failed and response.outcome is not FetchStatus.BLOCKED
+            example = Message(response.url[:200], ": ", response.summary) if shows_answer else response.url[:200]
+            self._unread[entry.url_id] = (gap, lack or example)
             log.info("%s %s.", response.url, gap.cause)
         else:
             self._unread.pop(entry.url_id, None)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from time import monotonic
 
+from crawler.base.messages import Message, Option
 from crawler.crawling.visitor import Visit
 from crawler.fetch.gate import HostGate
 
@@ -34,6 +35,9 @@ class RenderingWorth:
             factor = (monotonic() - self._started) / max(waiting, self._pages * _SECONDS_TO_READ)
             why = "" if factor >= _WORTH_SAYING else " The rate cap or the server sets this crawl's pace."
             self._tell(
-                f"Scripts changed no link on the first {_PAGES} rendered pages. If the rest are like them, "
-                f"--render never would find the same links, and be about {max(factor, 1):.1f} times as fast.{why}"
+                Message(
+                    f"Scripts changed no link on the first {_PAGES} rendered pages. If the rest are like them, ",
+                    Option.RENDER_NEVER,
+                    f" would find the same links, and be about {max(factor, 1):.1f} times as fast.{why}",
+                )
             )

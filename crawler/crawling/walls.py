@@ -16,6 +16,7 @@ from cachetools import LRUCache
 
 from crawler.base.errors import TurnedAwayError
 from crawler.base.logs import log
+from crawler.base.messages import Message, Option
 from crawler.crawling.passed_walls import PassedWalls
 from crawler.discover.frontier import Entry
 from crawler.fetch.challenges import is_marked_challenge
@@ -31,7 +32,9 @@ _MOST_UNCHECKED = 1000
 _LONGEST_HOLD = 2.0
 _KEPT_PAGES = 4
 _PAGES_OF_A_LINKED_SITE = 3
-_ASK_THE_OWNER = "Ask the site's owner to allow the crawler, by its user agent or its address, and then use --resume."
+_ASK_THE_OWNER = Message(
+    "Ask the site's owner to allow the crawler, by its user agent or its address, and then use ", Option.RESUME, "."
+)
 
 
 _SIGNED_OUT = Outline(0, 0, "a page for guests")
@@ -235,12 +238,15 @@ class WallWatch:
         answer = f"a redirect to {target.partition('?')[0]}" if target else wall.summary + (title and f", “{title}”")
         is_login = self._outline(wall) is _SIGNED_OUT or asks_for_login(wall) or b"password" in (wall.body or b"")
         if self._client.has_credentials and is_login and not is_marked_challenge(wall):
-            return (
-                f"The login was lost: the site now treats the crawler as a guest ({answer}). Sign in again, and use "
-                "--resume with the new credentials. If a link ended the login, keep it out with --block."
+            return Message(
+                f"The login was lost: the site now treats the crawler as a guest ({answer}). Sign in again, and use ",
+                Option.RESUME,
+                " with the new credentials. If a link ended the login, keep it out with ",
+                Option.BLOCK,
+                ".",
             )
-        return (
-            f"The site has stopped serving pages: even those that it served before now give {answer}. {_ASK_THE_OWNER}"
+        return Message(
+            f"The site has stopped serving pages: even those that it served before now give {answer}. ", _ASK_THE_OWNER
         )
 
     def _outline(self, response: Response) -> Outline | None:

@@ -9,6 +9,7 @@ from urllib.request import getproxies_environment, proxy_bypass_environment  # t
 from yarl import URL
 
 from crawler.base.errors import CrawlError
+from crawler.base.messages import Option
 from crawler.fetch.network import ConnectTo, is_loopback
 
 
@@ -20,7 +21,7 @@ class Proxy(NamedTuple):
 
 class Proxies:
     def __init__(self, given: str | None, connect_to: ConnectTo) -> None:
-        self._given = _parse(given, "--proxy") if given else None
+        self._given = _parse(given, Option.PROXY) if given else None
         self._connect_to = connect_to
         self._variables = getproxies_environment()
         self._exempt = self._variables.get("no", "").replace(",", " ").split()
@@ -58,6 +59,7 @@ def _parse(value: str, source: str) -> Proxy:
             return Proxy(url, source)
     cause = "a SOCKS proxy, which linkatlas can't use" if value.lower().startswith("socks") else "no HTTP proxy"
     raise CrawlError(
-        f"{source} names {cause}. Give it a URL like http://proxy.example:3128, with any password "
-        "percent-encoded, or leave it out to connect directly."
+        source,
+        f" names {cause}. Give it a URL like http://proxy.example:3128, with any password "
+        "percent-encoded, or leave it out to connect directly.",
     )

@@ -11,6 +11,7 @@ from time import time
 from protego import Protego
 
 from crawler.base.logs import log
+from crawler.base.messages import Message
 from crawler.fetch.client import Client
 from crawler.fetch.redirects import follow
 from crawler.fetch.response import Response
@@ -88,7 +89,8 @@ class Robots:
         if failure := (await self.file(url)).failure:
             if failure.outcome in _HOST_FAILURES and failure.url == root_of(url) + "robots.txt":
                 return Response(url, failure.outcome, failure.status)
-            return Response(url, FetchStatus.ROBOTS_UNREACHABLE, f"robots.txt can't be read ({failure.summary})")
+            status = Message("robots.txt can't be read (", failure.summary, ")")
+            return Response(url, FetchStatus.ROBOTS_UNREACHABLE, status)
         if await self.denies(url):
             log.debug("%s is disallowed by robots.txt.", url)
             return Response(url, FetchStatus.ROBOTS_DENIED, "Disallowed by robots.txt")

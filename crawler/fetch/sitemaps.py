@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import AsyncIterator, Callable, Iterable
 from typing import NamedTuple
 
+from crawler.base.messages import Message, Option
 from crawler.fetch.challenges import is_marked_challenge
 from crawler.fetch.client import Client, is_passing
 from crawler.fetch.outages import deserves_another_try
@@ -20,9 +21,9 @@ _MAX_FILES = 50_000
 _MAX_NESTING = 5
 _MAX_TOLD = 10
 _MAX_GAPS = 3
-_RESUME = "Use --resume to read it again."
-_WAIT_LONGER = "Use --resume with a longer --timeout."
-_ASK_OWNER = "Ask the site's owner to let the crawler read it, and then use --resume."
+_RESUME = Message("Use ", Option.RESUME, " to read it again.")
+_WAIT_LONGER = Message("Use ", Option.RESUME, " with a longer ", Option.TIMEOUT, ".")
+_ASK_OWNER = Message("Ask the site's owner to let the crawler read it, and then use ", Option.RESUME, ".")
 _NO_SERVER = (FetchStatus.DNS_ERROR, FetchStatus.CONNECTION_FAILED)
 
 
@@ -68,7 +69,9 @@ class SitemapReader:
             else:
                 problem = _problem_of_request(response, is_guess, self._is_own(response.url))
             if problem:
-                self._report(f"The sitemap {url} gave {len(pages):,} pages: {problem.cause}.", problem.cure)
+                self._report(
+                    Message(f"The sitemap {url} gave {len(pages):,} pages: ", problem.cause, "."), problem.cure
+                )
             yield final.identity, pages
         if self._problem_count > _MAX_TOLD:
             self._tell(f"{self._problem_count - _MAX_TOLD:,} more sitemaps could not be read in full.")
@@ -96,7 +99,7 @@ class SitemapReader:
         if cure:
             self._gap_count += 1
             if self._gap_count <= _MAX_GAPS:
-                self.gaps.append(f"{sentence} {cure}")
+                self.gaps.append(Message(sentence, " ", cure))
             else:
                 self.gaps[_MAX_GAPS:] = [f"In all, {self._gap_count:,} sitemaps could not be read in full."]
 
@@ -126,5 +129,5 @@ def _problem_of_body(response: Response, sitemap: Sitemap, is_guess: bool) -> _P
             return _Problem("it timed out before its end arrived", _WAIT_LONGER)
         case Fault.CUT_OFF:
             cause = UNREADABLE.lower() if response.status == UNREADABLE else cause
-            return _Problem(cause, f"{_RESUME} If it is cut off again, the file on the server needs mending.")
+            return _Problem(cause, Message(_RESUME, " If it is cut off again, the file on the server needs mending."))
     return _Problem(cause)

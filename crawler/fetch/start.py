@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from crawler.base.errors import CrawlError
+from crawler.base.messages import Message, Option
 from crawler.fetch.challenges import is_marked_challenge
 from crawler.fetch.client import Client
 from crawler.fetch.logins import is_login_url
@@ -18,23 +19,32 @@ from crawler.model.fields import MAX_REDIRECTS, FetchStatus
 from crawler.model.settings import Settings
 from crawler.model.urls import Address, UrlRules, may_start_at, with_scheme
 
-_OVERRIDE = "If the site is yours, --ignore-robots crawls it anyway."
+_OVERRIDE = Message("If the site is yours, ", Option.IGNORE_ROBOTS, " crawls it anyway.")
 _CURES: dict[FetchStatus | int, str] = {
-    401: "Give its login with --basic-auth.",
-    403: "The site turns the crawler away. If it is yours, let linkatlas in, or set --user-agent or --cookie.",
+    401: Message("Give its login with ", Option.BASIC_AUTH, "."),
+    403: Message(
+        "The site turns the crawler away. If it is yours, let linkatlas in, or set ",
+        Option.USER_AGENT,
+        " or ",
+        Option.COOKIE,
+        ".",
+    ),
     FetchStatus.ROBOTS_DENIED: _OVERRIDE,
-    FetchStatus.ROBOTS_UNREACHABLE: f"Until it can be read, nothing may be crawled. {_OVERRIDE}",
+    FetchStatus.ROBOTS_UNREACHABLE: Message("Until it can be read, nothing may be crawled. ", _OVERRIDE),
     FetchStatus.DNS_ERROR: "Check the spelling and your connection.",
     407: "The proxy asks for a login. Put it into the proxy's URL, as in http://user:password@proxy.example:3128.",
 }
 _RENEW = "Its owner must replace the certificate."
 _UPDATE = "Its owner must update the server's TLS settings. If it also serves plain HTTP, start the URL with http://."
 _TLS_CURES: dict[str, str] = {
-    TlsFault.UNKNOWN_ISSUER: "Give the missing certificate or the authority's own with --ca-file, "
-    "or have the server send its whole chain.",
-    TlsFault.SELF_SIGNED: "If you trust that certificate, give it with --ca-file.",
+    TlsFault.UNKNOWN_ISSUER: Message(
+        "Give the missing certificate or the authority's own with ",
+        Option.CA_FILE,
+        ", or have the server send its whole chain.",
+    ),
+    TlsFault.SELF_SIGNED: Message("If you trust that certificate, give it with ", Option.CA_FILE, "."),
     TlsFault.OUT_OF_DATE: f"Check this machine's clock. If that is right, {_RENEW.lower()}",
-    TlsFault.WRONG_HOST: "Check the host name, with and without www., and any --connect-to.",
+    TlsFault.WRONG_HOST: Message("Check the host name, with and without www., and any ", Option.CONNECT_TO, "."),
     TlsFault.WEAK_KEY: _RENEW,
     TlsFault.CLIENT_CERTIFICATE: "linkatlas can't send one. Ask the site's owner for another way in.",
     TlsFault.NOT_TLS: "If the site has no https, start the URL with http://.",
@@ -42,7 +52,9 @@ _TLS_CURES: dict[str, str] = {
     TlsFault.WEAK_HANDSHAKE: _UPDATE,
     TlsFault.HANDSHAKE: "Check that it opens in a browser. If the site has no https, start the URL with http://.",
 }
-_PROXY_CURE = "Check the proxy's address and login. To do without it, leave out --proxy or add the host to NO_PROXY."
+_PROXY_CURE = Message(
+    "Check the proxy's address and login. To do without it, leave out ", Option.PROXY, " or add the host to NO_PROXY."
+)
 
 
 class Start(NamedTuple):
@@ -81,7 +93,7 @@ async def find_start(typed: Address, rules: UrlRules, client: Client, robots: Ro
                 "Ask the site's owner to allow the crawler, by its user agent or its address."
             )
         if response.failed:
-            raise CrawlError(f"Can't crawl {address.identity}: {response.summary}. {_cure(response)}")
+            raise CrawlError(f"Can't crawl {address.identity}: ", response.summary, ". ", _cure(response))
         answers[address.identity] = response
         target = response.redirect(rules)
         if target is None:

@@ -13,6 +13,7 @@ from multidict import CIMultiDict
 from yarl import URL
 
 from crawler.base.errors import CrawlError
+from crawler.base.messages import Message, Option
 from crawler.fetch import tls
 from crawler.fetch.connector import RepairingConnector
 from crawler.fetch.network import ConnectTo, GuardedResolver, PrivateAddressError
@@ -168,9 +169,9 @@ def _set_body(response: Response, sent: bytes, limit: int, must_be_text: bool) -
 def _classify(error: Exception, proxy: Proxy | None) -> tuple[FetchStatus, str]:
     if isinstance(error, OSError) and error.errno in (errno.EMFILE, errno.ENFILE):
         # Our own shortage must not be recorded as the site's fault.
-        raise CrawlError("This machine ran out of open files. Lower --concurrency and resume.")
+        raise CrawlError("This machine ran out of open files. Lower ", Option.CONCURRENCY, " and resume.")
     if proxy and (fault := _proxy_fault(error, proxy)):
-        return FetchStatus.CONNECTION_FAILED, f"{PROXY_FAILURE} {proxy.source} {fault}"
+        return FetchStatus.CONNECTION_FAILED, Message(f"{PROXY_FAILURE} ", proxy.source, f" {fault}")
     match error:
         case PrivateAddressError():
             return FetchStatus.PRIVATE_ADDRESS, "Not requested: the address is private"

@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from crawler.analyse.opening import StoredCrawl
 from crawler.base.errors import CrawlError, did_you_mean
+from crawler.base.messages import Option
 from crawler.base.progress import Reporter
 from crawler.discover.url_list import URL_OR_PATH
 from crawler.imports import cells, headers
@@ -183,7 +184,7 @@ def _roles(table: Table, options: DataOptions, taken: set[str]) -> tuple[dict[st
         if number != url and (name or any(table.example[number : number + 1]))
     ]
     if not others:
-        raise CrawlError(f"{table.name} has only URLs, and no column to add. To crawl them, use --list.")
+        raise CrawlError(f"{table.name} has only URLs, and no column to add. To crawl them, use ", Option.LIST, ".")
     is_search = {"clicks", "impressions"} <= search.keys()
     roles = (search if is_search else {}) | {"url": url}
     for number in [number for number in others if number not in roles.values()]:

@@ -11,6 +11,7 @@ from typing import Any
 from crawler.analyse.opening import StoredCrawl
 from crawler.base.errors import CrawlError, TurnedAwayError
 from crawler.base.event_loop import run
+from crawler.base.messages import Option
 from crawler.base.progress import Reporter
 from crawler.crawling.loop import CrawlLoop
 from crawler.crawling.recording import recording
@@ -77,7 +78,9 @@ def crawl(
                 folder.clear(keep_folder=existed)
                 raise
             if isinstance(error, CrawlError):
-                raise CrawlError(f"{error}\nThe pages so far are in {out}. Go on with --resume.") from None
+                raise CrawlError(
+                    error.message, f"\nThe pages so far are in {out}. Go on with ", Option.RESUME, "."
+                ) from None
         return analysed(folder, reporter)
 
 
@@ -114,13 +117,13 @@ async def _start(
 
 
 async def _resume(folder: CrawlFolder, manifest: Manifest, settings: Settings, reporter: Reporter) -> None:
-    manifest = replace(manifest, settings=settings.stored(), ending=None, ended_at=None, gaps=None)
+    manifest = replace(manifest, settings=settings.stored(), ending=None, ended_at=None).with_gaps(None)
     journal = Journal(folder, manifest)
     async with Client(settings, reporter.wait) as client:
         await trust_hosts(client, manifest)
         robots = Robots(client, settings, reporter.tell)
         if not manifest.is_list and (failure := await robots.refusal(manifest.start_url)):
-            raise CrawlError(f"Can't crawl {manifest.start_url} now: {failure.status}.")
+            raise CrawlError(f"Can't crawl {manifest.start_url} now: ", failure.status, ".")
         await _run_to_an_ending(folder, manifest, CrawlLoop(manifest, settings, journal, client, robots, reporter), {})
 
 
@@ -138,10 +141,12 @@ async def _run_to_an_ending(
         raise
     finally:
         saving.cancel()
-        gaps = [loop.hide_secrets(str(stop))] if stop else loop.gaps
+        gaps = [loop.hide_secrets(stop.message)] if stop else loop.gaps
         # On a full disk the manifest stays as it is, which reads as stopped early.
         with suppress(OSError):
-            folder.write_manifest(replace(manifest, ending=ending, ended_at=now(), gaps=gaps, evidence=loop.evidence))
+            folder.write_manifest(
+                replace(manifest, ending=ending, ended_at=now(), evidence=loop.evidence).with_gaps(gaps)
+            )
 
 
 async def _keep_saving_evidence(folder: CrawlFolder, manifest: Manifest, loop: CrawlLoop) -> None:

@@ -9,6 +9,7 @@ import duckdb
 from crawler.analyse.opening import StoredCrawl, open_crawl
 from crawler.analyse.tables import build_tables
 from crawler.base.errors import CrawlError, did_you_mean
+from crawler.base.messages import Option
 from crawler.base.progress import Reporter
 from crawler.base.tuning import collecting_seldom
 from crawler.discover.url_list import URL_OR_PATH
@@ -205,7 +206,9 @@ def _sort_tables(
 def _no_columns(table: Table, more: str = "") -> CrawlError:
     return CrawlError(
         f"{table.name} has no columns that are known as source and target. It has: {', '.join(table.header[:30])[:600]}. "
-        f"Say which they are. On the command line: --column source=From --column target=To.{more}"
+        "Say which they are. On the command line: ",
+        Option.COLUMNS,
+        f".{more}",
     )
 
 

@@ -12,14 +12,17 @@ import subprocess
 import sys
 import threading
 import time
+from collections.abc import Callable
 from dataclasses import asdict
 from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any, Literal
 
+from crawler.base import errors
 from crawler.base.errors import CrawlError, is_ctrl_c
 from crawler.base.logs import log
+from crawler.base.messages import from_parts, to_parts
 from crawler.base.progress import Progress, Reporter
 from crawler.base.tuning import without_pandas
 
@@ -37,8 +40,20 @@ _JOBS: dict[JobName, tuple[str, str, str]] = {
 _PROGRESS_SECONDS = 0.5
 
 
+def run_here(name: JobName, folder: Path, reporter: Reporter, **arguments: Any) -> Any:
+    """This runs the job in the calling process, and returns what the job's function returns."""
+    return _job(name, folder, reporter, arguments)()
+
+
+def _job(name: JobName, folder: Path, reporter: Reporter, arguments: dict[str, Any]) -> Callable[[], Any]:
+    module, function, folder_as = _JOBS[name]
+    # Importing only this job's libraries saves much of a short job's time.
+    job = getattr(import_module(f".{module}", __package__), function)
+    return partial(job, **arguments, **{folder_as: folder}, reporter=reporter)
+
+
 class OwnProcess:
-    """Starts at once. `arguments` are those of the job's function."""
+    """The process starts at once. `arguments` are those of the job's function."""
 
     def __init__(self, name: JobName, folder: Path, reporter: Reporter, **arguments: Any) -> None:
         self._reporter = reporter
@@ -54,23 +69,23 @@ class OwnProcess:
         print(job, file=self._input, flush=True)
 
     def stop(self) -> None:
-        """From any thread. The job saves its work and ends."""
+        """Any thread may call this. The job saves its work and ends."""
         self._input.close()
 
     def wait(self) -> Any:
-        """Pass the job's events to the reporter until it ends. Gives its rows, if it has any."""
+        """Pass the job's events to the reporter until it ends. The result is its rows, if it has any."""
         problem = rows = None
         try:
             for line in self._events:
                 match json.loads(line):
-                    case {"tell": message}:
-                        self._reporter.tell(message)
+                    case {"tell": parts}:
+                        self._reporter.tell(from_parts(parts))
                     case {"log": message, "level": level}:
                         log.log(level, "%s", message)
                     case {"progress": counts}:
                         self._reporter.progress = Progress(**counts)
-                    case {"error": message}:
-                        problem = message
+                    case {"error": parts, "kind": kind}:
+                        problem = getattr(errors, kind)(from_parts(parts))
                     case {"rows": given}:
                         rows = given
         finally:
@@ -79,7 +94,7 @@ class OwnProcess:
                 self._events.read()
             status = self._process.wait()
         if problem or status:
-            raise CrawlError(problem or f"The process ended with status {status}. What it saved is safe.")
+            raise problem or CrawlError(f"The process ended with status {status}. What it saved is safe.")
         return rows
 
 
@@ -89,7 +104,12 @@ class _Relay(Reporter):
         self._lock = threading.Lock()
 
     def tell(self, message: str) -> None:
-        self.send(tell=message)
+        self.send(tell=to_parts(message))
+
+    def fail(self, error: CrawlError) -> None:
+        """The caller raises the nearest of the error's classes that `errors` defines."""
+        kind = next(kind for kind in type(error).__mro__ if kind.__module__ == errors.__name__)
+        self.send(error=to_parts(error.message), kind=kind.__name__)
 
     def send(self, **event: Any) -> None:
         with self._lock:
@@ -132,12 +152,10 @@ def _stop_when_closed(pipe: int) -> None:
 
 
 def _run(name: JobName, folder: Path, arguments: dict[str, Any], relay: _Relay) -> None:
-    module, function, folder_as = _JOBS[name]
-    # Only this job's libraries, which saves much of a short job's time.
-    job = getattr(import_module(f"crawler.jobs.{module}"), function)
+    job = _job(name, folder, relay, arguments)
     for watch in (partial(_stop_when_closed, _take_input()), relay.keep_reporting):
         threading.Thread(target=watch, daemon=True).start()
-    result = job(**arguments, **{folder_as: folder}, reporter=relay)
+    result = job()
     if isinstance(result, list):
         relay.send(rows=result)
 
@@ -150,12 +168,14 @@ def _main() -> None:
     try:
         with without_pandas():
             _run(name, Path(folder), arguments, relay)
-    except (CrawlError, OSError) as error:
-        relay.send(error=str(error))
+    except CrawlError as error:
+        relay.fail(error)
+    except OSError as error:
+        relay.fail(CrawlError(str(error)))
     except (KeyboardInterrupt, RuntimeError) as error:
         if not is_ctrl_c(error):
             raise
-        relay.send(error="It was stopped before its end.")
+        relay.fail(CrawlError("It was stopped before its end."))
     relay.send(progress=asdict(relay.progress))
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from crawler.base.errors import CrawlError
 from crawler.base.event_loop import run
+from crawler.base.messages import Message, Option
 from crawler.fetch.client import Client
 from crawler.fetch.robots import Robots
 from crawler.fetch.start import find_start
@@ -39,8 +40,10 @@ def reopened_settings(manifest: Manifest, options: Mapping[str, Any]) -> Setting
         settings = settings.model_copy(update={"zones": own.zones})
     for name, value in settings.stored().items():
         if name not in _ADJUSTABLE and value != stored[name]:
-            cure = "Use linkatlas rezone for that." if name in ("zones", "fields") else "Start a new crawl for that."
-            raise CrawlError(f"The setting '{name}' differs from the one that this crawl was made with. {cure}")
+            cure = Message("Use ", Option.REZONE) if name in ("zones", "fields") else "Start a new crawl"
+            raise CrawlError(
+                f"The setting '{name}' differs from the one that this crawl was made with. ", cure, " for that."
+            )
     if settings.max_depth is not None and manifest.settings["max_depth"] is None:
         raise CrawlError("A depth limit can be raised on resuming, but not added. Start a new crawl for that.")
     if missing := [name for name in manifest.secrets if name not in settings.secrets_given()]:
@@ -56,8 +59,11 @@ def require_same_site(
         return
     if not (manifest.may_have_started_from(host) and manifest.covers(run(_start_host(addresses[0], settings)))):
         raise CrawlError(
-            f"{folder.path} holds a crawl of {manifest.start_url}, not of {host}. "
-            "Name the right crawl with --out, or start a new one without --resume."
+            f"{folder.path} holds a crawl of {manifest.start_url}, not of {host}. Name the right crawl with ",
+            Option.OUT,
+            ", or start a new one without ",
+            Option.RESUME,
+            ".",
         )
 
 

@@ -21,6 +21,7 @@ from pydantic_core import ErrorDetails
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
 from crawler.base.errors import CrawlError, did_you_mean
+from crawler.base.messages import Message, Option, joined
 from crawler.base.user_files import parse_toml, read_text
 from crawler.model.fields import POSITIONS, RESERVED_NAMES
 from crawler.model.urls import TRACKING_PARAMETERS, UrlRules
@@ -159,13 +160,17 @@ class Zones(_Strict):
 
     def announcement(self) -> str | None:
         """What to tell the user on loading rules that leave the default mode."""
-        closest = (
+        closest = Message(
             "With these zone rules the closest matching ancestor decides a link's zone, in place of the "
-            'default priority (header > footer > nav > aside). Set resolve = "priority" to keep that.'
+            "default priority (header > footer > nav > aside). Set ",
+            Option.RESOLVE_BY_PRIORITY,
+            " to keep that.",
         )
-        undetected = "Your selectors turn the detection of zones off. Use --detect-zones to have both."
+        undetected = Message(
+            "Your selectors turn the detection of zones off. Use ", Option.DETECT_ZONES, " to have both."
+        )
         said = {closest: self.resolve == "closest", undetected: self.selectors and self.detect is None}
-        return " ".join(text for text, applies in said.items() if applies) or None
+        return joined(" ", (text for text, applies in said.items() if applies)) or None
 
 
 class CustomField(_Strict):

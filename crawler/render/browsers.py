@@ -13,6 +13,7 @@ from playwright.async_api import Browser, Error, Playwright
 from playwright.async_api import TimeoutError as PlaywrightTimeoutError
 
 from crawler.base.errors import CrawlError
+from crawler.base.messages import Message, Option, joined
 
 BROWSER_VARIABLE = "LINKATLAS_BROWSER"
 # The headless shell is first because it is the fastest.
@@ -41,9 +42,12 @@ _FLAGS = [
     # The headless shell then draws only the frames that a tab asks for. It can't on macOS.
     *(() if sys.platform == "darwin" else ("--enable-begin-frame-control", "--run-all-compositor-stages-before-draw")),
 ]
-_HOW_TO_GET_ONE = (
-    "Install Chrome, Edge or Chromium (on Debian: apt install chromium), or name one with --browser or "
-    f"{BROWSER_VARIABLE}. To read only the served HTML, without links made by scripts, use --render never."
+_HOW_TO_GET_ONE = Message(
+    "Install Chrome, Edge or Chromium (on Debian: apt install chromium), or name one with ",
+    Option.BROWSER,
+    f" or {BROWSER_VARIABLE}. To read only the served HTML, without links made by scripts, use ",
+    Option.RENDER_NEVER,
+    ".",
 )
 _SECONDS_TO_START = 20.0
 # A crawl that replaces a browser which died does not wait again for those that never started.
@@ -64,7 +68,7 @@ def _named(setting: str | None) -> str | None:
         return None
     if path := shutil.which(os.path.expanduser(named)):  # noqa: PTH111
         return path
-    raise CrawlError(f"There is no browser at '{named}'. {_HOW_TO_GET_ONE}")
+    raise CrawlError(f"There is no browser at '{named}'. ", _HOW_TO_GET_ONE)
 
 
 def _all_installed() -> list[str]:
@@ -94,12 +98,12 @@ async def launch(playwright: Playwright, setting: str | None, tell: Callable[[st
         try:
             return await _start(playwright, path, _SECONDS_TO_START, tell)
         except _StartError as error:
-            failures[path] = str(error)
-            tell(f"{error} Trying another.")
+            failures[path] = error.message
+            tell(Message(error.message, " Trying another."))
     try:
         return await _start(playwright, named or await _playwrights_own(playwright, tell), None, tell)
     except CrawlError as error:
-        raise CrawlError(" ".join((*failures.values(), str(error), _HOW_TO_GET_ONE))) from None
+        raise CrawlError(joined(" ", (*failures.values(), error.message, _HOW_TO_GET_ONE))) from None
 
 
 async def _start(playwright: Playwright, path: str, seconds: float | None, tell: Callable[[str], None]) -> Browser:

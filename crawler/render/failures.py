@@ -11,6 +11,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from crawler.base.logs import digest_of
+from crawler.base.messages import Message
 from crawler.fetch.challenges import is_marked_challenge
 from crawler.fetch.client import is_passing
 from crawler.fetch.redirects import next_hop
@@ -88,7 +89,9 @@ class Failures:
         else:
             is_widget = request.is_code and request.is_low_priority and not self.has_answered(host)
             is_certain = is_trouble and not (is_widget and code != 429)
-        return Lack(shape, f"{request.url[:200]}: {'a challenge' if is_challenge else response.summary}", is_certain)
+        return Lack(
+            shape, Message(request.url[:200], ": ", "a challenge" if is_challenge else response.summary), is_certain
+        )
 
     def _is_page_data(self, request: Request, shape: str) -> bool:
         """A request that is never answered is taken for a long poll if it follows an answer, or several pages make it."""

@@ -6,6 +6,7 @@ from functools import partial
 from time import monotonic
 
 from crawler.base.logs import log
+from crawler.base.messages import Message
 from crawler.fetch.challenges import is_marked_challenge
 from crawler.fetch.client import Client, is_passing
 from crawler.fetch.overload import OVERLOADED
@@ -177,8 +178,11 @@ class Gateway:
         if (kind := (response.outcome, response.status_code)) not in self._told and kind[0] is not FetchStatus.EXCLUDED:
             self._told.add(kind)
             self._tell(
-                f"A page could not load {response.url}: {response.summary}. Any links that depend on it may be missing. "
-                "The resources dataset has every such case."
+                Message(
+                    f"A page could not load {response.url}: ",
+                    response.summary,
+                    ". Any links that depend on it may be missing. The resources dataset has every such case.",
+                )
             )
 
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from playwright.async_api import Browser, Error, Playwright, async_playwright
 
 from crawler.base.errors import CrawlError
+from crawler.base.messages import Option
 from crawler.fetch.response import Response
 from crawler.model.fields import FetchStatus
 from crawler.model.settings import Settings
@@ -89,7 +90,7 @@ class Renderer:
             # If the browser has just died, the next round starts another.
             with suppress(Error):
                 return await Tab.open(await self._browser(endpoint), self._settings)
-        raise CrawlError("The browser starts but can't open a tab. Name another with --browser.")
+        raise CrawlError("The browser starts but can't open a tab. Name another with ", Option.BROWSER, ".")
 
     async def _browser(self, endpoint: str | None) -> Browser:
         async with self._starting:

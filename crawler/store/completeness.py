@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from crawler.base.messages import Message, Option, joined
 from crawler.model.fields import BUSY_CODES, FetchStatus
 from crawler.store.folder import Summary
 
@@ -24,25 +25,37 @@ class Gap(NamedTuple):
     cause: str
     cure: str
 
-    def describe(self, pages: int, example: str | None = None) -> str:
-        such_as = f" ({'such as ' if pages > 1 else ''}{example})" if example else ""
-        return f"{pages:,} {'page' if pages == 1 else 'pages'} {self.cause}{such_as}. {self.cure}"
+    def describe(self, pages: int, example: str | None = None) -> Message:
+        such_as = Message(" (such as " if pages > 1 else " (", example, ")") if example else ""
+        return Message(f"{pages:,} {'page' if pages == 1 else 'pages'} {self.cause}", such_as, ". ", self.cure)
 
 
-_BUSY = Gap("found the server busy or down", "Use --resume later, with a lower --rate if the site limits requests.")
-_NO_ANSWER = Gap("got no whole answer", "Use --resume, with a higher --timeout if the site is slow.")
+_USE_RESUME = Message("Use ", Option.RESUME)
+_BUSY = Gap(
+    "found the server busy or down",
+    Message(_USE_RESUME, " later, with a lower ", Option.RATE, " if the site limits requests."),
+)
+_NO_ANSWER = Gap(
+    "got no whole answer", Message(_USE_RESUME, ", with a higher ", Option.TIMEOUT, " if the site is slow.")
+)
 _GAPS: dict[str, Gap] = {
     FetchStatus.BLOCKED: Gap(
         "got a challenge or a login in place of content",
-        "Ask the site's owner to allow the crawler, or sign in again, and then use --resume.",
+        Message("Ask the site's owner to allow the crawler, or sign in again, and then use ", Option.RESUME, "."),
     ),
     FetchStatus.RENDER_INCOMPLETE: Gap(
         "could not load a script or data",
-        "Use --resume once that answers again. If it makes no links, keep it out with --block.",
+        Message(_USE_RESUME, " once that answers again. If it makes no links, keep it out with ", Option.BLOCK, "."),
     ),
-    FetchStatus.RENDER_TIMEOUT: Gap("did not settle in the browser", "Use --resume with a higher --render-timeout."),
-    FetchStatus.RENDER_FAILED: Gap("broke the browser's tab", "Use --resume, with fewer --tabs if memory is short."),
-    FetchStatus.ROBOTS_UNREACHABLE: Gap("went unfetched for lack of robots.txt", "Use --resume once that answers."),
+    FetchStatus.RENDER_TIMEOUT: Gap(
+        "did not settle in the browser", Message(_USE_RESUME, " with a higher ", Option.RENDER_TIMEOUT, ".")
+    ),
+    FetchStatus.RENDER_FAILED: Gap(
+        "broke the browser's tab", Message(_USE_RESUME, ", with fewer ", Option.TABS, " if memory is short.")
+    ),
+    FetchStatus.ROBOTS_UNREACHABLE: Gap(
+        "went unfetched for lack of robots.txt", Message(_USE_RESUME, " once that answers.")
+    ),
     **dict.fromkeys((FetchStatus.TIMEOUT, FetchStatus.TRUNCATED, FetchStatus.CONNECTION_RESET), _NO_ANSWER),
 }
 _UNREACHABLE = (FetchStatus.DNS_ERROR, FetchStatus.CONNECTION_FAILED)
@@ -55,14 +68,14 @@ def gap_of(outcome: FetchStatus, status_code: int | None, server_exists: bool) -
     return _NO_ANSWER if server_exists and outcome in _UNREACHABLE else _GAPS.get(outcome)
 
 
-def gaps_of(summary: Summary) -> list[str]:
+def gaps_of(summary: Summary) -> list[Message]:
     """A crawl that did not record its gaps shows some of them in its pages' statuses."""
     if summary.manifest.gaps is not None or summary.manifest.imported_from:
-        return summary.manifest.gaps or []
+        return summary.manifest.gap_messages
     return _describe(summary.fetch_statuses)
 
 
-def partial_notice(summary: Summary, is_running: bool) -> str | None:
+def partial_notice(summary: Summary, is_running: bool) -> Message | None:
     state: str = "running" if is_running else summary.manifest.ending or "interrupted"
     gaps = [] if is_running else gaps_of(summary)
     if state == "complete":
@@ -72,9 +85,9 @@ def partial_notice(summary: Summary, is_running: bool) -> str | None:
     counts = _PARTIAL.format(fetched=summary.fetched_pages, known=summary.rows["pages"])
     if state == "incomplete" and not summary.manifest.is_list:
         counts = "Pages and links may be missing, so inlinks, Inrank and orphans may be wrong."
-    return " ".join((_WHY_PARTIAL[state], *gaps, counts))
+    return joined(" ", (_WHY_PARTIAL[state], *gaps, counts))
 
 
-def _describe(statuses: Mapping[str, int]) -> list[str]:
+def _describe(statuses: Mapping[str, int]) -> list[Message]:
     pages = {gap: sum(statuses.get(status, 0) for status in _GAPS if _GAPS[status] == gap) for gap in _GAPS.values()}
     return [gap.describe(count) for gap, count in pages.items() if count]

@@ -2,16 +2,17 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field, fields, replace
 from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 from uuid import uuid4
 
 from crawler.base.errors import CrawlError
+from crawler.base.messages import Message, Option, Parts, from_parts, to_parts
 from crawler.model.fields import TABLES
 from crawler.model.urls import may_start_at, site_of
 from crawler.store import own_files
@@ -51,6 +52,8 @@ class Manifest:
     """None while the crawl runs, and after it was killed."""
     gaps: list[str] | None = None
     """Each reason to think that pages or links are missing, with its cure. None if that was not recorded."""
+    gap_parts: list[Parts] = field(default_factory=list)
+    """These are the same sentences, with the options that they name marked. Set both with `with_gaps`."""
     evidence: dict[str, list[str]] = field(default_factory=dict)
     """How the site answered while it was well, so that a resumed crawl can tell when that changes."""
     is_from_bundle: bool = False
@@ -80,6 +83,18 @@ class Manifest:
     @property
     def zone_moves(self) -> list[dict[str, str]]:
         return list(self.settings["zones"].get("moves", ()))
+
+    @property
+    def gap_messages(self) -> list[Message]:
+        """A gap is plain text if the crawl predates its parts, or if they are damaged or name an unknown option."""
+        marked: dict[str, Message] = {}
+        with suppress(LookupError, TypeError):
+            marked = {message: message for message in map(from_parts, self.gap_parts)}
+        return [marked.get(gap, Message(gap)) for gap in self.gaps or ()]
+
+    def with_gaps(self, gaps: Sequence[str] | None) -> Self:
+        sentences = None if gaps is None else list(map(str, gaps))
+        return replace(self, gaps=sentences, gap_parts=list(map(to_parts, gaps or ())))
 
     def covers(self, host: str) -> bool:
         """Whether this is a crawl of that host's site."""
@@ -135,10 +150,10 @@ class CrawlFolder:
 
     def require_vacant(self, can_resume: bool = True) -> None:
         if self.holds_crawl:
-            more = ", or go on with --resume" if can_resume else ", a new or empty folder"
-            raise CrawlError(f"{self.path} already holds a crawl. Choose another --out{more}.")
+            more = Message(", or go on with ", Option.RESUME) if can_resume else ", a new or empty folder"
+            raise CrawlError(f"{self.path} already holds a crawl. Choose another ", Option.OUT, more, ".")
         if not self.is_vacant:
-            raise CrawlError(f"{self.path} is not empty. Give --out a new or empty folder.")
+            raise CrawlError(f"{self.path} is not empty. Give ", Option.OUT, " a new or empty folder.")
 
     def remove_leftovers(self) -> None:
         """Begin a crawl in a vacant folder. Until there is a manifest, a mark says that what is here is of no use."""
