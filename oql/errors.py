@@ -1,9 +1,8 @@
 """The one error that OQL raises."""
 
-from collections.abc import Iterable
-from difflib import get_close_matches
-
 from oql.ast import Span
+from oql.text import either as either
+from oql.text import suggestion as suggestion
 
 _CONTEXT = 50
 _LONGEST_QUOTE = 60
@@ -36,14 +35,3 @@ class OqlError(Exception):
 def quoted(text: str) -> str:
     """Typed text, short enough for a message."""
     return f"'{text}'" if len(text) <= _LONGEST_QUOTE else f"'{text[:_LONGEST_QUOTE]}…'"
-
-
-def either(words: Iterable[str]) -> str:
-    *others, last = words
-    return f"{', '.join(others)} or {last}" if others else last
-
-
-def suggestion(word: str, known: Iterable[str]) -> str:
-    """A sentence to append to a message, or nothing when no known word is close."""
-    close = get_close_matches(word.lower()[:_LONGEST_QUOTE], list(known), n=3, cutoff=0.7)
-    return f" Did you mean {either(close)}?" if close else ""

@@ -34,6 +34,7 @@ from crawler.store.journal import Journal
 from crawler.store.missing import Missing, missing_from_journal, write_missing
 from crawler.store.own_files import SUMMARY
 from crawler.store.schemas import coded_columns, text_columns
+from oql.text import identifier
 
 _CHUNK_ROWS = 250_000
 # A screen of sorted rows can lie in a hundred groups, each of which is read whole.
@@ -112,7 +113,7 @@ def _write_tables(
     def copy(table: str, source: str, *more: str) -> int:
         unknown = {*manifest.unmeasured, *blank(table)}
         names = (
-            f'if({column.name not in unknown}, "{column.name}", NULL) AS "{column.name}"'
+            f"if({column.name not in unknown}, {identifier(column.name)}, NULL) AS {identifier(column.name)}"
             for column in table_columns(table, manifest.users_fields)
         )
         rows = f"SELECT {', '.join(('id', *names, *ID_COLUMNS.get(table, ()), *more))} FROM {source} ORDER BY id"

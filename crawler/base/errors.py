@@ -1,9 +1,9 @@
 """The error that the crawler shows to people."""
 
 from collections.abc import Iterable
-from difflib import get_close_matches
 
 from crawler.base.messages import Message
+from oql.text import suggestion
 
 
 class CrawlError(Exception):
@@ -32,6 +32,5 @@ def is_ctrl_c(error: BaseException) -> bool:
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:
-    """A sentence to append to a message, or nothing when no known word is close."""
-    close = get_close_matches(word.lower(), list(known), n=1)
-    return f" Did you mean '{close[0]}'?" if close else ""
+    """Names of files, views and settings can have spaces, so the suggestion is in quotes."""
+    return suggestion(word, known, most=1, quote="'")

@@ -19,6 +19,7 @@ from crawler.model.fields import Source
 from crawler.model.urls import Address, UrlRules
 from crawler.store.ahead import one_ahead
 from crawler.store.journal import whole_pages
+from oql.text import identifier
 
 _CHUNK_ROWS = 500_000
 _OF_THE_TARGET = ("status_code", "status", "size")
@@ -39,7 +40,9 @@ class LinkTables:
         selects = []
         for part, table in enumerate(staged):
             roles = ("source", "target", "type", *_OF_THE_TARGET, *TRAITS, *WORDING)
-            columns = ", ".join(f'{"" if role in table.columns else "NULL::VARCHAR AS "}"{role}"' for role in roles)
+            columns = ", ".join(
+                ("" if role in table.columns else "NULL::VARCHAR AS ") + identifier(role) for role in roles
+            )
             selects.append(
                 f"SELECT {part} AS part, {files.index(table.table.file)} AS file, file_row_number AS row, {columns} FROM {table.sql}"
             )

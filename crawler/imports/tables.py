@@ -21,6 +21,7 @@ from crawler.base.errors import CrawlError, is_ctrl_c
 from crawler.base.user_files import encoding_of
 from crawler.discover.url_list import URL_OR_PATH
 from crawler.store.database import explaining_shortages, pattern_of, quoted, reading
+from oql.text import identifier
 
 Record = list[str]
 Opener = Callable[[], IO[bytes] | gzip.GzipFile]
@@ -59,7 +60,7 @@ class Table:
     def stage(self, database: duckdb.DuckDBPyConnection, columns: dict[str, int], scratch: Path) -> Path:
         """Copies these columns as text to a Parquet file, in the order of the rows."""
         path = scratch / f"{uuid4().hex}.parquet"
-        select = ", ".join(f'c{number}::VARCHAR AS "{role}"' for role, number in columns.items())
+        select = ", ".join(f"c{number}::VARCHAR AS {identifier(role)}" for role, number in columns.items())
 
         def copy(source: str) -> Path:
             database.execute(f"COPY (SELECT {select} FROM {source}) TO {quoted(path)} ({_STAGING})")

@@ -10,11 +10,14 @@ from pathlib import Path
 import duckdb
 
 from crawler.base.errors import CrawlError
+from oql.text import identifier as identifier
+from oql.text import string_literal
 
 _MEMORY_VARIABLE = "LINKATLAS_MEMORY"
 _DEFAULT_MEMORY_MB_PER_THREAD = 384
 _MAX_THREADS = 8
 _SQL_TYPES = {"integer": "BIGINT", "decimal": "DOUBLE", "boolean": "BOOLEAN", "time": "TIMESTAMP"}
+quoted = string_literal
 
 
 def connect(spill_folder: Path | None) -> duckdb.DuckDBPyConnection:
@@ -45,15 +48,6 @@ def explaining_shortages() -> Iterator[None]:
         if failed := re.search(r'Could not write file \\?"(.*?)\\?": ([^"\n]*)', str(error)):
             raise CrawlError(f"Can't write in {Path(failed[1]).parent}: {failed[2]}. Is the disk full?") from None
         raise
-
-
-def quoted(text: object) -> str:
-    """A string literal, for the statements that take no parameters."""
-    return "'" + str(text).replace("'", "''") + "'"
-
-
-def identifier(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
 
 
 def confine(database: duckdb.DuckDBPyConnection, folders: Iterable[Path]) -> None:

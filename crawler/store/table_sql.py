@@ -3,8 +3,9 @@
 from pathlib import Path
 
 from crawler.model.fields import CORE_TABLES, ID_COLUMNS, LINK_TALLIES, TABLES
-from crawler.store.database import identifier, reading, sql_type
+from crawler.store.database import reading, sql_type
 from crawler.store.footer import column_names
+from oql.text import identifier
 
 
 def rows_of(tables: Path, table: str, is_relative: bool = False) -> str:

@@ -1,0 +1,25 @@
+"""These functions quote text for SQL and suggest words. The crawler uses them too, so they import nothing of oql."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+_LONGEST_COMPARED = 60
+
+
+def identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def string_literal(text: object) -> str:
+    return "'" + str(text).replace("'", "''") + "'"
+
+
+def either(words: Iterable[str]) -> str:
+    *others, last = words
+    return f"{', '.join(others)} or {last}" if others else last
+
+
+def suggestion(word: str, known: Iterable[str], most: int = 3, quote: str = "") -> str:
+    """The result is a sentence to append to a message. It is empty when no known word is close."""
+    close = get_close_matches(word.lower()[:_LONGEST_COMPARED], list(known), n=most, cutoff=0.7)
+    return f" Did you mean {either(quote + name + quote for name in close)}?" if close else ""
