@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 import duckdb
 import pyarrow as pa
 
 from crawler.analyse.opening import StoredCrawl
-from crawler.base.errors import CrawlError, did_you_mean
+from crawler.base.errors import CrawlError, OptionError, did_you_mean
 from crawler.base.messages import Option
 from crawler.base.progress import Reporter
 from crawler.discover.url_list import URL_OR_PATH
@@ -35,8 +35,10 @@ from crawler.model.urls import UrlRules, root_of
 from crawler.store.database import connect, explaining_shortages
 from crawler.store.folder import CrawlFolder, Manifest
 from crawler.store.journal import Journal
+from oql.text import either
 
 _MAX_FIELDS = 200
+_MARKS: dict[str, Mark] = {"point": ".", "comma": ",", ".": ".", ",": ","}
 
 
 class DataOptions(NamedTuple):
@@ -46,9 +48,26 @@ class DataOptions(NamedTuple):
     decimal: Mark | None = None
 
 
+def data_options(**options: Any) -> DataOptions:
+    """This checks the options of `add_data`. One that is None has its default."""
+    for name in sorted(options.keys() - DataOptions._fields):
+        hint, names = did_you_mean(name, DataOptions._fields), ", ".join(DataOptions._fields)
+        raise OptionError(f"'{name}' is not an option for adding data.{hint} The options are {names}.")
+    given = {name: value for name, value in options.items() if value is not None}
+    choices = {"duplicates": get_args(Duplicates), "decimal": tuple(_MARKS)}
+    for name, value in given.items():
+        if name in choices and value not in choices[name]:
+            raise OptionError(f"{name} can be {either(map(repr, choices[name]))}, but not {value!r:.100}.")
+        if not isinstance(value, str):
+            raise OptionError(f"{name} must be text, but is {value!r:.100}.")
+    if "decimal" in given:
+        given["decimal"] = _MARKS[given["decimal"]]
+    return DataOptions(**given)
+
+
 def add_data(path: Path, file: tuple[str | Path, str], reporter: Reporter | None = None, **options: Any) -> StoredCrawl:
     """`file` is a path with the name that its user knows. A field that the crawl has from earlier data is replaced."""
-    reporter, folder, chosen = reporter or Reporter(), CrawlFolder(path), DataOptions(**options)
+    reporter, folder, chosen = reporter or Reporter(), CrawlFolder(path), data_options(**options)
     folder.read_manifest()
     with (
         folder.exclusive(),

@@ -5,9 +5,10 @@ from datetime import datetime
 
 import pytest
 
-from crawler.base.errors import CrawlError
+from crawler.base.errors import CrawlError, OptionError
 from crawler.jobs.adding_data import add_data, remove_data
 from crawler.jobs.check import check
+from crawler.jobs.own_process import OwnProcess
 from crawler.jobs.rezone import rezone
 from tests.support.crawls import Messages, Result, linkatlas, public_data
 from tests.support.server import Site, links_to
@@ -145,3 +146,28 @@ def test_data_outlasts_other_jobs_and_can_be_replaced_and_removed(add, shop, tmp
         ]
     remove_data(shop, ["may_clicks", "may_impressions", "may_ctr", "may_position"])
     assert Result(shop, home=HOME).values("pages", "orphan select url") == ["/found"]
+
+
+@pytest.mark.parametrize(("decimal", "value"), [("comma", 1.234), (",", 1.234), ("point", 1234), (".", 1234)])
+def test_the_decimal_mark_is_a_word_or_a_sign(add, decimal, value):
+    assert add('URL,Revenue\n/lamps,"1,234"', decimal=decimal).page("/lamps", "revenue") == value
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"duplicates": "add"}, "'refuse', 'sum' or 'first', but not 'add'"),
+        ({"decimal": "dot"}, "'point', 'comma', '.' or ','"),
+        ({"decimal": [","]}, "'point', 'comma', '.' or ','"),
+        ({"prefix": 2024}, "prefix must be text"),
+        ({"prefx": "ga"}, "Did you mean 'prefix'. The options are url_column, prefix, duplicates, decimal"),
+    ],
+)
+def test_a_wrong_option_is_refused_with_the_choices(tmp_path, options, message):
+    with pytest.raises(OptionError, match=message):
+        add_data(tmp_path, ("data.csv", "data.csv"), **options)
+
+
+def test_an_error_keeps_its_class_across_processes(tmp_path):
+    with pytest.raises(OptionError, match="not 'add'"):
+        OwnProcess("add_data", tmp_path, Messages(), file=("data.csv", "data.csv"), duplicates="add").wait()
