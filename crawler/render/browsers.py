@@ -64,7 +64,7 @@ def find_installed(setting: str | None = None) -> str | None:
 
 
 def _named(setting: str | None) -> str | None:
-    if not (named := setting or os.environ.get(BROWSER_VARIABLE)):
+    if not (named := setting or os.environ.get(BROWSER_VARIABLE, "").strip()):
         return None
     if path := shutil.which(os.path.expanduser(named)):  # noqa: PTH111
         return path

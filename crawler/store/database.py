@@ -9,7 +9,7 @@ from pathlib import Path
 
 import duckdb
 
-from crawler.base.errors import CrawlError
+from crawler.base.errors import CrawlError, OptionError
 from oql.text import identifier as identifier
 from oql.text import string_literal
 
@@ -23,18 +23,33 @@ quoted = string_literal
 def connect(spill_folder: Path | None) -> duckdb.DuckDBPyConnection:
     """An in-memory database that spills to disk past its memory limit and never downloads anything."""
     threads = min(os.cpu_count() or 1, _MAX_THREADS)
-    memory = f"{max(threads, 2) * _DEFAULT_MEMORY_MB_PER_THREAD}MB"
+    given = os.environ.get(_MEMORY_VARIABLE, "").strip()
     database = duckdb.connect(
         config={
             "threads": threads,
-            "memory_limit": os.environ.get(_MEMORY_VARIABLE, memory),
+            "memory_limit": f"{max(threads, 2) * _DEFAULT_MEMORY_MB_PER_THREAD}MB",
             "temp_directory": str(spill_folder or ""),
             "autoinstall_known_extensions": False,
             "autoload_known_extensions": False,
         }
     )
     database.execute("SET enable_progress_bar = false; SET python_enable_replacements = false")
+    if given:
+        _limit_memory(database, given)
     return database
+
+
+def _limit_memory(database: duckdb.DuckDBPyConnection, limit: str) -> None:
+    try:
+        database.execute(f"SET memory_limit = {quoted(limit)}")
+        # DuckDB takes a limit that is too small for any work, and fails at the next statement.
+        database.execute("SELECT count(*) FROM range(1) GROUP BY range")
+    except duckdb.Error as error:
+        database.close()
+        fault = "is too little" if isinstance(error, duckdb.OutOfMemoryException) else "is not an amount of memory"
+        raise OptionError(
+            f"{_MEMORY_VARIABLE} is '{limit[:100]}', which {fault}. Give a number with a unit, such as 4GB, or unset it."
+        ) from None
 
 
 @contextmanager
