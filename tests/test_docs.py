@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import tomllib
+from collections import Counter
 from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
@@ -25,7 +26,7 @@ from explorer.workspace.views.offered import count_rows
 from oql.errors import OqlError
 from oql.operators import AGGREGATES, OPERATORS
 from tests.support import field_reference
-from tests.support.crawls import COMMAND, ROOT, SAMPLE
+from tests.support.crawls import COMMAND, REDESIGN, ROOT, SAMPLE
 from tests.support.processes import free_port
 from tests.support.server import Reply, Site, links_to
 
@@ -75,8 +76,13 @@ def test_each_view_file_finds_something_in_the_sample(sample, code):
 
 
 @pytest.mark.parametrize("code", [code for _, code in blocks("sql")])
-def test_each_sql_example_gives_rows(beside_shop, code):
-    assert duckdb.sql(code).fetchall()
+def test_each_sql_example_gives_the_rows_of_the_newest_tables(beside_shop, code):
+    rows = duckdb.sql(code).fetchall()
+    assert rows
+    # As text, tables-99 would sort last.
+    next(Path("shop").glob("tables-*")).rename("shop/tables-100")
+    shutil.copytree(next(REDESIGN.glob("tables-*")), "shop/tables-99")
+    assert Counter(duckdb.sql(code).fetchall()) == Counter(rows)
 
 
 @pytest.mark.parametrize("code", [code for note, code in blocks("python") if note != "online"])
