@@ -1,18 +1,17 @@
 """Reads the lists that people make by hand: of URLs to fetch, and of pairs of URLs."""
 
 import csv
-import io
 import re
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+from crawler.base.delimited import NumberedRows, rows_of_text, sniff_delimiter
 from crawler.base.errors import CrawlError
 from crawler.base.user_files import read_text
+from crawler.model.urls import FULL_URL, URL_OR_PATH
 
 MAX_BYTES = 1_000_000_000
-_URL = re.compile(r"https?://\S|([\w-]+\.)+[a-z]{2,}(:\d+)?([/?]|$)", re.IGNORECASE)
-URL_OR_PATH = re.compile(f"/|{_URL.pattern}", re.IGNORECASE)
 _URL_HEADERS = ("url", "urls", "address", "adresse", "full url", "page")
 _SAMPLE_ROWS = 100
 _FIRST_HEADERS = re.compile(r"\b(old|from|source|origine?|ancienne?|legacy|current)\b")
@@ -42,15 +41,15 @@ def read_url_list(path: Path) -> list[str]:
 
 def parse_url_list(text: str, source: str, is_csv: bool = False) -> list[str]:
     # In a plain text file, commas and semicolons belong to the URLs.
-    rows, first = _table(text, source, "\t;," if is_csv else "\t", _URL)
+    rows, first = _table(text, source, "\t;," if is_csv else "\t", FULL_URL)
     column = _url_column(source, rows[first - 1][1] if first else [], rows[first][1])
     urls = []
     for number, (line, row) in enumerate(rows):
         cell = row[column] if column < len(row) else ""
-        if _URL.match(cell):
+        if FULL_URL.match(cell):
             urls.append(cell)
         # What stands above the first URL is a title or a header, unless it is a path.
-        elif (number > first and (cell or any(map(_URL.match, row)))) or cell.startswith("/"):
+        elif (number > first and (cell or any(map(FULL_URL.match, row)))) or cell.startswith("/"):
             raise CrawlError(f"{source}, line {line}: '{cell[:100]}' is not a full URL. Correct or remove the line.")
     return urls
 
@@ -74,7 +73,8 @@ def parse_url_pairs(text: str, source: str) -> list[UrlPair]:
 def _table(text: str, source: str, delimiters: str, url: re.Pattern[str]) -> tuple[_Rows, int]:
     """The rows, and the number of the first that has a URL."""
     try:
-        rows = _rows(text, max(delimiters, key=lambda sign: _columns(_rows(text, sign, _SAMPLE_ROWS), url)))
+        delimiter = sniff_delimiter(text, delimiters, lambda sample: _columns(_filled(sample, _SAMPLE_ROWS), url))
+        rows = _filled(rows_of_text(text, delimiter))
     except csv.Error as error:
         raise CrawlError(f"{source} can't be read as CSV: {error}.") from None
     if (first := _first_with(url, rows)) is None:
@@ -82,9 +82,8 @@ def _table(text: str, source: str, delimiters: str, url: re.Pattern[str]) -> tup
     return rows, first
 
 
-def _rows(text: str, delimiter: str, limit: int | None = None) -> _Rows:
-    reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
-    rows = ((reader.line_num, [cell.strip() for cell in row]) for row in reader)
+def _filled(all_rows: NumberedRows, limit: int | None = None) -> _Rows:
+    rows = ((line, [cell.strip() for cell in row]) for line, row in all_rows)
     return list(islice(((line, row) for line, row in rows if any(row) and not row[0].startswith("#")), limit))
 
 
@@ -105,7 +104,7 @@ def _columns(rows: _Rows, url: re.Pattern[str]) -> tuple[bool, int]:
 
 
 def _url_column(source: str, header: list[str], row: list[str]) -> int:
-    columns = [number for number, cell in enumerate(row) if _URL.match(cell)]
+    columns = [number for number, cell in enumerate(row) if FULL_URL.match(cell)]
     named = [number for number in columns if number < len(header) and header[number].lower() in _URL_HEADERS]
     if len(columns) > 1 and len(named) != 1:
         raise CrawlError(f"{source} has URLs in {len(columns)} columns. Give the one to fetch the header 'url'.")

@@ -7,6 +7,7 @@ from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from crawler.base.numbers import Mark, parse_number
 from crawler.extract.directives import ROBOTS_NAMES
 from crawler.extract.document import fold, text_of, text_without_code
 from crawler.extract.elements import Elements
@@ -17,10 +18,6 @@ from crawler.model.settings import CustomField
 INLINE = ("span", "b", "i", "em", "strong", "code", "u", "sub", "sup", "small", "mark", "abbr", "wbr")
 _PUNCTUATION = frozenset((*".,;:!?()[]|/-–—·•»«›‹>&*…¶", ").", "),"))
 _NUMBER = re.compile(r"-?\d+(?:[.,'’ ]\d+)*")
-_NUMBER_FORMS = {
-    ".": re.compile(r"-?(\d+|\d{1,3}([,'’ ]\d{3})+)(\.\d+)?"),
-    ",": re.compile(r"-?(\d+|\d{1,3}([.'’ ]\d{3})+)(,\d+)?"),
-}
 
 
 @dataclass(slots=True)
@@ -96,12 +93,10 @@ def _custom_value(tree: LexborHTMLParser, custom: CustomField) -> Any:
     return _number(text, custom.decimal) if text and custom.type == "number" else text
 
 
-def _number(text: str, decimal: str) -> float | None:
+def _number(text: str, decimal: Mark) -> float | None:
     """The first number in the text, or None if it is not written with this decimal sign."""
     number = _NUMBER.search(text)
-    if number is None or not _NUMBER_FORMS[decimal].fullmatch(number[0]):
-        return None
-    return float(re.sub(rf"[^\d{decimal}-]", "", number[0]).replace(",", "."))
+    return parse_number(number[0], decimal) if number else None
 
 
 def _is_in_head(node: LexborNode) -> bool:

@@ -2,23 +2,16 @@
 
 import re
 from collections.abc import Iterable
-from typing import Literal
 
-from crawler.discover.url_list import URL_OR_PATH
+from crawler.base.numbers import Mark, parse_number
 from crawler.imports.headers import plain
-from crawler.model.urls import Address, UrlRules, with_scheme
+from crawler.model.urls import URL_OR_PATH, Address, UrlRules, with_scheme
 
-Mark = Literal[".", ","]
 _TRUE = ("true", "yes", "y", "1", "vrai", "oui", "follow", "dofollow", "indexable")
 _FALSE = ("false", "no", "n", "0", "faux", "non", "nofollow", "non indexable")
 _NO_VALUE = re.compile(r"|-+|[–—]|#?n/?a|null|nan|#div/0!|#value!|#valeur!", re.IGNORECASE)
 _SPACES = re.compile(r"[\s'’]")
 _SIGNS = re.compile(r"[$€£¥%()]")
-_NUMBER = r"[-+]?(([1-9]\d{0,2}(THOUSANDS\d{3})+|\d+)(MARK\d*)?|MARK\d+)(e[-+]?\d{1,2})?"
-_NUMBERS = {
-    mark: re.compile(_NUMBER.replace("MARK", f"[{mark}]").replace("THOUSANDS", f"[{other}]"), re.ASCII | re.IGNORECASE)
-    for mark, other in ((".", ","), (",", "."))
-}
 # Spreadsheets, and linkatlas itself, put an apostrophe before text that reads like a formula.
 _GUARDED = re.compile(r"^'(?=\s*[=+\-@])")
 TIDY_TEXT = r"^[^'\pZ\pC][^\pZ\pC]*( [^\pZ\pC]+)*$"
@@ -47,9 +40,8 @@ def number(cell: str | None, mark: Mark) -> float | None:
     if cell is None or is_blank(cell):
         return None
     digits = _SPACES.sub("", _SIGNS.sub("", cell)).replace("−", "-")
-    if not _NUMBERS[mark].fullmatch(digits) or len(digits) > 40:
+    if not digits.isascii() or (value := parse_number(digits, mark)) is None:
         raise ValueError("is not a number")
-    value = float(digits.replace("," if mark == "." else ".", "").replace(",", "."))
     return value / (100 if "%" in cell else 1) * (-1 if "(" in cell else 1)
 
 

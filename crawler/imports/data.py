@@ -7,8 +7,8 @@ from functools import partial
 from typing import Any, Literal, NamedTuple
 
 from crawler.base.errors import CrawlError
+from crawler.base.numbers import Mark
 from crawler.imports import cells
-from crawler.imports.cells import Mark
 from crawler.imports.headers import plain
 from crawler.imports.staged import Staged
 from crawler.model.fields import Kind

@@ -17,9 +17,10 @@ from uuid import uuid4
 
 import duckdb
 
+from crawler.base.delimited import NumberedRows, numbered_rows, rows_of_text, sniff_delimiter
 from crawler.base.errors import CrawlError, is_ctrl_c
 from crawler.base.user_files import encoding_of
-from crawler.discover.url_list import URL_OR_PATH
+from crawler.model.urls import URL_OR_PATH
 from crawler.store.database import explaining_shortages, pattern_of, quoted, reading
 from oql.text import identifier
 
@@ -210,12 +211,11 @@ def _text(file: File, name: str, opener: Opener, is_header: IsHeader, is_gzip: b
         encoding = encoding_of(sample + content.read(len(sample) % 2) if b"\0" in sample else sample)
     text = sample.decode(encoding, errors="replace")
 
-    def read(lines: Iterable[str], delimiter: str, is_strict: bool) -> Iterator[tuple[int, Record]]:
-        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=is_strict)
+    def explained(rows: NumberedRows) -> NumberedRows:
         line = 0
         try:
-            for row in reader:
-                yield (line := reader.line_num), row
+            for line, row in rows:
+                yield line, row
         except csv.Error as error:
             raise CrawlError(f"{name}, line {line + 1}: a quote is not closed or not doubled ({error}).") from None
         except UnicodeDecodeError:
@@ -226,17 +226,15 @@ def _text(file: File, name: str, opener: Opener, is_header: IsHeader, is_gzip: b
     def records(delimiter: str, skipped: int) -> Iterator[tuple[int, Record]]:
         with _explained(name), io.TextIOWrapper(opener(), encoding, newline="") as lines:
             blanked = ("\n" if number < skipped else line for number, line in enumerate(lines))
-            yield from read(blanked, delimiter, is_strict=True)
+            yield from explained(numbered_rows(blanked, delimiter, is_strict=True))
 
-    heads = {
-        sign: _find_header(read(io.StringIO(text.removeprefix("\ufeff"), newline=""), sign, False), is_header)
-        for sign in _DELIMITERS
-    }
-    # The separator is the one that makes the most of the header.
-    delimiter = max(
-        _DELIMITERS, key=lambda sign: (head.is_known, len(head.header)) if (head := heads[sign]) else (False, 0)
-    )
-    if (head := heads[delimiter]) is None:
+    def score(rows: NumberedRows) -> tuple[bool, int]:
+        """The best separator is the one that makes the most of the header."""
+        head = _find_header(explained(rows), is_header)
+        return (head.is_known, len(head.header)) if head else (False, 0)
+
+    delimiter = sniff_delimiter(text, _DELIMITERS, score)
+    if (head := _find_header(rows_of_text(text, delimiter), is_header)) is None:
         if "\0" in text:
             raise CrawlError(f"{name} is not CSV, xlsx or Parquet.")
         return None

@@ -13,10 +13,9 @@ import pyarrow as pa
 from crawler.analyse.opening import StoredCrawl
 from crawler.base.errors import CrawlError, OptionError, did_you_mean
 from crawler.base.messages import Option
+from crawler.base.numbers import Mark
 from crawler.base.progress import Reporter
-from crawler.discover.url_list import URL_OR_PATH
 from crawler.imports import cells, headers
-from crawler.imports.cells import Mark
 from crawler.imports.data import (
     SEARCH_FIELDS,
     DataColumn,
@@ -31,7 +30,7 @@ from crawler.imports.tables import File, Table, open_tables
 from crawler.jobs.analysing import analysed
 from crawler.model.fields import FetchStatus, Source, table_columns
 from crawler.model.settings import TAKEN_NAMES
-from crawler.model.urls import UrlRules, root_of
+from crawler.model.urls import URL_OR_PATH, UrlRules, root_of
 from crawler.store.database import connect, explaining_shortages
 from crawler.store.folder import CrawlFolder, Manifest
 from crawler.store.journal import Journal

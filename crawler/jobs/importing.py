@@ -12,7 +12,6 @@ from crawler.base.errors import CrawlError, did_you_mean
 from crawler.base.messages import Option
 from crawler.base.progress import Reporter
 from crawler.base.tuning import collecting_seldom
-from crawler.discover.url_list import URL_OR_PATH
 from crawler.imports import headers
 from crawler.imports.headers import find_columns
 from crawler.imports.link_values import CANONICAL, LINK, REDIRECT
@@ -25,7 +24,7 @@ from crawler.jobs.adding_data import DataOptions, is_data_header, store_data
 from crawler.jobs.analysing import analysing
 from crawler.model.fields import Source, unmeasured_fields
 from crawler.model.settings import Settings, validate
-from crawler.model.urls import Address, UrlRules, host_of, root_of
+from crawler.model.urls import URL_OR_PATH, Address, UrlRules, host_of, root_of
 from crawler.store.ahead import one_ahead
 from crawler.store.database import connect, explaining_shortages
 from crawler.store.disk import scratch

@@ -8,6 +8,9 @@ from urllib.parse import quote
 
 from ada_url import join_url
 
+# These tell whether a cell of a list or a table starts like a URL.
+FULL_URL = re.compile(r"https?://\S|([\w-]+\.)+[a-z]{2,}(:\d+)?([/?]|$)", re.IGNORECASE)
+URL_OR_PATH = re.compile(f"/|{FULL_URL.pattern}", re.IGNORECASE)
 TRACKING_PARAMETERS = (
     "utm_*", "gclid", "gbraid", "wbraid", "dclid", "gad_source", "srsltid", "fbclid", "msclkid", "yclid",
     "twclid", "ttclid", "igshid", "mc_cid", "mc_eid", "_ga", "_gl", "_hsenc", "_hsmi", "mkt_tok",
