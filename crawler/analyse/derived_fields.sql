@@ -64,9 +64,17 @@ SELECT
     CASE
         -- An import can say so itself.
         WHEN visits.indexable IS NOT NULL THEN visits.indexable
-        WHEN robots_txt_denied THEN false
-        WHEN visits.fetch_status = 'truncated' AND visits.status_code = 200 AND NOT parsed_html THEN NULL
-        WHEN fetched THEN visits.status_code = 200 AND redirect_id IS NULL AND meta_robots_index AND is_canonical
+        -- The head of a page that was cut off is unknown.
+        WHEN visits.fetch_status = 'truncated' AND visits.status_code = 200 AND NOT parsed_html
+            AND robots_txt_denied IS NOT TRUE THEN NULL
+        -- crawler/model/indexability.py defines this macro.
+        WHEN fetched OR robots_txt_denied THEN is_indexable(
+            robots_txt_denied := robots_txt_denied IS TRUE,
+            redirect_location := redirect_id,
+            status_code := visits.status_code,
+            meta_robots_index := meta_robots_index,
+            is_canonical := is_canonical
+        )
     END AS indexable
 FROM visits JOIN url_fields ON visits.id = journal_id;
 

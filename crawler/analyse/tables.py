@@ -25,6 +25,7 @@ from crawler.model.fields import (
     ID_COLUMNS,
     table_columns,
 )
+from crawler.model.indexability import indexable_macro
 from crawler.model.urls import UrlRules
 from crawler.store.ahead import one_ahead
 from crawler.store.database import connect, explaining_shortages, identifier, quoted, sql_type
@@ -93,6 +94,7 @@ def _write_tables(
         zones = SiteZones.find(database, manifest.zone_moves)
         database.register("main_word_changes", main_word_changes(journal, zones))
         database.register("measures", measures.table)
+        database.execute(indexable_macro())
         database.execute(script("derived_fields.sql"))
         text = duckdb.sqltypes.VARCHAR
         database.create_function("without_tracking", partial(_identity, UrlRules()), [text], text)

@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from multidict import CIMultiDict
 
+from crawler.model.broken import is_broken
 from crawler.model.fields import FetchStatus
 from crawler.model.urls import Address, UrlRules, escape_bytes
 
@@ -48,7 +49,7 @@ class Response:
 
     @property
     def failed(self) -> bool:
-        return self.status_code is None or self.status_code >= 400
+        return self.status_code is None or is_broken(self.status_code)
 
     @property
     def summary(self) -> str:
