@@ -28,7 +28,7 @@ from crawler.model.fields import (
 from crawler.model.indexability import indexable_macro
 from crawler.model.urls import UrlRules
 from crawler.store.ahead import one_ahead
-from crawler.store.database import connect, explaining_shortages, identifier, quoted, sql_type
+from crawler.store.database import connect, explaining_shortages, quoted, sql_type
 from crawler.store.disk import flush_to_disk, scratch
 from crawler.store.folder import CrawlFolder, Manifest, Summary, cannot_write, write_json
 from crawler.store.journal import Journal
