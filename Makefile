@@ -30,13 +30,16 @@ check: .venv/installed-dev
 	$(BIN)/mypy --strict
 	$(BIN)/lint-imports
 
-# Builds the wheel from the sdist, and uses it outside the checkout. SOURCE=git+file:///... installs that in its place.
+# Builds the wheel from the sdist and uses it outside the checkout, and then does the same with an editable install.
+# SOURCE=git+file:///... installs that in the wheel's place.
 wheel-check: .venv/installed-dev
 	sh tests/support/install-tools.sh
 	set -e; scratch=$$(mktemp -d); trap 'rm -rf "$$scratch"' EXIT; \
 	$(BIN)/python -m build --outdir "$$scratch" >/dev/null; \
 	$(BIN)/python -m venv "$$scratch/venv"; \
 	"$$scratch/venv/bin/pip" install --quiet --no-compile $(or $(SOURCE),"$$scratch"/*.whl); \
+	INSTALLED_BIN="$$scratch/venv/bin" $(BIN)/pytest tests/installed.py; \
+	"$$scratch/venv/bin/pip" install --quiet --no-deps --editable .; \
 	INSTALLED_BIN="$$scratch/venv/bin" $(BIN)/pytest tests/installed.py
 
 samples: .venv/installed-dev

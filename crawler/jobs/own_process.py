@@ -58,8 +58,8 @@ class OwnProcess:
     def __init__(self, name: JobName, folder: Path, reporter: Reporter, **arguments: Any) -> None:
         self._reporter = reporter
         job = json.dumps([name, folder, arguments, log.getEffectiveLevel()], default=os.fspath)
-        # -P keeps a folder of the caller's that is named `crawler` from being imported in our place.
-        command = [sys.executable, "-P", "-m", __name__]
+        # -P keeps the caller's files from being imported. -m would bypass the loader that `linkatlas` installs.
+        command = [sys.executable, "-P", "-c", f"from {__name__} import _main; _main()"]
         self._process = process = subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8", start_new_session=True
         )
@@ -177,7 +177,3 @@ def _main() -> None:
             raise
         relay.fail(CrawlError("It was stopped before its end."))
     relay.send(progress=asdict(relay.progress))
-
-
-if __name__ == "__main__":
-    _main()
