@@ -8,7 +8,7 @@ from crawler.analyse.graph import NONE, Flags, Ids, LinkGraph
 
 
 def page_hops(hops: Ids, is_page: Flags) -> Ids:
-    """Without the hops that leave the site's pages."""
+    """The result lacks the hops that leave the site's pages."""
     return np.where(is_page[hops], hops, NONE)
 
 

@@ -81,7 +81,7 @@ class LinkGraph:
         self.size = size
         self.blocks: list[EdgeBlock] = []
         self.shares = np.zeros(size, np.int64)
-        """For each page, the number of links among which it splits its rank."""
+        """This has, for each page, the number of links among which it splits its rank."""
 
     def add(self, links: LinkKinds) -> None:
         """All of a page's links must come at once, next to each other."""

@@ -20,7 +20,7 @@ _CHUNK_TEXTS = 5000
 
 
 def main_word_changes(journal: Journal, zones: SiteZones) -> pa.Table:
-    """For each page, by `origin_id`, the `words` that the whole site adds to those that it had in `main` alone."""
+    """The result has, by `origin_id`, the `words` that the site's zones add to those that a page alone had in `main`."""
     words = np.zeros(journal.count("urls"), np.int64)
     columns = ["origin_id", "position", "region", "zone_reason", "words"]
     for rows in journal.page_rows("regions", _CHUNK_REGIONS, columns) if zones.has_verdicts else ():

@@ -48,7 +48,7 @@ class StoredCrawl:
         return Message(f"These are older tables of {self.path.name}, without the latest work on it. ", self.obstacle)
 
     def missing_notices(self, fields: Iterable[tuple[str, str]]) -> Iterator[str]:
-        """For those of the fields, each given with its table, that the crawl predates."""
+        """The notices name those of the fields that the crawl predates. Each field is given with its table."""
         lacking = {(name, lack) for table, name in fields if (lack := self.missing.get((table, name)))}
         for lack in sorted({lack for _, lack in lacking}):
             names = ", ".join(sorted(name for name, other in lacking if other == lack))

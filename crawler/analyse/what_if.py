@@ -23,7 +23,7 @@ _CHUNK_ROWS = 2_000_000
 @dataclass(frozen=True)
 class Edits:
     removed: Flags | None
-    """By link id."""
+    """The flags are indexed by link id."""
     added_origins: Ids
     added_targets: Ids
     fix_redirects: bool
@@ -78,7 +78,7 @@ def recompute(database: DuckDBPyConnection, crawl: StoredCrawl, edits: Edits, st
 
 
 def _read_links(path: Path, step: Step) -> Iterator[pa.Table]:
-    """In the order of their ids, and with no page split between two chunks."""
+    """The links come in the order of their ids, and no page is split between two chunks."""
     with pq.ParquetFile(path) as file:
         done = 0
         for chunk in whole_pages(

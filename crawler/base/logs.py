@@ -45,5 +45,5 @@ class Secrets(logging.Filter):
 
 
 def digest_of(text: str) -> str:
-    """For storing what must be known again, but may hold a secret."""
+    """A digest is stored in place of text that must be recognised later, but may hold a secret."""
     return blake2b(text.encode(errors="replace"), digest_size=6).hexdigest()

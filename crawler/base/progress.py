@@ -14,7 +14,7 @@ class Progress:
 
     stage: str = "Starting"
     noun: str = "pages"
-    """Empty for work that is not counted."""
+    """The noun is empty for work that is not counted."""
     done: int = 0
     waiting: int = 0
     links: int = 0
@@ -22,7 +22,7 @@ class Progress:
     failed: int = 0
     pause_reason: str = ""
     paused_until: float = 0
-    """By the wall clock, since another process may show it."""
+    """This time is by the wall clock, since another process may show it."""
 
     def restart(self, stage: str, noun: str, waiting: int) -> None:
         self.stage, self.noun, self.waiting = stage, noun, waiting
@@ -40,7 +40,7 @@ class Progress:
 
 
 class Reporter:
-    """Silent as it is. Each interface overrides `tell`."""
+    """This class shows nothing. Each interface overrides `tell`."""
 
     def __init__(self) -> None:
         self.progress = Progress()

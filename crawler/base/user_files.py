@@ -11,12 +11,12 @@ if TYPE_CHECKING:
 
 
 def decode(content: bytes) -> str:
-    """In whichever encoding the person's editor chose."""
+    """The content may be in whichever encoding the person's editor chose."""
     return _decoded(content).unicode_markup or "" if content else ""
 
 
 def encoding_of(start: bytes) -> str:
-    """That of a file which starts like this."""
+    """The result is the encoding of a file that starts with these bytes."""
     return _decoded(start or b" ").original_encoding or "utf-8"
 
 

@@ -33,7 +33,7 @@ class SecondTries:
 
     @property
     def doubts(self) -> list[str]:
-        """For a resumed crawl, in which those requests may work."""
+        """These are saved for a resumed crawl, in which those requests may work."""
         waiting = {cause: map(Entry.packed, pages) for cause, pages in self._waiting.items() if not self._due_at[cause]}
         doubts = islice((waiting | self._doubts).items(), _MOST_SAVED_SHAPES)
         return [" ".join((shape, *map(str, islice(pages, _MOST_SAVED_PAGES)))) for shape, pages in doubts]

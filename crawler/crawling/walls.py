@@ -94,7 +94,7 @@ class WallWatch:
                     hold.set_result(None)
 
     async def admits(self, entry: Entry, response: Response) -> bool:
-        """False for a wall that stops only some requests. One that stops all raises.
+        """The result is False for a wall that stops only some requests. One that stops all raises an error.
 
         A doubtful answer is held meanwhile, so that a wall's scripts and links are not used.
         """
@@ -250,7 +250,7 @@ class WallWatch:
         )
 
     def _outline(self, response: Response) -> Outline | None:
-        """None for an answer that is no page, and for a failure that may pass."""
+        """The result is None for an answer that is no page, and for a failure that may pass."""
         code = response.status_code
         if is_marked_challenge(response):
             return Outline(code or 0, 0, "a challenge")

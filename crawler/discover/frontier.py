@@ -20,7 +20,7 @@ class Entry(NamedTuple):
     """The redirects followed since the last link."""
 
     def packed(self) -> int:
-        """As one integer, which keeps millions of them small, and sorts as they are to be fetched."""
+        """One integer keeps millions of entries small, and sorts in the order in which they are to be fetched."""
         return (self.level << _HOP_BITS | self.hops) << _ID_BITS | self.url_id
 
     @classmethod

@@ -55,7 +55,7 @@ def parse_url_list(text: str, source: str, is_csv: bool = False) -> list[str]:
 
 
 def parse_url_pairs(text: str, source: str) -> list[UrlPair]:
-    """From two columns of URLs or paths. Their headers say which is which, and else their order does."""
+    """The text has two columns of URLs or paths. Their headers say which is which, or else their order does."""
     rows, first = _table(text, source, "\t;, ", URL_OR_PATH)
     columns = _pair_columns(source, rows[first - 1][1] if first else [], rows[first:])
     pairs = []

@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 
 class Elements:
-    """From one walk of the tree, where each selector would take its own. It does not see later changes."""
+    """This finds elements in one walk of the tree, where each selector would take its own. It does not see later changes."""
 
     def __init__(self, tree: LexborHTMLParser) -> None:
         self.tree = tree
@@ -26,7 +26,7 @@ class Elements:
         return self._numbers[tag]
 
     def named(self, tags: Iterable[str]) -> list[LexborNode]:
-        """In the order of the document."""
+        """The elements come in the order of the document."""
         numbers: list[int] = []
         for tag in tags:
             numbers += self._numbers.get(tag, ())

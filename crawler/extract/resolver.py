@@ -22,7 +22,7 @@ def _resolve(rules: UrlRules, href: str, base: str, encoding: str) -> Address | 
 
 
 class PageResolver:
-    """Also numbers the page's distinct URLs, so that rows can refer to them by index."""
+    """The resolver also numbers the page's distinct URLs, so that rows can refer to them by index."""
 
     def __init__(self, elements: Elements, url: str, encoding: str, rules: UrlRules) -> None:
         self._rules, self._encoding = rules, encoding
@@ -40,7 +40,7 @@ class PageResolver:
         """How to ask for an identity, where that is not the identity itself."""
 
     def resolve(self, href: str) -> Address | None:
-        """None for an empty href or another scheme. ValueError for a malformed one."""
+        """The result is None for an empty href or another scheme. A malformed href raises ValueError."""
         if known := self._known.get(href):
             return known
         written, href = href, href.strip(URL_PADDING)

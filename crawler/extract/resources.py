@@ -49,7 +49,7 @@ class Use(NamedTuple):
     element: str | None
     attribute: str
     zoning: Zoning
-    """That which the rules give it."""
+    """This is the zoning that the rules give it."""
     holder: int
     """The `mem_id` of the element, or of its parent if the element leaves the tree with the code."""
 

@@ -27,11 +27,11 @@ _KEPT_CHARACTERS = 4_000_000
 @dataclass(slots=True)
 class Tags:
     linking: list[Tag] = field(default_factory=list)
-    """Those that have an href."""
+    """These are the tags that have an href."""
     headings: list[str | None] = field(default_factory=list)
     """The last one before each of them."""
     zonings: list[Zoning] = field(default_factory=list)
-    """Those that the rules give them."""
+    """These are the zonings that the rules give those tags."""
     last_heading: str | None = None
     count: int = 0
     without_href: list[int] = field(default_factory=list)
@@ -52,7 +52,7 @@ class Tags:
 
 
 class TagReader:
-    """For pages with the same zone rules. It knows again, by its HTML, a link, heading or block that it has read."""
+    """One reader serves pages with the same zone rules. It recognises, by its HTML, a link, heading or block that it has read."""
 
     def __init__(self) -> None:
         self._links: dict[str, Tag] = {}
@@ -90,7 +90,7 @@ class TagReader:
         return tags
 
     def _block(self, block: LexborNode, placement: Placement) -> tuple[Tags, int]:
-        """With the number of elements inside it that are read."""
+        """The result has the block's tags, and the number of elements inside it that are read."""
         key = (placement.of(block), html := block.html or "")
         if key not in self._blocks:
             inside = [node for node in block.traverse() if node.tag in _READ][1:]

@@ -45,9 +45,9 @@ class Page(NamedTuple):
 
 class _Batch(NamedTuple):
     results: list[tuple[Findings, list[int]] | NeedsBrowser]
-    """With each page's findings, how many rows of each table are its own."""
+    """Each page's findings come with the number of rows that it has in each table."""
     tables: list[pa.RecordBatch]
-    """In the order of a `Page`."""
+    """The tables are in the order of a `Page`."""
 
 
 class Workers:

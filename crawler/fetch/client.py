@@ -59,7 +59,7 @@ class Client:
         self.secrets = Secrets(headers, (*settings.cookies.values(), (settings.basic_auth or "").partition(":")[2]))
         self.roots_with_credentials: tuple[str, ...] = ()
         self.sign_out_digests: set[str] = set()
-        """For the URLs that only their link's text gives away. Such a URL can hold the session's id."""
+        """These stand for the sign-out URLs that are known only by their link's text. Such a URL can hold the session's id."""
 
     async def __aenter__(self) -> Self:
         log.addFilter(self.secrets)
@@ -192,7 +192,7 @@ class Client:
         return not is_passing(response.outcome, response.status_code)
 
     async def _wait_to_retry(self, response: Response, wait: float) -> bool:
-        """False if the wait is long, and the host shows meanwhile that such URLs stay out of order."""
+        """The result is False if the wait is long, and the host shows meanwhile that such URLs keep failing."""
         host = host_of(response.url)
         overload = self._overloads[host]
         log.debug("%s is tried again in %g s.", response.url, wait)

@@ -99,7 +99,7 @@ def _media_type(content_type: str) -> str | None:
 
 
 def seconds_until(http_date: str) -> float | None:
-    """None if it is no date."""
+    """The result is None if the text is not a date."""
     try:
         return (parsedate_to_datetime(http_date) - datetime.now(UTC)).total_seconds()
     except (TypeError, ValueError):

@@ -56,7 +56,7 @@ def parse_robots(body: bytes, name: str) -> Protego:
 class RobotsFile:
     rules: Protego = field(default_factory=Protego)
     failure: Response | None = None
-    """Set when the file could not be had, which forbids the whole host."""
+    """This is set when the file could not be fetched, which forbids the whole host."""
 
 
 class Robots:

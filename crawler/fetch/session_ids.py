@@ -92,7 +92,7 @@ def body_without_ids(body: bytes, ids: Sequence[str]) -> bytes:
 
 
 def with_plain_file_urls(response: Response, ids: Sequence[str]) -> Response:
-    """For the browser. With an id in their URLs, scripts and stylesheets would be fetched anew for each page."""
+    """The browser gets this version. With an id in their URLs, scripts and stylesheets would be fetched anew for each page."""
     if not ids:
         return response
     return replace(response, body=_FILE_TAG.sub(lambda tag: body_without_ids(tag[0], ids), response.body or b""))

@@ -46,7 +46,7 @@ class Sitemap:
     sitemaps: list[str] = field(default_factory=list)
     problem: str | None = None
     fault: Fault | None = None
-    """Set for the problems that a reader must tell apart."""
+    """This is set for the problems that a reader must tell apart."""
 
 
 def parse_sitemap(body: bytes, is_whole: bool = True) -> Sitemap:

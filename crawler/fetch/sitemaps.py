@@ -30,7 +30,7 @@ _NO_SERVER = (FetchStatus.DNS_ERROR, FetchStatus.CONNECTION_FAILED)
 class _Problem(NamedTuple):
     cause: str
     cure: str | None = None
-    """Set when pages may be missing that another try could bring."""
+    """This is set when pages may be missing that another try could bring."""
 
 
 class SitemapReader:
@@ -38,7 +38,7 @@ class SitemapReader:
         self._client, self._robots, self._rules, self._tell = client, robots, rules, tell
         self._problem_count = self._gap_count = 0
         self.gaps: list[str] = []
-        """For each sitemap that may list pages which could not be read, the cause and the cure."""
+        """Each gap gives the cause and the cure for a sitemap that may list pages which could not be read."""
 
     async def read(self, named: Iterable[str], guessed: Iterable[str]) -> AsyncIterator[tuple[str, list[Address]]]:
         """Each sitemap's URL with its internal pages. A guessed sitemap that is absent is no problem."""

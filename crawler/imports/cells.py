@@ -15,7 +15,7 @@ _SIGNS = re.compile(r"[$€£¥%()]")
 # Spreadsheets, and linkatlas itself, put an apostrophe before text that reads like a formula.
 _GUARDED = re.compile(r"^'(?=\s*[=+\-@])")
 TIDY_TEXT = r"^[^'\pZ\pC][^\pZ\pC]*( [^\pZ\pC]+)*$"
-"""In RE2's syntax, cells that `text` would leave as they are."""
+"""This pattern, in RE2's syntax, matches the cells that `text` would leave as they are."""
 
 
 def text(cell: str | None) -> str | None:
@@ -80,7 +80,7 @@ def fits(cells: Iterable[str | None], mark: Mark) -> bool:
 
 
 def address(cell: str | None, rules: UrlRules, root: str | None) -> Address | None:
-    """None for what is not the URL of a web page. A path is on `root`."""
+    """The result is None for what is not the URL of a web page. A path is on `root`."""
     url = (cell or "").strip()
     if not URL_OR_PATH.match(url) or (url.startswith("/") and root is None):
         return None

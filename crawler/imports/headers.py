@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 
 Names = Mapping[str, str]
-"""For each role, the headers that stand for it, best first and with commas between them."""
+"""Each role has the headers that stand for it, best first and with commas between them."""
 
 LINKS: Names = {
     # In Screaming Frog's exports `Target` is the HTML attribute, so `Destination` comes first.
@@ -62,7 +62,7 @@ URL_ONLY: Names = {"url": _URL}
 
 
 def plain(text: str) -> str:
-    """Without case, accents and punctuation."""
+    """The result has no capitals, accents or punctuation."""
     letters = "".join(c for c in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(c))
     return re.sub(r"[\W_]+", " ", letters).strip()
 

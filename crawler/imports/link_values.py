@@ -47,7 +47,7 @@ def made_by_script(cell: str | None) -> bool | None:
 
 @lru_cache(maxsize=100_000)
 def block(link_path: str | None) -> str | None:
-    """From an XPath: its first and last named steps, without the numbers that differ from link to link."""
+    """The result has an XPath's first and last named steps, without the numbers that differ from link to link."""
     if not link_path:
         return None
     steps = []

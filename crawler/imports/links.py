@@ -34,7 +34,7 @@ class LinkTables:
         self.roles = {role for table in staged for role in table.columns}
         self._traits = ", ".join(("part", "kind", *(role for role in TRAITS if role in self.roles)))
         self.positions: list[str] = []
-        """The zones that are not ours."""
+        """These are the zone names in the files that linkatlas does not have."""
         self.kinds: set[str] = set()
         files = list(dict.fromkeys(table.table.file for table in staged))
         selects = []

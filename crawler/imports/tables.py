@@ -56,7 +56,7 @@ class Table:
     source: str | None
     """SQL for its columns c0, c1 and so on, if DuckDB may be able to."""
     decimal: str | None = None
-    """Known for Parquet."""
+    """The decimal mark is known only for Parquet."""
 
     def stage(self, database: duckdb.DuckDBPyConnection, columns: dict[str, int], scratch: Path) -> Path:
         """Copies these columns as text to a Parquet file, in the order of the rows."""
@@ -96,7 +96,7 @@ class Table:
 
 
 def open_tables(file: File, is_header: IsHeader, database: duckdb.DuckDBPyConnection) -> list[Table]:
-    """Those that have a header. It is the first row that `is_header` knows, else the one above the first URL."""
+    """Only tables with a header are opened. That is the first row that `is_header` knows, else the one above the first URL."""
     with _explained(file.name):
         with file.path.open("rb") as content:
             start = content.read(4)
@@ -279,7 +279,7 @@ def _example(rows: Iterable[Record]) -> Record:
 
 
 def _read_csv(path: Path, width: int, delimiter: str, skipped: int, is_gzip: bool) -> str:
-    """Strictly, so that a short or odd row is an error here, and gets a closer look."""
+    """The SQL reads strictly, so that a short or odd row is an error, and the file is then read in Python."""
     columns = ", ".join(f"c{number}: 'VARCHAR'" for number in range(width))
     return (
         f"read_csv({pattern_of(path)}, auto_detect = false, header = false, skip = {skipped}, delim = {quoted(delimiter)}, "

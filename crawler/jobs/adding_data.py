@@ -225,7 +225,7 @@ class _Pages:
         ]
 
     def find(self, cell: str | None) -> int | str:
-        """Its id, or the reason why it has none."""
+        """The result is the page's id, or the reason why it has none."""
         # A cell with no scheme or no host can stand for several URLs, and one that is a page wins.
         roots = self._roots[:1] if "://" in (cell or "") else self._roots
         addresses = [address for root in roots if (address := cells.address(cell, self._rules, root))]

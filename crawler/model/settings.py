@@ -109,7 +109,7 @@ class Zones(_Strict):
     selectors: dict[str, Annotated[list[Selector], _ONE_OR_MANY]] = {}
     resolve: Literal["priority", "closest"] = "priority"
     detect: bool | None = None
-    """None if the user has not said."""
+    """This is None if the user has not said."""
     moves: list[Move] = []
     predates_detection: bool = False
     """Such a crawl keeps to its tags and selectors until it is re-zoned."""
@@ -150,7 +150,7 @@ class Zones(_Strict):
         return {zone for zone, selectors in self.selectors.items() if not selectors} - {"main"}
 
     def table(self) -> dict[str, Any]:
-        """As a settings file would have it, with only what the user chose."""
+        """The result is the table that a settings file would have, with only what the user chose."""
         usual, own = Zones.model_validate(dict(self.selectors)).model_dump(), self.model_dump()
         return self.selectors | {name: own[name] for name in _ZONE_OPTIONS if own[name] != usual[name]}
 

@@ -42,7 +42,7 @@ class Address(NamedTuple):
     request: str
     """The identity, but with the site's own parameter order and escapes."""
     host: str
-    """With the port, unless it is the scheme's default."""
+    """The host includes the port, unless that is the scheme's default."""
     internal: bool
     static: bool
     has_fragment: bool
@@ -83,7 +83,7 @@ class UrlRules:
         return Address(_upper_escapes(identity), request, host, host in self.hosts, static, bool(fragment))
 
     def try_resolve(self, href: str, base: str, encoding: str = "utf-8") -> Address | None:
-        """Like `resolve`, for callers to whom a malformed URL is simply no URL."""
+        """This works like `resolve`, but gives None for a malformed URL."""
         try:
             return self.resolve(href, base, encoding)
         except ValueError:

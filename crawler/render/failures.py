@@ -67,7 +67,7 @@ class Failures:
         return host in self._own_hosts or host in self._answering_hosts
 
     def judge(self, request: Request, response: Response) -> Lack | None:
-        """None if the page got what any visitor or search engine gets."""
+        """The result is None if the page got what any visitor or search engine gets."""
         outcome, code, host = response.outcome, response.status_code, host_of(request.url)
         is_challenge = is_marked_challenge(response)
         is_trouble = is_passing(outcome, code) or outcome is FetchStatus.ROBOTS_UNREACHABLE or is_challenge

@@ -171,7 +171,7 @@ class Gateway:
         return is_there and self._is_worth_a_wait(request, monotonic() - load.started + wait)
 
     def _is_worth_a_wait(self, request: Request, seconds: float) -> bool:
-        """Not if such a request has used up its retries before, or every page would wait for a broken service."""
+        """It is not if such a request has used up its retries before, or every page would wait for a broken service."""
         return seconds <= _LONGEST_WAIT and shape_of(request) not in self._failing
 
     def _tell_once(self, response: Response) -> None:

@@ -63,7 +63,7 @@ class Renderer:
             await self._playwright.stop()
 
     async def render(self, page: Response, encoding: str) -> Rendering | None:
-        """None if the page broke its tab twice."""
+        """The result is None if the page broke its tab twice."""
         seat = await self._seats.get()
         try:
             for _ in range(_ATTEMPTS):

@@ -24,7 +24,7 @@ class Request:
     url: str
     method: str
     headers: dict[str, str]
-    """With their names in lower case."""
+    """The names are in lower case."""
     data: bytes | None
     kind: str
     """The browser's name for it, such as Script or XHR."""
@@ -67,7 +67,7 @@ class Request:
 class Answer(NamedTuple):
     response: Response
     reply: Reply | None
-    """None if the request failed or was refused."""
+    """This is None if the request failed or was refused."""
 
 
 class Load:

@@ -47,7 +47,7 @@ class Silences:
         self._tries.setdefault(key, None)
 
     async def ask(self, key: str, fetch: _Fetch) -> Answer | None:
-        """None if it is still silent."""
+        """The result is None if there is still no answer."""
         latest, now = self._tries[key], monotonic()
         if is_own_try := latest is None or now - latest.started > _SECONDS_BETWEEN_TRIES:
             awaited_until = now if latest else now + _SECOND_CHANCE_SECONDS

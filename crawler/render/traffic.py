@@ -79,7 +79,7 @@ class PageTraffic:
         return self._has_timeouts
 
     async def answer(self, event: dict[str, Any], is_navigation: bool) -> Reply | None:
-        """None fails the request."""
+        """A result of None fails the request."""
         request = Request.from_event(event, self._page.url)
         url, accepted = request.url, request.headers.get("accept", "")
         if is_navigation:

@@ -25,7 +25,7 @@ def rename(path: Path, target: Path) -> Path:
 
 
 def flush_to_disk(path: Path) -> None:
-    """So that a power cut can't leave a renamed file without its content."""
+    """Without this, a power cut could leave a renamed file without its content."""
     with path.open("rb+") as file:
         os.fsync(file.fileno())
 

@@ -49,27 +49,27 @@ class Manifest:
     started_at: str = field(default_factory=now)
     ended_at: str | None = None
     ending: Ending | None = None
-    """None while the crawl runs, and after it was killed."""
+    """This is None while the crawl runs, and after it was killed."""
     gaps: list[str] | None = None
-    """Each reason to think that pages or links are missing, with its cure. None if that was not recorded."""
+    """Each gap is a reason to think that pages or links are missing, with its cure. This is None in older crawls."""
     gap_parts: list[Parts] = field(default_factory=list)
     """These are the same sentences, with the options that they name marked. Set both with `with_gaps`."""
     evidence: dict[str, list[str]] = field(default_factory=dict)
-    """How the site answered while it was well, so that a resumed crawl can tell when that changes."""
+    """This records how the site answered while it served pages, so that a resumed crawl can tell when that changes."""
     is_from_bundle: bool = False
     imported_from: list[str] = field(default_factory=list)
-    """The names of the files, if it is an import."""
+    """These are the names of the files, if it is an import."""
     unmeasured: list[str] = field(default_factory=list)
-    """The fields that those files do not give."""
+    """These are the fields that the imported files do not give."""
     positions: list[str] = field(default_factory=list)
-    """Their zones, beside ours."""
+    """These are the zone names in the imported files that linkatlas does not have."""
     data_fields: dict[str, dict[str, Any]] = field(default_factory=dict)
-    """Each added field's kind, label and file, and its batch and place in the journal's `data`."""
+    """Each added field has its kind, label and file here, and its batch and place in the journal's `data`."""
     typed_host: str | None = None
-    """That of the start URL before its redirects. None if that was not recorded."""
+    """This is the host of the start URL before its redirects, or None if that was not recorded."""
     journal: int = 1
     commits: int | None = field(default=None, compare=False)
-    """The journal has at least this many. None if that was not recorded."""
+    """The journal has at least this many commits. This is None if that was not recorded."""
     format_version: int = field(default=FORMAT_VERSION, compare=False)
 
     def __post_init__(self) -> None:
@@ -135,7 +135,7 @@ class CrawlFolder:
 
     @property
     def is_vacant(self) -> bool:
-        """Absent, empty, or left by a job that was killed before it had made a crawl."""
+        """A folder is vacant if it is absent, empty, or left by a job that was killed before it had made a crawl."""
         if not self.path.is_dir():
             return not self.path.exists()
         own = set(own_files.locks(self.path))
@@ -174,7 +174,7 @@ class CrawlFolder:
         return self.read_manifest_as_stored()[0]
 
     def read_manifest_as_stored(self) -> tuple[Manifest, dict[str, Any]]:
-        """With the file's own values, which lack the keys that it predates."""
+        """The manifest comes with the file's own values, which lack the keys that it predates."""
         upgrade = "Upgrade linkatlas to open it."
         try:
             values = json.loads((self.path / MANIFEST).read_bytes())
@@ -302,7 +302,7 @@ class CrawlFolder:
                 own_files.remove(own_files.of_tables(tables))
 
     def _has_reader(self, tables: Path) -> bool:
-        """Also clears away the locks of readers that are gone."""
+        """This also deletes the locks of readers that are gone."""
         for path in self.path.glob(f"{tables.name}.reader-*.lock"):
             with self._lock(path.stem, timeout=0) as is_free:
                 if not is_free:
@@ -326,7 +326,7 @@ class CrawlFolder:
 
     @contextmanager
     def building_tables(self, wait: bool, must_write: bool = False) -> Iterator[bool]:
-        """Held while the journal is read whole, and while its files are merged or deleted."""
+        """This lock is held while the journal is read whole, and while its files are merged or deleted."""
         with self._lock("tables", -1 if wait else 0, must_write) as held:
             yield held
 
@@ -369,7 +369,7 @@ def _number(path: Path) -> int:
 
 
 def read_summary(tables: Path) -> Summary | None:
-    """None if these tables are gone or damaged."""
+    """The result is None if these tables are gone or damaged."""
     try:
         values = json.loads((tables / SUMMARY).read_bytes())
         rows = dict.fromkeys(TABLES, 0) | values["rows"]

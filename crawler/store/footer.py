@@ -14,7 +14,7 @@ _LONG_LIST = 15
 
 
 def column_names(path: Path) -> tuple[str, ...] | None:
-    """None if the file is gone or its footer is damaged."""
+    """The result is None if the file is gone or its footer is damaged."""
     try:
         with path.open("rb") as file:
             file.seek(-8, os.SEEK_END)
@@ -32,7 +32,7 @@ def column_names(path: Path) -> tuple[str, ...] | None:
 
 
 def _element(file: BinaryIO) -> tuple[str, tuple[str, ...]]:
-    """Its name and those of its children, which follow it depth first."""
+    """The result has the element's name and those of its children, which follow it depth first."""
     fields = _struct(file)
     return fields[_NAME].decode(), tuple(_element(file)[0] for _ in range(fields.get(_CHILDREN, 0)))
 

@@ -59,7 +59,7 @@ class Journal:
         return sum(part.rows.get(table, 0) for part in self.parts)
 
     def columns(self, table: str) -> set[tuple[str, ...]]:
-        """Those of each of its files, and none for a part that predates it."""
+        """The result has the column names of each of the table's files, and none for a part that predates the table."""
         return {part.columns.get(table, ()) for part in self.parts if table in part.columns or part.predates(table)}
 
     def files(self, table: str) -> list[Path]:
@@ -86,7 +86,7 @@ class Journal:
             yield pa.concat_tables(parts)
 
     def latest(self, table: str, columns: list[str]) -> dict[int, tuple[Any, ...]]:
-        """For each URL in `visits` or `checks`, these columns of its last answer."""
+        """The result has, for each URL in `visits` or `checks`, these columns of its last answer."""
         rows = self.read(table, ["sequence", "id", *columns]).sort_by("sequence")
         values: list[list[Any]] = [column.to_pylist() for column in rows.columns]
         return dict(zip(values[1], zip(*values[2:], strict=True), strict=True))
@@ -193,7 +193,7 @@ def whole_pages(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
 
 
 def read_file(path: Path, columns: list[str] | None = None, coded: Sequence[str] = ()) -> pa.Table:
-    """Of the columns, those that the file has."""
+    """This reads only those of the columns that the file has."""
     try:
         coded = coded and [name for name in column_names(path) or () if name in coded]
         with pq.ParquetFile(path, read_dictionary=list(coded)) as file:

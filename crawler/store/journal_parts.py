@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from crawler.store.journal import Journal
 
 CONTENTS_KEY = "linkatlas.rows"
-"""In the metadata of each file of a part: the number of rows that the part has of each table."""
+"""Under this key, the metadata of each file of a part has the number of rows that the part has of each table."""
 _VERSION_1_TABLES = ("urls", "found", "visits", "checks", "links", "resources", "redirect_map", "data", "html")
 # No version wrote a file without those of these that its table has.
 _KEYS = ("id", "origin_id", "target_id", "url_id", "sequence", "url", "source", "category", "qualifying")

@@ -20,7 +20,7 @@ class Lack(NamedTuple):
 
 
 Missing = dict[tuple[str, str], Lack]
-"""By table and field."""
+"""The keys are a table and a field."""
 
 
 def missing_from_journal(columns: Mapping[str, Collection[Sequence[str]]], users_names: Collection[str]) -> Missing:
