@@ -3,10 +3,12 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import Enum
+from typing import TypeVar
 
 from oql.ast import Condition
 from oql.errors import OqlError, either, quoted, suggestion
 
+T = TypeVar("T")
 KEY = "id"
 """The unique integer column that every table has."""
 SIZE = "size"
@@ -129,7 +131,10 @@ class Catalogue:
     """What the engine finds wrong with a pattern, if anything."""
 
     def dataset(self, name: str) -> Dataset:
-        if name.lower() not in self.datasets:
-            hint = suggestion(name, self.datasets)
-            raise OqlError(f"{quoted(name)} is not a dataset.{hint} Choose {either(self.datasets)}.")
-        return self.datasets[name.lower()]
+        return find_dataset(name, self.datasets)
+
+
+def find_dataset(name: str, datasets: Mapping[str, T]) -> T:
+    if name.lower() not in datasets:
+        raise OqlError(f"{quoted(name)} is not a dataset.{suggestion(name, datasets)} Choose {either(datasets)}.")
+    return datasets[name.lower()]

@@ -1,186 +1,127 @@
-"""Fields and predicates as SQL expressions. Values are bound parameters, and identifiers come from the catalogue."""
+"""Translates a plan's fields and predicates into expressions of the tree."""
 
-from collections import defaultdict
-from collections.abc import Sequence
-from datetime import date, datetime
-from typing import NamedTuple
+from datetime import date
 
-from oql.catalogue import KEY, SIZE, Field, Relation, Tally
-from oql.operators import OPERATORS
-from oql.plan import Comparison, Complement, Junction, Predicate, RelatedCount, Value
+from oql import tree
+from oql.catalogue import KEY, Field, Relation
+from oql.operators import AGGREGATES, OPERATORS, Operator
+from oql.plan import Aggregate, Comparison, Complement, Junction, Predicate, RelatedCount
+from oql.tree import ROW_COUNT, Column, Constant, Expression, Formula, Join, JoinedColumn, Output, Select, Table
 
-ROW = "t"
 # Up to here a list is spelled out, which lets Parquet skip row groups. Past it, it is joined.
 _SHORT_LIST = 20
 
-Parameter = Value | list[Value]
+
+def value_of(field: Field) -> Expression:
+    if isinstance(field, RelatedCount):
+        return _related_count(field)
+    return _related_column(field.relation, field.column) if field.relation else Column(field.column)
 
 
-class Statement(NamedTuple):
-    sql: str
-    parameters: list[Parameter]
+def sort_value_of(field: Field) -> Expression:
+    """Give what to sort, group or count by in the field's place, which for a URL is its id."""
+    return Column(field.sorts_as) if field.sorts_as else value_of(field)
 
 
-def literal(value: Parameter) -> str:
-    match value:
-        case list():
-            return f"[{', '.join(map(literal, value))}]"
-        case str():
-            return "'" + value.replace("'", "''") + "'"
-        case date():
-            return f"{'TIMESTAMP' if isinstance(value, datetime) else 'DATE'} '{value}'"
-        case float():
-            return f"'{value!r}'::DOUBLE"
-    return str(value).lower()
+def group_key_of(field: Field) -> Expression:
+    value = sort_value_of(field) if field.relation else value_of(field)
+    # A row is in the group of each of its list's values, or of the missing value if it has none.
+    return Formula("unnest(if(len({0}) > 0, list_distinct({0}), [NULL]))", (value,)) if field.is_list else value
 
 
-def identifier(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
+def aggregate_of(aggregate: Aggregate) -> Expression:
+    if aggregate.argument is None:
+        return ROW_COUNT
+    if aggregate.function.gives == "count":
+        return tree.Aggregate(aggregate.function, (sort_value_of(aggregate.argument),))
+    result = tree.Aggregate(aggregate.function, (value_of(aggregate.argument),))
+    # DuckDB's sum is a 128-bit integer, which other tools read as a decimal.
+    return Formula("CAST({0} AS BIGINT)", (result,)) if aggregate.is_integer else result
 
 
-class Writer:
-    """Writes expressions on the rows of one table, and joins on whatever they turn out to need."""
-
-    def __init__(self, table: str, parameters: list[Parameter] | None, tallies: Sequence[Tally] = ()) -> None:
-        """Give `tallies` only if the rows are to be counted."""
-        self._table, self._parameters = table, parameters
-        # People are shown the plain table.
-        self._tallies = [] if parameters is None else [(identifier(tally.table), tally.columns) for tally in tallies]
-        self._aliases: dict[Relation | RelatedCount, str] = {}
-        self._joins = ""
-
-    def rows(self, tests: Sequence[str]) -> str:
-        """FROM and WHERE. Call it once every expression is written."""
-        table = self._tallies[0][0] if self._tallies else self._table
-        return f"\nFROM {table} AS {ROW}{self._joins}" + (f"\nWHERE {' AND '.join(tests)}" if tests else "")
-
-    def tallied_by(self, name: str, predicate: Predicate | None) -> "Writer":
-        """A writer on the rows that pass, counted by this column."""
-        column, rows = self.column(name), self.rows_passing(predicate)
-        writer = Writer("", self._parameters)
-        writer._tallies = [(f"(SELECT {column}, {self.count} AS {SIZE}{rows} GROUP BY ALL)", frozenset((name,)))]
-        return writer
-
-    @property
-    def is_tallied(self) -> bool:
-        return bool(self._tallies)
-
-    @property
-    def count(self) -> str:
-        """Like `rows`, it depends on every expression."""
-        return f"CAST(coalesce(sum({ROW}.{SIZE}), 0) AS BIGINT)" if self.is_tallied else "count(*)"
-
-    def column(self, name: str) -> str:
-        self._tallies = [(table, columns) for table, columns in self._tallies if name in columns]
-        return f"{ROW}.{identifier(name)}"
-
-    def rows_passing(self, predicate: Predicate | None) -> str:
-        return self.rows([self.test(predicate)] if predicate else [])
-
-    def value(self, field: Field) -> str:
-        if isinstance(field, RelatedCount):
-            count, known_if = f"coalesce({self._join(field)}.total, 0)", field.counter.known_if
-            return f"if({self.column(known_if)} IS NULL, NULL, {count})" if known_if else count
-        return (
-            f"{self._join(field.relation)}.{identifier(field.column)}" if field.relation else self.column(field.column)
-        )
-
-    def stand_in(self, field: Field) -> str:
-        """What to sort, group or count by in the field's place."""
-        return self.column(field.sorts_as) if field.sorts_as else self.value(field)
-
-    def _join(self, other: Relation | RelatedCount) -> str:
-        if other not in self._aliases:
-            alias = self._aliases[other] = f"j{len(self._aliases) + 1}"
-            table, key = (
-                (identifier(other.table), other.foreign_key)
-                if isinstance(other, Relation)
-                else (self._counts(other), KEY)
-            )
-            self._joins += f"\nLEFT JOIN {table} AS {alias} ON {alias}.{KEY} = {self.column(key)}"
-        return self._aliases[other]
-
-    def _counts(self, count: RelatedCount) -> str:
-        counter = count.counter
-        writer = Writer(identifier(counter.dataset), self._parameters, counter.tallies)
-        owner, tests = writer.column(counter.foreign_key), [writer.test(count.predicate)]
-        if forwarding := counter.forwarding:
-            owner = f"{writer._join(Relation(forwarding.table, counter.foreign_key))}.{identifier(forwarding.column)}"
-        total = f"count(DISTINCT {writer.column(counter.distinct)})" if counter.distinct else writer.count
-        return f"(SELECT {owner} AS {KEY}, {total} AS total{writer.rows(tests)}\nGROUP BY ALL)"
-
-    def test(self, predicate: Predicate, within: Relation | None = None) -> str:
-        """SQL that is true for the rows that pass. For the others it is false or NULL."""
-        if within is None and (relation := _sole_relation(predicate)):
-            # The test runs once for each row of the other table, not once for each of ours.
-            test = self.test(predicate, within=relation)
-            return (
-                f"{self.column(relation.foreign_key)} IN (SELECT {KEY} FROM {identifier(relation.table)} WHERE {test})"
-            )
-        match predicate:
-            case Comparison():
-                return self._comparison(predicate, within)
-            case Complement(negated):
-                return f"({self.test(negated)}) IS NOT TRUE"
-            case Junction(keyword, predicates):
-                parts = predicates if within else _grouped_by_relation(predicate)
-                return "(" + f" {keyword} ".join([self.test(part, within) for part in parts]) + ")"
-
-    def _comparison(self, comparison: Comparison, within: Relation | None) -> str:
-        field, operator = comparison.field, comparison.operator
-        column = identifier(field.column) if within else self.value(field)
-        if field.is_list and operator.takes == "nothing":
-            return f"len({column}) > 0"
-        operands = self._operands(comparison)
-        subject = "item" if field.is_list else column
-        if comparison.decoded:
-            subject = f"coalesce(try(url_decode({subject})), {subject})"
-        if any(type(operand) is date for operand in comparison.operands):
-            subject = f"CAST({subject} AS DATE)"
-        if not field.is_list:
-            return operator.sql.format(*operands, field=subject)
-        test = OPERATORS[operator.opposite_of or operator.name].sql.format(*operands, field=subject)
-        passing = f"len([item FOR item IN {column} IF {test}])"
-        if operator.takes == "list" and len(comparison.operands) > _SHORT_LIST:
-            passing = f"(SELECT count(*) FROM unnest({column}) AS items(item) WHERE {test})"
-        if operator.opposite_of is None:
-            return f"{passing} > 0"
-        present = f" AND {operands[0]} IS NOT NULL" if isinstance(comparison.operands[0], Field) else ""
-        return f"(len({column}) > 0{present} AND {passing} = 0)"
-
-    def _operands(self, comparison: Comparison) -> list[str]:
-        values = [operand for operand in comparison.operands if not isinstance(operand, Field)]
-        if comparison.operator.takes != "list":
-            return [self.value(item) if isinstance(item, Field) else self.bind(item) for item in comparison.operands]
-        if len(values) > _SHORT_LIST:
-            return [f"SELECT unnest({self.bind(values)})"]
-        return [", ".join(map(self.bind, values))]
-
-    def bind(self, value: Parameter) -> str:
-        if self._parameters is None:
-            return literal(value)
-        self._parameters.append(value)
-        return f"${len(self._parameters)}"
-
-
-def _sole_relation(predicate: Predicate) -> Relation | None:
-    """The related table that alone decides the predicate.
-
-    Never for a complement, which also holds where there is no related row.
-    """
+def tests_of(predicate: Predicate | None) -> tuple[Expression, ...]:
+    """Split the predicate into tests that must all hold."""
     match predicate:
-        case Comparison(field, _, operands) if not any(isinstance(operand, Field) for operand in operands):
-            return field.relation
-        case Junction(_, (first, *others)):
-            relation = _sole_relation(first)
-            return relation if relation and all(_sole_relation(other) == relation for other in others) else None
-    return None
+        case None:
+            return ()
+        case Junction(keyword, parts) if keyword == "AND" or len(parts) == 1:
+            return tuple([test for part in parts for test in tests_of(part)])
+    return (condition_of(predicate),)
 
 
-def _grouped_by_relation(junction: Junction) -> list[Predicate]:
-    """The junction's parts, with those on one related table gathered, so that it is read once."""
-    groups: defaultdict[Relation | None, list[Predicate]] = defaultdict(list)
-    for predicate in junction.predicates:
-        groups[_sole_relation(predicate)].append(predicate)
-    own = groups.pop(None, [])
-    return [*own, *(Junction(junction.keyword, tuple(parts)) for parts in groups.values())]
+def condition_of(predicate: Predicate) -> Expression:
+    """The result is true for the rows that pass. For the others it is false or NULL."""
+    match predicate:
+        case Comparison():
+            return _comparison(predicate)
+        case Complement(negated):
+            return Formula("({0}) IS NOT TRUE", (condition_of(negated),))
+        case Junction(keyword, parts):
+            return tree.Junction(keyword, tuple([condition_of(part) for part in parts]))
+
+
+def _related_column(relation: Relation, name: str) -> JoinedColumn:
+    table, foreign_key = relation.table, relation.foreign_key
+    return JoinedColumn(Join(f"{table} by {foreign_key}", Table(table), foreign_key), name)
+
+
+def _related_count(count: RelatedCount) -> Expression:
+    counter = count.counter
+    owner: Expression = Column(counter.foreign_key)
+    if forwarding := counter.forwarding:
+        owner = _related_column(Relation(forwarding.table, counter.foreign_key), forwarding.column)
+    total = tree.Aggregate(AGGREGATES["count_distinct"], (Column(counter.distinct),)) if counter.distinct else ROW_COUNT
+    counts = Select(
+        Table(counter.dataset, counter.tallies),
+        (Output(KEY, owner), Output("total", total)),
+        tests_of(count.predicate),
+        is_grouped=True,
+    )
+    value = Formula("coalesce({0}, 0)", (JoinedColumn(Join(count.name, counts, KEY), "total"),))
+    return Formula("if({0} IS NULL, NULL, {1})", (Column(counter.known_if), value)) if counter.known_if else value
+
+
+def _comparison(comparison: Comparison) -> tree.Comparison:
+    """The field is part `{0}` of the result, and the operands follow it."""
+    field, operator = comparison.field, comparison.operator
+    template = _test_of_list(comparison) if field.is_list else _test_of_value(comparison, operator, "{0}")
+    return tree.Comparison(template, (value_of(field), *_operands(comparison)), operator=operator)
+
+
+def _operands(comparison: Comparison) -> list[Expression]:
+    if _has_long_list(comparison):
+        return [Constant([item for item in comparison.operands if not isinstance(item, Field)])]
+    return [value_of(item) if isinstance(item, Field) else Constant(item) for item in comparison.operands]
+
+
+def _has_long_list(comparison: Comparison) -> bool:
+    return len(comparison.operands) > _SHORT_LIST
+
+
+def _test_of_value(comparison: Comparison, operator: Operator, subject: str) -> str:
+    if comparison.decoded:
+        subject = f"coalesce(try(url_decode({subject})), {subject})"
+    if any(type(operand) is date for operand in comparison.operands):
+        subject = f"CAST({subject} AS DATE)"
+    if _has_long_list(comparison):
+        return operator.sql.format("SELECT unnest({1})", field=subject)
+    operands = [f"{{{number}}}" for number, _ in enumerate(comparison.operands, 1)]
+    return operator.sql.format(*([", ".join(operands)] if operator.takes == "list" else operands), field=subject)
+
+
+def _test_of_list(comparison: Comparison) -> str:
+    """A list passes if one of its items does. It passes `!=` and `not in` if it has items and none is equal."""
+    operator = comparison.operator
+    if operator.takes == "nothing":
+        return "len({0}) > 0"
+    test = _test_of_value(comparison, OPERATORS[operator.opposite_of or operator.name], "item")
+    # DuckDB allows no subquery in a list comprehension.
+    passing = (
+        f"(SELECT count(*) FROM unnest({{0}}) AS items(item) WHERE {test})"
+        if _has_long_list(comparison)
+        else f"len([item FOR item IN {{0}} IF {test}])"
+    )
+    if operator.opposite_of is None:
+        return f"{passing} > 0"
+    present = " AND {1} IS NOT NULL" if isinstance(comparison.operands[0], Field) else ""
+    return f"(len({{0}}) > 0{present} AND {passing} = 0)"

@@ -1,10 +1,9 @@
-"""A window on a plan's rows, and how to find one on sorted rows without sorting them all."""
+"""A window is a stretch of a plan's rows. Given its leading values, it can be found without sorting them all."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from oql.expressions import Parameter, Statement, Writer, identifier
 from oql.operators import OPERATORS
 from oql.plan import Comparison, Complement, Junction, Plan, Predicate, Value
 
@@ -32,43 +31,16 @@ class Window(NamedTuple):
         return Window(max(total - offset - length, 0), min(length, total - offset))
 
     @property
+    def is_everything(self) -> bool:
+        return self.length is None and not self.offset
+
+    @property
     def is_long(self) -> bool:
         return (self.length or 0) > _LONGEST_LISTED
 
     @property
     def is_most_of_many(self) -> bool:
         return self.is_long and self.total is not None and (self.length or 0) > self.total / 2
-
-    @property
-    def sql(self) -> str:
-        if self.length is None and not self.offset:
-            return ""
-        return f"\nLIMIT {'ALL' if self.length is None else int(self.length)} OFFSET {int(self.offset)}"
-
-
-def leading_values(plan: Plan, window: Window) -> Statement | None:
-    """If a tally can tell: the values of the first sort key in the window, each with its first place and its rows.
-
-    Of a long window, only the value in its last place.
-    """
-    offset, length, total = window = window.within(plan.limit)
-    if plan.grouping or not plan.order or plan.order[0][0].is_list or length is None:
-        return None
-    parameters: list[Parameter] = []
-    writer, (field, descends) = Writer(identifier(plan.dataset.name), parameters, plan.dataset.tallies), plan.order[0]
-    value, rows = writer.stand_in(field), writer.rows_passing(plan.predicate)
-    if not writer.is_tallied:
-        return None
-    from_end, end = window.from_end(), int(offset + length)
-    order = f"ORDER BY value{' DESC' * (descends != bool(from_end))} NULLS {'FIRST' if from_end else 'LAST'}"
-    place = f"{int(total or 0)} - sum(size) OVER ({order})" if from_end else f"sum(size) OVER ({order}) - size"
-    most_values = int(total or 0) - int(offset) if from_end else end
-    sql = (
-        f"SELECT value, {place} AS place, size\n"
-        f"FROM (SELECT {value} AS value, {writer.count} AS size{rows} GROUP BY ALL {order} LIMIT {most_values})\n"
-        f"QUALIFY place < {end} AND place + size > {end - 1 if window.is_long else int(offset)} ORDER BY place"
-    )
-    return Statement(sql, parameters)
 
 
 def narrowed(plan: Plan, window: Window, leading: Sequence[tuple[Value | None, int, int]]) -> tuple[Plan, Window]:

@@ -20,9 +20,8 @@ from crawler.model.fields import VERDICTS, FetchStatus
 from crawler.model.settings import Settings, validate
 from crawler.model.urls import TRACKING_PARAMETERS
 from explorer import api
-from explorer.datasets.columns import COMPARED
+from explorer.datasets.changes.pages import COMPARED
 from explorer.workspace.views.file import read_view
-from explorer.workspace.views.offered import count_rows
 from oql.errors import OqlError
 from oql.operators import AGGREGATES, OPERATORS
 from tests.support import field_reference
@@ -72,7 +71,7 @@ def test_each_config_is_valid(code):
 
 @pytest.mark.parametrize("code", [code for kind, code in blocks("toml") if kind == "view"])
 def test_each_view_file_finds_something_in_the_sample(sample, code):
-    assert count_rows(sample.session, read_view(code.encode(), "The example"))
+    assert sample.count(read_view(code.encode(), "The example"))
 
 
 @pytest.mark.parametrize("code", [code for _, code in blocks("sql")])

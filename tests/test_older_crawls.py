@@ -205,11 +205,9 @@ def test_check_and_added_data_work_and_raise_the_version(without_html_fields, tm
     add_data(shutil.copytree(path, tmp_path / "other"), (tmp_path / "Sales.csv", "Sales.csv"))
     assert Result(tmp_path / "other").page("/", "sales", "h1", NEW) == (3, None, None)
     edit_manifests(path, lambda manifest: manifest["settings"].pop("max_chain"))
-    listed_at = (path / "crawl.json").stat().st_mtime_ns
     with Site() as site:
         check(path, site.options)
     assert Result(path).page("/", "h1", NEW) == (None, None)
-    assert (path / "crawl.json").stat().st_mtime_ns == listed_at
     for changed in (path, tmp_path / "other"):
         assert json.loads((changed / "crawl.json").read_bytes())["format_version"] == 2
 

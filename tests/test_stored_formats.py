@@ -47,8 +47,11 @@ def test_views_give_their_rows(stored):
     assert (links.name, links.note, links.site) == ("Broken footer links", "One fix mends them all.", "example.com")
     origins = ("/", "/listed", "/shop/", "/shop/lamp")
     assert Result(stored).values(links.dataset, links.query) == [(origin, "/gone") for origin in origins]
-    assert what_if.what_if == ("position = footer", "/ /listed", True)
-    assert Result(stored).through(what_if=what_if.what_if).values(what_if.dataset, what_if.query) == ["/gone", "/old"]
+    assert what_if.parameters.texts() == {"remove": "position = footer", "add": "/ /listed", "fix_redirects": "yes"}
+    assert Result(stored).through(parameters=what_if.parameters).values(what_if.dataset, what_if.query) == [
+        "/gone",
+        "/old",
+    ]
 
 
 def test_a_bundle_opens_with_its_view_and_segments(tmp_path):

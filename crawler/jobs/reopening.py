@@ -30,6 +30,8 @@ _ADJUSTABLE = (
 def reopened_settings(manifest: Manifest, options: Mapping[str, Any]) -> Settings:
     """The crawl's own settings, with those that the user gave now."""
     own = validate(manifest.settings)
+    if isinstance(zones := options.get("zones"), dict) and zones.keys() == {"detect"}:
+        options = {**options, "zones": own.zones.table() | zones}
     settings, stored = validate({**manifest.settings, **options}), own.stored()
     # Rules that are given again need not repeat what was detected or moved.
     unsaid = {"detect": own.zones.detects} if settings.zones.detect is None else {}

@@ -42,7 +42,8 @@ def rezone(
         if keep_others:
             # A crawl with no rules of its own never chose a mode.
             mode = {"resolve": own.zones.resolve} if own.zones.selectors else {}
-            zones = own.zones.table() | mode | zones
+            # Asking only for a field leaves the zones of a crawl that is older than their detection as they are.
+            zones = old.settings["zones"] if fields and not zones else own.zones.table() | mode | zones
             fields = old.settings["fields"] | fields
         settings = validate(old.settings | {"zones": zones, "fields": fields})
         for name in settings.fields.keys() & old.data_fields.keys():
@@ -65,14 +66,13 @@ def rezone(
 
 def _differ_only_in_moves(own: Settings, new: Settings) -> bool:
     """The analysis applies moves, so they need no HTML."""
-    is_same = new.zones.reads_pages_as(own.zones) and new.fields == own.fields
-    return is_same and new.zones.moves != own.zones.moves and not own.zones.predates_detection
+    is_same = new.zones.reads_pages_as(own.zones) and new.fields == own.fields and not own.zones.predates_detection
+    return is_same and bool(new.zones.moves != own.zones.moves or (new.zones.moves and not own.keep_html))
 
 
 async def _rewrite(old: Journal, new: Journal, manifest: Manifest, settings: Settings, reporter: Reporter) -> None:
     reporter.progress.restart("Re-zoning", "pages", waiting=old.count("html"))
     empty_zones = {zone for zone, selectors in settings.zones.selectors.items() if selectors}
-    unused_moves = {(move.region, move.block) for move in settings.zones.moves}
     with Workers(settings, frozenset(manifest.hosts)) as workers:
         for part in old.parts:
             files = {table: part.path / f"{table}.parquet" for table in part.rows}
@@ -82,9 +82,6 @@ async def _rewrite(old: Journal, new: Journal, manifest: Manifest, settings: Set
             if "links" in files:
                 changed["links"] = _reread(files["links"], [page.links for page in pages], new.schemas["links"])
                 empty_zones -= set(changed["links"]["position"].unique().to_pylist())
-                if unused_moves:
-                    blocks = changed["links"].group_by(["region", "block"]).aggregate([]).to_pylist()
-                    unused_moves -= {(row["region"], row["block"]) for row in blocks}
             if "resources" in files:
                 changed["resources"] = _reread(
                     files["resources"], [page.resources for page in pages], new.schemas["resources"]
@@ -98,8 +95,6 @@ async def _rewrite(old: Journal, new: Journal, manifest: Manifest, settings: Set
             reporter.progress.waiting -= len(pages)
     for zone in sorted(empty_zones):
         reporter.tell(f"No link is in {zone}. Check its selectors.")
-    for region, block in sorted(unused_moves):
-        reporter.tell(f"No link is in the block '{block}' of the region '{region}', so its move does nothing.")
 
 
 def _from_html(table: str) -> list[str]:

@@ -105,7 +105,7 @@ ZONE_REASONS: dict[str, str] = {
     ZoneReason.CONTENT: "It is in the page's content.",
     ZoneReason.TEXT: "It is in running text that lies beside the content.",
     ZoneReason.LISTING: "It is in a listing of products or articles.",
-    ZoneReason.DEFAULT: "Nothing shows that it belongs to the template.",
+    ZoneReason.DEFAULT: "No rule takes it out of main, and nor does detection, if that is on.",
 }
 DETECTED_REASONS = (
     ZoneReason.ROLE,
@@ -305,6 +305,8 @@ RECORDED_IN = {
 """The tables of the journal that hold each one's recorded fields."""
 CORE_TABLES = ("urls", "pages", "links")
 """Nothing can stand in for these."""
+NUMBERED_TABLES = ("links", "resources")
+"""The ids of these count their rows from 0."""
 ID_COLUMNS = {"urls": ("landing_id",), "links": ("origin_id", "target_id"), "resources": ("origin_id", "url_id")}
 """The columns, beside `id`, that hold the ids of URLs."""
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from ipaddress import ip_address
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
 from pydantic import (
@@ -106,7 +106,9 @@ class Move(_Strict):
 class Zones(_Strict):
     """CSS selectors for each zone, in the order written, how to choose between several matches, and what to detect."""
 
-    selectors: dict[str, Annotated[list[Selector], _ONE_OR_MANY]] = {}
+    selectors: dict[
+        Annotated[str, _matching("|".join(POSITIONS), "a zone")], Annotated[list[Selector], _ONE_OR_MANY]
+    ] = {}
     resolve: Literal["priority", "closest"] = "priority"
     detect: bool | None = None
     """This is None if the user has not said."""
@@ -124,16 +126,11 @@ class Zones(_Strict):
         for name in table.keys() & Settings.model_fields.keys():
             raise ValueError(f"'{name}' is a setting, so it must stand above the first [section]")
         selectors = {zone: rules for zone, rules in table.items() if zone not in _ZONE_OPTIONS}
+        for zone in [zone for zone in selectors if zone not in POSITIONS]:
+            hint = did_you_mean(str(zone), [*POSITIONS, *_ZONE_OPTIONS])
+            raise ValueError(f"'{zone}' is not a zone.{hint} The zones are {', '.join(POSITIONS)}")
         options = {name: table[name] for name in _ZONE_OPTIONS if name in table}
         return {"selectors": selectors, "resolve": "closest" if any(selectors.values()) else "priority"} | options
-
-    @model_validator(mode="after")
-    def _known_zones(self) -> Self:
-        for zone in self.selectors:
-            if zone not in POSITIONS:
-                hint = did_you_mean(zone, [*POSITIONS, *_ZONE_OPTIONS])
-                raise ValueError(f"'{zone}' is not a zone.{hint} The zones are {', '.join(POSITIONS)}")
-        return self
 
     @property
     def rules(self) -> list[tuple[str, str]]:
@@ -269,6 +266,8 @@ def table_of(setting: str, pairs: Iterable[str], source: str) -> dict[str, Any]:
         name, found, value = (part.strip() for part in pair.partition(sign))
         if not found:
             raise CrawlError(f"{source} takes a name and a value with '{sign}' between them.")
+        if (setting, name) == ("zones", "detect"):
+            raise CrawlError(f"{source} takes a zone. For detection, use --detect-zones or --no-detect-zones.")
         table[name] = [*table.get(name, []), value] if setting == "zones" and name not in _ZONE_OPTIONS else value
     return table
 
@@ -285,6 +284,8 @@ def _explain(problem: ErrorDetails) -> str:
     path = [part for part in problem["loc"] if isinstance(part, str) and part not in ("selectors", "[key]")]
     key = ".".join(path)
     if problem["type"] == "extra_forbidden":
+        if key in _ZONE_OPTIONS:
+            return f"'{key}' belongs under [zones]."
         known = (Settings if len(path) == 1 else Move if path[0] == "zones" else CustomField).model_fields
         return f"'{key}' is not a setting.{did_you_mean(path[-1], known)}"
     return f"{key}: {problem['msg'].removeprefix('Value error, ').rstrip('.')}."

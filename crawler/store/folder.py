@@ -209,11 +209,7 @@ class CrawlFolder:
     def raise_version(self) -> None:
         """Keep older versions from misreading what we are about to add."""
         if self.holds_crawl and (manifest := self.read_manifest()).format_version < FORMAT_VERSION:
-            before = (self.path / MANIFEST).stat()
             self.write_manifest(manifest)
-            # A workspace lists its crawls by this time.
-            with suppress(OSError):
-                os.utime(self.path / MANIFEST, ns=(before.st_atime_ns, before.st_mtime_ns))
 
     def journal_path(self, number: int) -> Path:
         return self.path / f"journal-{number:d}"

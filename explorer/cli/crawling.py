@@ -6,17 +6,16 @@ from typing import Any
 
 import click
 
-from crawler.analyse.opening import StoredCrawl
-from crawler.base.errors import CrawlError
+from crawler.base.errors import OptionError
 from crawler.base.tuning import without_pandas
-from crawler.model.fields import FetchStatus
+from crawler.store.folder import CrawlFolder
 from explorer.cli import options
 from explorer.cli.commands import INCOMPLETE, INTERRUPTED, Command
 from explorer.cli.options import COUNT, NUMBER, PATH, given_settings, repeated, setting
-from explorer.cli.terminal import live_progress, print_path, say, write_rows
-from explorer.datasets.display import plural
+from explorer.cli.printing import print_path, write_rows
+from explorer.cli.running import run, sessions_in
 from explorer.engine.files import Format
-from explorer.workspace.folder import Workspace
+from explorer.services.terminal import live_progress, say
 
 _HOW_TO_GO_ON = {
     "interrupted": "--resume",
@@ -77,33 +76,27 @@ def crawl(
 ) -> None:
     """Crawl a site into a folder of Parquet files, and print the folder."""
     from crawler.discover.url_list import read_url_list
-    from crawler.jobs.check import check as check_crawl
-    from crawler.jobs.crawl import crawl as crawl_site
+    from explorer.services.crawling import crawl_job
 
     if (url and url_list) or not (url or url_list or resume):
-        raise CrawlError("Give either a URL to start from, or --list with a file of URLs.")
-    settings = given_settings(flags, config)
-    start = read_url_list(url_list) if url_list else url
-    folder = Workspace(workspace).folder_for(start, out, resume)
-    if not (out or resume):
-        settings = Workspace(workspace).with_site_zones(start, settings, say)
-    with without_pandas(), live_progress() as reporter:
-        result = crawl_site(start, folder, settings, reporter, resume)
-    interrupted = result.manifest.ending == "interrupted"
-    if then_check and not interrupted:
-        with live_progress() as reporter:
-            result = check_crawl(folder, settings, reporter)
-    _summarise(result)
-    print_path(result.path)
-    if interrupted:
+        raise OptionError("Give either a URL to start from, or --list with a file of URLs.")
+    sessions, start = sessions_in(workspace), read_url_list(url_list) if url_list else url
+    job = crawl_job(sessions.workspace, start, given_settings(flags, config), out, resume=resume, then_check=then_check)
+    with without_pandas():
+        run(job, sessions)
+    path, manifest = job.folder.resolve(), CrawlFolder(job.folder).read_manifest()
+    if more := _HOW_TO_GO_ON.get(manifest.ending or ""):
+        say(f'Go on with: linkatlas crawl --out "{path}" {more}')
+    print_path(path)
+    if manifest.ending == "interrupted":
         raise SystemExit(INTERRUPTED)
     if then_open:
         from explorer.web.server.run import serve
 
-        serve(Workspace(workspace), result.path)
+        serve(sessions.workspace, path)
     else:
-        say(f'Explore it with: linkatlas explore "{result.path}"')
-    if result.manifest.gaps:
+        say(f'Explore it with: linkatlas explore "{path}"')
+    if manifest.gaps:
         raise SystemExit(INCOMPLETE)
 
 
@@ -116,16 +109,14 @@ def crawl(
 @options.access
 def check(name: str, config: Path | None, workspace: Path | None, **flags: Any) -> None:
     """Check the headers of external links, linked files and resources."""
-    from crawler.jobs.check import check as check_crawl
+    from explorer.services.crawling import check_job
 
-    path, settings = Workspace(workspace).find_own(name), given_settings(flags, config)
+    sessions = sessions_in(workspace)
     try:
-        with live_progress() as reporter:
-            check_crawl(path, settings, reporter)
+        run(check_job(sessions.workspace.find(name), given_settings(flags, config)), sessions)
     except KeyboardInterrupt:
         say("Stopped. The answers so far are saved, and the same command goes on from there.")
         raise
-    say(f"Checked {plural(reporter.progress.done, 'URL')}. {reporter.progress.failed:,} gave an error or no answer.")
 
 
 @click.command(cls=Command)
@@ -136,18 +127,10 @@ def check(name: str, config: Path | None, workspace: Path | None, **flags: Any) 
 @options.custom_fields
 def rezone(name: str, config: Path | None, workspace: Path | None, **flags: Any) -> None:
     """Apply new zone rules and custom fields to a crawl, and fill the fields that it predates, from its stored HTML."""
-    from crawler.jobs.rezone import rezone as rezone_crawl
-    from explorer.datasets.session import Session
-    from explorer.services.zones import zone_summary
+    from explorer.services.crawling import rezone_job
 
-    path, settings = Workspace(workspace).find_own(name), given_settings(flags, config)
-    with live_progress() as reporter:
-        result = rezone_crawl(path, settings, reporter, keep_others=config is None)
-    session = Session(result)
-    pages = session.count(session.prepare("pages", "parsed_html")[1])
-    say(f"Re-zoned {plural(result.summary.rows['links'], 'link')} on {plural(pages, 'page')}.")
-    if line := zone_summary(session):
-        say(line)
+    sessions = sessions_in(workspace)
+    run(rezone_job(sessions.workspace.find(name), given_settings(flags, config), keep_others=config is None), sessions)
 
 
 @click.command(cls=Command)
@@ -167,24 +150,3 @@ def zones(urls: Sequence[str], config: Path | None, output_format: Format | None
     with live_progress() as reporter:
         links = preview_zones(urls, settings, reporter)
     write_rows(ZonedLink._fields, links, output_format)
-
-
-def _summarise(result: StoredCrawl) -> None:
-    from explorer.datasets.session import Session
-    from explorer.services.diagnosis import rendering_result, why_so_few_pages
-    from explorer.services.zones import zone_hint, zone_summary
-
-    summary, session = result.summary, Session(result)
-    say(f"Fetched {plural(summary.fetched_pages, 'page')} with {plural(summary.rows['links'], 'link')}.")
-    if errors := session.count(session.prepare("pages", "status_code >= 400")[1]):
-        say(f"{plural(errors, 'page')} answered with an error.")
-    if others := {status: count for status, count in summary.fetch_statuses.items() if status != FetchStatus.OK}:
-        say("Pages by fetch_status, other than ok: " + ", ".join(f"{count:,} {name}" for name, count in others.items()))
-    for line in filter(None, (zone_summary(session), rendering_result(session), *why_so_few_pages(session))):
-        say(line)
-    if hint := zone_hint(session):
-        say(f"{hint} Move them on the explorer's Zones screen, or give rules to linkatlas rezone.")
-    if notice := result.partial_notice():
-        say(notice)
-    if flags := _HOW_TO_GO_ON.get(result.manifest.ending or ""):
-        say(f'Go on with: linkatlas crawl --out "{result.path}" {flags}')

@@ -5,15 +5,14 @@ from pathlib import Path
 
 import click
 
-from crawler.base.errors import CrawlError
+from crawler.base.errors import OptionError
 from explorer.cli import options
 from explorer.cli.commands import Command
 from explorer.cli.options import PATH
-from explorer.cli.terminal import live_progress, print_path, say
-from explorer.datasets.display import plural
-from explorer.workspace.folder import Workspace
-
-_MARKS = {"point": ".", "comma": ","}
+from explorer.cli.printing import print_path
+from explorer.cli.running import run, sessions_in
+from explorer.services.importing import add_data_job, import_job, named, remove_data_job
+from explorer.services.terminal import say
 
 
 @click.command("import", cls=Command)
@@ -34,23 +33,12 @@ def import_files(
     workspace: Path | None,
 ) -> None:
     """Make a crawl from Screaming Frog's or Oncrawl's exports, or any table of links, and print its folder."""
-    from crawler.jobs.importing import import_files as run
     from crawler.model.settings import table_of
 
-    folder = out.expanduser() if out else Workspace(workspace).folder_for_import(files[0].name)
-    with live_progress() as reporter:
-        result = run(
-            [(file, file.name) for file in files],
-            folder,
-            reporter,
-            start,
-            host,
-            table_of("columns", column, "--column"),
-        )
-    rows = result.summary.rows
-    say(f"Imported {plural(rows['pages'], 'page')} and {plural(rows['links'], 'link')}.")
-    print_path(result.path)
-    say(f'Explore it with: linkatlas explore "{result.path}"')
+    sessions, columns = sessions_in(workspace), table_of("columns", column, "--column")
+    run(job := import_job(sessions.workspace, list(map(named, files)), out, start, host, columns), sessions)
+    print_path(path := job.folder.resolve())
+    say(f'Explore it with: linkatlas explore "{path}"')
 
 
 @click.command("add-data", cls=Command)
@@ -65,20 +53,15 @@ def import_files(
     show_default=True,
     help="What to do with different rows about one page.",
 )
-@click.option("--decimal", type=click.Choice(_MARKS), help="The decimal mark, if the numbers do not show it.")
+@click.option(
+    "--decimal", type=click.Choice(("point", "comma")), help="The decimal mark, if the numbers do not show it."
+)
 @click.option("--remove", multiple=True, metavar="FIELD", help="Take an added field away instead. Repeatable.")
 @options.workspace
-def add_data(
-    name: str, file: Path | None, decimal: str | None, remove: Sequence[str], workspace: Path | None, **chosen: str
-) -> None:
+def add_data(name: str, file: Path | None, remove: Sequence[str], workspace: Path | None, **chosen: str | None) -> None:
     """Add the columns of a table to a crawl's pages, as fields."""
-    from crawler.jobs import adding_data
-
     if bool(file) == bool(remove):
-        raise CrawlError("Give either a file to add, or --remove with a field.")
-    path = Workspace(workspace).find_own(name)
-    with live_progress() as reporter:
-        if file:
-            adding_data.add_data(path, (file, file.name), reporter, decimal=decimal and _MARKS[decimal], **chosen)
-        else:
-            adding_data.remove_data(path, remove, reporter)
+        raise OptionError("Give either a file to add, or --remove with a field.")
+    sessions = sessions_in(workspace)
+    path = sessions.workspace.find(name)
+    run(add_data_job(path, named(file), **chosen) if file else remove_data_job(path, remove), sessions)

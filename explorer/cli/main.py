@@ -9,7 +9,7 @@ from crawler.base.errors import CrawlError, is_ctrl_c
 from crawler.base.tuning import without_pandas
 from explorer.cli import analysing, crawling, importing, managing, reading, sharing, views
 from explorer.cli.commands import INTERRUPTED, Group
-from explorer.cli.terminal import say
+from explorer.services.terminal import say
 from oql.errors import OqlError
 
 

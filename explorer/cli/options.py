@@ -1,14 +1,17 @@
 """The arguments and flags that several commands share, and how flags become settings."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 import click
 
 from explorer.cli.commands import Flag
-from explorer.cli.terminal import show_log
+from explorer.cli.printing import show_log
+from explorer.datasets.parameters import Parameter
+from explorer.datasets.registry import DATASETS, PARAMETERS
 from explorer.engine.files import Format
+from oql.errors import either
 
 Decorator = Callable[[Any], Any]
 PATH = click.Path(path_type=Path)
@@ -34,11 +37,33 @@ def repeated(section: str, names: str, text: str, metavar: str) -> Decorator:
     return setting(section, names, f"{text} Repeatable.", metavar=metavar, multiple=True)
 
 
+def parameters(declared: Iterable[Parameter]) -> Decorator:
+    """The flags of an analysis. The command gets each by its parameter's name, with a file's text in place of its path."""
+
+    def read_table(_context: object, _flag: object, path: Path | None) -> str | None:
+        from crawler.discover.url_list import read_list_text
+
+        return read_list_text(path) if path else None
+
+    def flag(parameter: Parameter) -> Decorator:
+        kinds: dict[str, dict[str, Any]] = {
+            "switch": {"is_flag": True},
+            "list": {"multiple": True},
+            "table": {"type": PATH, "callback": read_table},
+        }
+        text = parameter.meaning + " Repeatable." * (parameter.kind == "list")
+        more = kinds.get(parameter.kind, {}) | ({"metavar": parameter.metavar} if parameter.metavar else {})
+        return setting("Analysis", f"{parameter.flag} {parameter.name}", text, **more)
+
+    return several(*map(flag, declared))
+
+
+view_parameters = parameters(parameter for parameter in PARAMETERS if not parameter.view_key)
 crawl = click.argument("name", metavar="CRAWL", help="A crawl's folder, or its name in the workspace.")
 workspace = click.option(
     "--workspace", type=PATH, metavar="DIR", help="Where crawls and views are kept. Default: your data folder."
 )
-dataset = click.argument("dataset", help="links, pages, external, resources or redirect_map.")
+dataset = click.argument("dataset", help=f"{either(DATASETS)}.")
 query = click.argument(
     "text", metavar="[OQL]", default="", help="OQL or Oncrawl's JSON. Empty means all rows, and - reads stdin."
 )
@@ -54,13 +79,6 @@ output_format = click.option(
 output_file = click.option("--output", type=PATH, metavar="FILE", help="Write here, not to stdout.")
 output = several(
     output_format, output_file, click.option("--count", is_flag=True, help="Print only the number of rows.")
-)
-before = click.option("--before", metavar="CRAWL", help="For views of changes. Default: the site's previous crawl.")
-host_map = click.option(
-    "--map-host",
-    multiple=True,
-    metavar="HOST=HOST",
-    help="Treat two hosts as one. Repeatable. Default: the start hosts.",
 )
 yes = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
 config = click.option("--config", type=PATH, metavar="FILE.toml", help="A file of settings. Flags override it.")

@@ -1,18 +1,21 @@
 """The commands that make and open files for other people."""
 
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
+from typing import Any
 
 import click
 
 from explorer.cli import options
 from explorer.cli.commands import Command
 from explorer.cli.options import PATH
-from explorer.cli.reading import against_of
-from explorer.cli.terminal import print_path, say
+from explorer.cli.printing import print_path
+from explorer.cli.running import sessions_in
+from explorer.datasets.parameters import AnalysisParameters
+from explorer.datasets.registry import PARAMETERS
 from explorer.engine.files import destination
-from explorer.services.snapshot import SNAPSHOT_ROWS
+from explorer.services.snapshot import MOST_SNAPSHOT_ROWS, SNAPSHOT_ROWS
+from explorer.services.terminal import say
 from explorer.workspace.folder import Workspace
 
 _output = click.option("--output", type=PATH, required=True, metavar="FILE", help="The file to write.")
@@ -24,45 +27,25 @@ _output = click.option("--output", type=PATH, required=True, metavar="FILE", hel
 @_output
 @click.option(
     "--rows",
-    type=click.IntRange(1, 200_000),
+    type=click.IntRange(1, MOST_SNAPSHOT_ROWS),
     default=SNAPSHOT_ROWS,
     show_default=True,
     metavar="N",
     help="The most rows of each view that it holds.",
 )
-@options.before
-@options.host_map
+@options.view_parameters
 @options.workspace
 def snapshot(
-    name: str,
-    view_names: Sequence[str],
-    output: Path,
-    rows: int,
-    before: str | None,
-    map_host: Sequence[str],
-    workspace: Path | None,
+    name: str, view_names: Sequence[str], output: Path, rows: int, workspace: Path | None, **parameters: Any
 ) -> None:
     """Write views as one HTML file that opens in any browser."""
-    from explorer.services.sessions import SessionCache
-    from explorer.services.snapshot.sheets import sheet_of
-    from explorer.services.snapshot.sheets import snapshot as make_snapshot
-    from explorer.workspace.views.offered import find_view, offered_views
+    from explorer.services.sharing import make_snapshot
 
-    library = SessionCache(Workspace(workspace))
-    crawl, against = library.workspace.find(name), against_of(library.workspace, before, map_host)
-    offered = offered_views(library.workspace, crawl, say)
-    views = [find_view(offered, view_name) for view_name in view_names]
-    sheets = [
-        library.use_view(crawl, stored.view, partial(sheet_of, stored, most_rows=rows), against) for stored in views
-    ]
+    sessions, given = sessions_in(workspace), AnalysisParameters.of(parameters, PARAMETERS)
+    page = make_snapshot(sessions, sessions.workspace.find(name), view_names, rows, given, say)
     with destination(output) as out:
-        out.write(make_snapshot(sheets))
+        out.write(page)
     say(f"Wrote {output}.")
-    for sheet in sheets:
-        for notice in sheet["notice"].splitlines():
-            say(f"{sheet['name']}: {notice}")
-        if sheet["total"] > rows:
-            say(f"'{sheet['name']}' has {sheet['totalText']}. The snapshot holds the first {rows:,}, and says so.")
 
 
 @click.command(cls=Command)
@@ -78,15 +61,12 @@ def snapshot(
 @options.workspace
 def bundle(name: str, output: Path, view_names: Sequence[str], workspace: Path | None) -> None:
     """Pack a crawl and its views into one zip file, without stored HTML or credentials."""
-    from explorer.workspace.bundle import write_bundle
-    from explorer.workspace.segment_file import SegmentFile
-    from explorer.workspace.views.offered import find_view, offered_views, views_to_bundle
+    from explorer.services.sharing import make_bundle, views_for_bundle
 
-    crawl = Workspace(workspace).find(name)
-    offered = offered_views(Workspace(workspace), crawl, say)
-    chosen = [find_view(offered, name) for name in view_names] if view_names else views_to_bundle(offered, crawl)
+    crawl = (own := Workspace(workspace)).find(name)
+    chosen = views_for_bundle(own, crawl, view_names, say)
     with destination(output) as out:
-        write_bundle(crawl, [stored.view for stored in chosen], SegmentFile(Workspace(workspace), crawl).read(), out)
+        make_bundle(own, crawl, chosen, out)
     say(f"Wrote {output}. Its views: {', '.join(stored.view.name for stored in chosen) or 'none'}.")
 
 

@@ -1,26 +1,27 @@
 """The commands under `linkatlas view`. They import what they need when they run, so that others start fast."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from crawler.base.errors import CrawlError
-from crawler.model.urls import host_of
-from crawler.store.folder import CrawlFolder
 from explorer.cli import options
 from explorer.cli.commands import Group
 from explorer.cli.options import PATH
-from explorer.cli.reading import Output, against_of, derive_with_progress, print_result, read_query
-from explorer.cli.terminal import confirm, say, write_rows
-from explorer.datasets.display import count_text
+from explorer.cli.printing import confirm, write_rows
+from explorer.cli.running import Output, compute_with_progress, print_answer, read_query, sessions_in
+from explorer.datasets.parameters import AnalysisParameters
+from explorer.datasets.registry import PARAMETERS
+from explorer.datasets.wording import count_text
 from explorer.engine.files import Format, destination
+from explorer.services.queries import Answer, ask, question_of_view
+from explorer.services.terminal import say
 from explorer.workspace.folder import Workspace
 
 if TYPE_CHECKING:
-    from explorer.datasets.session import Session
-    from explorer.workspace.views.store import StoredView, ViewStore
+    from explorer.workspace.views.store import StoredView
 
 ROWS_MATCHED = 3
 _view_argument = click.argument("view_name", metavar="VIEW", help="Its name, or its key in the list.")
@@ -41,29 +42,20 @@ def app(context: click.Context) -> None:
 @options.workspace
 def list_views(name: str | None, output_format: Format | None, workspace: Path | None) -> None:
     """List your views and the built-in ones."""
-    from explorer.services.sessions import SessionCache
-    from explorer.workspace.views.offered import count_rows, offered_views, predated_notices, unmeasured_notice
+    from explorer.services.views import count_views
+    from explorer.workspace.views.offered import offered_views
 
-    crawl = Workspace(workspace).find(name) if name else None
-    views = offered_views(Workspace(workspace), crawl, say)
-    columns = {
-        "key": [stored.key for stored in views],
-        "name": [stored.view.name for stored in views],
-        "dataset": [stored.view.dataset for stored in views],
-    }
-
-    def counts(session: "Session") -> list[int | None]:
-        for notice in session.notices():
-            say(notice)
-        for stored in views:
-            for notice in filter(None, (unmeasured_notice(session, stored), *predated_notices(session, stored.view))):
-                say(f"{stored.view.name}. {notice}")
-        return [
-            count_rows(session, stored.view, say if stored.kind != "search" else lambda _: None) for stored in views
-        ]
-
-    table = {**columns, "rows": SessionCache(Workspace(workspace)).use(crawl, counts)} if crawl else columns
-    write_rows(list(table), list(zip(*table.values(), strict=True)), output_format)
+    sessions = sessions_in(workspace)
+    crawl = sessions.workspace.find(name) if name else None
+    views = offered_views(sessions.workspace, crawl, say)
+    names, rows = ["key", "name", "dataset"], [(stored.key, stored.view.name, stored.view.dataset) for stored in views]
+    if crawl is None:
+        write_rows(names, rows, output_format)
+        return
+    counts, notices = sessions.use(crawl, partial(count_views, views))
+    for notice in notices:
+        say(notice)
+    write_rows([*names, "rows"], [(*row, count) for row, count in zip(rows, counts, strict=True)], output_format)
 
 
 @app.command()
@@ -71,8 +63,7 @@ def list_views(name: str | None, output_format: Format | None, workspace: Path |
 @_view_argument
 @options.output
 @click.option("--fail-on-rows", is_flag=True, help=f"Exit with {ROWS_MATCHED} if any row matches, for CI.")
-@options.before
-@options.host_map
+@options.view_parameters
 @options.workspace
 def run(
     name: str,
@@ -81,49 +72,32 @@ def run(
     output: Path | None,
     count: bool,
     fail_on_rows: bool,
-    before: str | None,
-    map_host: Sequence[str],
     workspace: Path | None,
+    **parameters: Any,
 ) -> None:
     """Run a view on a crawl."""
-    from explorer.services.sessions import SessionCache
-    from explorer.workspace.views.offered import find_view, offered_views, unmeasured_notice
-    from explorer.workspace.views.store import StoredView, read_view_file
+    from explorer.services.views import view_named
 
-    crawl, file = Workspace(workspace).find(name), Path(view_name)
-    if file.suffix == ".toml":
-        stored = StoredView(view_name, read_view_file(file, view_name), "saved")
-    else:
-        stored = find_view(offered_views(Workspace(workspace), crawl, say), view_name)
-    view = stored.view
+    sessions = sessions_in(workspace)
+    crawl = sessions.workspace.find(name)
+    stored = view_named(sessions.workspace, view_name, crawl, say)
 
-    def print_view(session: "Session") -> None:
-        _, plan = session.prepare(view.dataset, view.query)
-        if baseline := session.lens.baseline:
-            say(baseline.describe())
-        if notice := unmeasured_notice(session, stored):
-            say(notice)
-        derive_with_progress(session, view.dataset)
-        total = session.count(plan) if fail_on_rows else 0
-        # A check that could not have failed must not pass.
+    def print_view(answer: Answer) -> None:
+        compute_with_progress(answer)
+        total = answer.session.count(answer.plan) if fail_on_rows else 0
         if fail_on_rows and not total:
-            if notice and all(spot.needs_check for spot in stored.blind_spots):
-                raise CrawlError(f'{view.name} has nothing to go by. Run linkatlas check "{crawl}" first.')
-            if lacking := session.lacking(plan):
-                raise CrawlError(lacking)
+            answer.require_measured()
         try:
-            print_result(session, view.dataset, view.query, Output(output_format, output, count))
+            print_answer(Output(output_format, output, count), answer)
         except BrokenPipeError:
             # A reader such as `head` must not turn a failed check into a pass.
             if not total:
                 raise
         if total:
-            say(f"{view.name}: {count_text(plan, total)}.")
+            say(f"{stored.view.name}: {count_text(answer.plan, total)}.")
             raise SystemExit(ROWS_MATCHED)
 
-    SessionCache(Workspace(workspace)).use_view(
-        crawl, view, print_view, against_of(Workspace(workspace), before, map_host)
-    )
+    ask(sessions, question_of_view(sessions, crawl, stored, AnalysisParameters.of(parameters, PARAMETERS)), print_view)
 
 
 @app.command()
@@ -133,33 +107,29 @@ def run(
 @_note
 @click.option("--crawl", metavar="CRAWL", help="The site that it is for, and its custom fields.")
 @click.option("--update", is_flag=True, help="Replace the query of the view of this name.")
+@options.parameters(parameter for parameter in PARAMETERS if parameter.view_key)
 @options.workspace
 def save(
-    name: str, dataset: str, text: str, note: str | None, crawl: str | None, update: bool, workspace: Path | None
+    name: str,
+    dataset: str,
+    text: str,
+    note: str | None,
+    crawl: str | None,
+    update: bool,
+    workspace: Path | None,
+    **parameters: Any,
 ) -> None:
     """Save a query as a view."""
-    from explorer.datasets.catalogue import datasets
-    from explorer.engine.patterns import regex_problem
-    from explorer.workspace.segment_file import SegmentFile
-    from explorer.workspace.views.file import Content, make_view
-    from oql.catalogue import Catalogue
-    from oql.reading import read_and_check
+    from explorer.services.views import check_content, save_view, update_view
+    from explorer.workspace.views.file import Content
 
-    path = Workspace(workspace).find(crawl) if crawl else None
-    manifest = CrawlFolder(path).read_manifest() if path else None
-    text = read_query(text)
-    segments = SegmentFile(Workspace(workspace), path).read().names if path else ()
-    read_and_check(text, Catalogue(datasets(manifest, segments), regex_problem), dataset)
-    store = _store(workspace)
-    if update:
-        old = _own(store, name)
-        stored = store.update(old.key, old.revision, Content(dataset, text, old.view.what_if))
-        if note is not None:
-            stored = store.describe(stored.key, stored.view, stored.view.name, note)
-    else:
-        site = host_of(manifest.start_url) if manifest else ""
-        stored = store.add(make_view(name=name, note=note or "", site=site, dataset=dataset, query=text))
-    _tell_saved(stored)
+    own = Workspace(workspace)
+    path = own.find(crawl) if crawl else None
+    content = Content(dataset, read_query(text), AnalysisParameters.of(parameters, PARAMETERS))
+    check_content(own, content, path)
+    _tell_saved(
+        update_view(own, name, note, content, say) if update else save_view(own, name, note or "", content, path)
+    )
 
 
 @app.command()
@@ -169,9 +139,9 @@ def save(
 @options.workspace
 def rename(view_name: str, new_name: str, note: str | None, workspace: Path | None) -> None:
     """Give a view another name. Its key stays, so links and scripts go on working."""
-    store = _store(workspace)
-    old = _own(store, view_name)
-    _tell_saved(store.describe(old.key, old.view, new_name, old.view.note if note is None else note))
+    from explorer.services.views import rename_view
+
+    _tell_saved(rename_view(Workspace(workspace), view_name, new_name, note, say))
 
 
 @app.command()
@@ -180,10 +150,12 @@ def rename(view_name: str, new_name: str, note: str | None, workspace: Path | No
 @options.workspace
 def delete(view_name: str, yes: bool, workspace: Path | None) -> None:
     """Delete a view for good."""
-    store = _store(workspace)
-    stored = _own(store, view_name)
+    from explorer.services.views import saved_view
+    from explorer.workspace.views.offered import saved_views
+
+    stored = saved_view(Workspace(workspace), view_name, say)
     confirm(f"Delete the view '{stored.view.name}'?", yes)
-    store.delete(stored)
+    saved_views(Workspace(workspace)).delete(stored)
     say(f"Deleted the view '{stored.view.name}'.")
 
 
@@ -192,13 +164,10 @@ def delete(view_name: str, yes: bool, workspace: Path | None) -> None:
 @options.workspace
 def import_views(files: Sequence[Path], workspace: Path | None) -> None:
     """Add view files to the workspace."""
-    from explorer.workspace.views.store import read_view_file
+    from explorer.services import views
 
-    views = [read_view_file(file, str(file)) for file in files]
-    for view in views:
-        view.check_syntax()
-    for view in views:
-        _tell_saved(_store(workspace).add(view))
+    for stored in views.import_views(Workspace(workspace), [(file, str(file)) for file in files]):
+        _tell_saved(stored)
 
 
 @app.command()
@@ -207,26 +176,11 @@ def import_views(files: Sequence[Path], workspace: Path | None) -> None:
 @options.workspace
 def export(view_name: str, output: Path | None, workspace: Path | None) -> None:
     """Print a view's file."""
-    from explorer.workspace.views.offered import find_view, offered_views
+    from explorer.services.views import view_named
 
-    view = find_view(offered_views(Workspace(workspace), None, say), view_name).view
+    view = view_named(Workspace(workspace), view_name, None, say).view
     with destination(output) as out:
         out.write(view.to_bytes())
-
-
-def _store(workspace: Path | None) -> "ViewStore":
-    from explorer.workspace.views.offered import saved_views
-
-    return saved_views(Workspace(workspace))
-
-
-def _own(store: "ViewStore", name: str) -> "StoredView":
-    from explorer.workspace.views.offered import built_in_views, find_view
-
-    stored = find_view([*store.read(say), *built_in_views()], name)
-    if stored.kind != "saved":
-        raise CrawlError(f"'{stored.view.name}' is built in, and stays as it is. Save a view of your own.")
-    return stored
 
 
 def _tell_saved(stored: "StoredView") -> None:

@@ -5,14 +5,12 @@ from typing import NamedTuple
 
 from crawler.base.errors import CrawlError
 from crawler.store.folder import Manifest
-from explorer.datasets.catalogue import OTHER, datasets
-from explorer.engine.patterns import regex_problem
-from oql.catalogue import Catalogue
+from explorer.datasets.catalogue import catalogue_of
+from explorer.datasets.field_maker import OTHER
 from oql.errors import OqlError
-from oql.expressions import Statement
 from oql.plan import Predicate
 from oql.reading import read_filter
-from oql.sql import first_match
+from oql.statements import Statement, first_match
 
 # On a site with flat URLs, each page would otherwise be a segment.
 _BY_DIRECTORY = """SELECT id,
@@ -42,12 +40,12 @@ class Segments(NamedTuple):
         if self.damage:
             raise CrawlError(self.damage)
         if not self.rules:
-            return Statement(_BY_DIRECTORY, [])
+            return Statement(_BY_DIRECTORY, [], frozenset(["pages"]))
         return first_match("pages", "segment", checked(self.rules, manifest), OTHER, is_standalone)
 
 
 def checked(rules: Sequence[Segment], manifest: Manifest) -> list[tuple[str, Predicate | None]]:
-    catalogue, cases = Catalogue(datasets(manifest, segments=None), regex_problem), []
+    catalogue, cases = catalogue_of(manifest, segments=None), []
     for rule in rules:
         try:
             cases.append((rule.name, read_filter(rule.filter, catalogue, "pages")[1]))

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 
+from explorer.datasets.registry import DATASETS
 from oql.catalogue import Field
 from oql.plan import Aggregate, Plan, RelatedCount, compared_fields
-
-_READS = {"what_if": ("pages",), "link_changes": ("links", "before_links")}
 
 
 def used_fields(plan: Plan) -> list[Field]:
@@ -26,5 +25,5 @@ def stored_columns(dataset: str, fields: Iterable[Field]) -> Iterator[tuple[str,
         elif isinstance(field, Aggregate):
             yield from stored_columns(dataset, [field.argument] if field.argument else [])
         else:
-            for table in (field.relation.table,) if field.relation else _READS.get(dataset, (dataset,)):
+            for table in (field.relation.table,) if field.relation else DATASETS[dataset].reads or (dataset,):
                 yield table, field.column.rpartition(".")[2]

@@ -1,22 +1,65 @@
-"""A what-if, and the table of what it does to each page."""
+"""The dataset `what_if`: what it does to each page to remove, add or redirect some links."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
-from crawler.base.errors import CrawlError
-from explorer.datasets.catalogue import QUALIFYING
-from explorer.datasets.display import plural
+from crawler.base.errors import CrawlError, OptionError
+from crawler.model.fields import Column
+from explorer.datasets.description import Description, FacetField
+from explorer.datasets.field_maker import INRANK_CHANGE, FieldMaker, prefixed
+from explorer.datasets.links import QUALIFYING
+from explorer.datasets.parameters import Parameter
+from explorer.engine.display import plural
 from explorer.engine.editing import joined
 from explorer.engine.pieces import arrow_batches
 from oql import ast
+from oql.catalogue import Field
 from oql.errors import OqlError
 from oql.reading import read_filter
-from oql.sql import matching_ids
+from oql.statements import matching_ids
 
 if TYPE_CHECKING:
     from crawler.analyse.graph import Flags, Ids
-    from crawler.analyse.what_if import Step
     from explorer.datasets.session import Session
+    from explorer.engine.runner import Step
 
+REMOVE = Parameter(
+    "remove",
+    "text",
+    "--remove",
+    "FILTER",
+    "Removed links",
+    "Remove the links that match this OQL filter.",
+    "remove_links",
+)
+ADD = Parameter(
+    "add",
+    "table",
+    "--add",
+    "FILE",
+    "Added links, from and to",
+    "Add links: an origin and a target on each line.",
+    "add_links",
+)
+FIX_REDIRECTS = Parameter(
+    "fix_redirects",
+    "switch",
+    "--fix-redirects",
+    "",
+    "Skip redirects",
+    "Point links to redirects at their final URL.",
+    "fix_redirects",
+)
+
+# fmt: off
+_COLUMNS = (
+    Column("change", "enum", "Change", "Whether its share of the PageRank moves by 0.1% or more, or it loses its depth or is no longer found.", ("winner", "loser", "unchanged", "unreachable")),
+    Column("pagerank_change", "decimal", "PageRank change (%)", "That of its share of the site's PageRank, in percent of its share now."),
+    INRANK_CHANGE,
+    Column("depth_change", "integer", "Depth change", "Negative for a page that comes closer to the start."),
+    Column("discovered", "boolean", "Still found", "Whether a crawl would still find it, by links, redirects, canonicals or sitemaps."),
+)
+# fmt: on
+_RECOMPUTED = ("inlinks", "depth", "pagerank", "inrank", "inrank_decimal")
 _TABLE = """
 -- Without the last digits, which are noise, and without a negative zero.
 CREATE OR REPLACE MACRO plain(change) AS round(change, 6) + 0;
@@ -45,51 +88,38 @@ CREATE OR REPLACE VIEW what_if AS FROM pages JOIN what_if_values USING (id);
 """
 
 
-class WhatIf(NamedTuple):
-    remove: str = ""
-    """An OQL filter on links."""
-    add: str = ""
-    """An origin and a target on each line."""
-    fix_redirects: bool = False
-
-    def __bool__(self) -> bool:
-        return bool(self.remove.strip() or self.add.strip() or self.fix_redirects)
-
-    def describe(self, session: "Session") -> str:
-        """With the numbers of links, so that a filter that matches none is noticed."""
-        from crawler.discover.url_list import parse_url_pairs
-
-        def count(*conditions: ast.Condition | None) -> str:
-            return plural(session.count(session.plan("links", ast.Query(joined(QUALIFYING, *conditions)))), "link")
-
-        removed, _ = read_filter(self.remove, session.catalogue, "links")
-        redirected = ast.Test(ast.Word("target.final_redirect_location"), "is present")
-        parts = (
-            removed and f"{count(removed)} removed",
-            self.add.strip() and f"{plural(len(parse_url_pairs(self.add, 'The links to add')), 'link')} added",
-            self.fix_redirects and f"{count(redirected, removed and ast.Not(removed))} pointed at the final URL",
-        )
-        return ", ".join(part for part in parts if isinstance(part, str) and part) + "."
-
-    def proposal(self, session: "Session") -> str:
-        """For a reader who can't see the form."""
-        parts = {"Removed links: ": self.remove, "Added links, from and to:\n": self.add}
-        return "\n".join(
-            [self.describe(session), *(label + text.strip() for label, text in parts.items() if text.strip())]
-        )
+def _fields(make: FieldMaker) -> list[Field]:
+    after = (prefixed(field, "after", "After") for field in make.pages if field.name in _RECOMPUTED)
+    return [*make.of(_COLUMNS), *make.page_row, *after]
 
 
-def build_what_if(session: "Session", step: "Step") -> None:
+def _premise(session: "Session") -> str:
+    """With the numbers of links, so that a filter that matches none is noticed."""
+    from crawler.discover.url_list import parse_url_pairs
+
+    def count(*conditions: ast.Condition | None) -> str:
+        return plural(session.count(session.plan("links", ast.Query(joined(QUALIFYING, *conditions)))), "link")
+
+    given = session.parameters
+    removed, _ = read_filter(given[REMOVE], session.catalogue, "links")
+    redirected = ast.Test(ast.Word("target.final_redirect_location"), "is present")
+    parts = (
+        removed and f"{count(removed)} removed",
+        given[ADD] and f"{plural(len(parse_url_pairs(given[ADD], 'The links to add')), 'link')} added",
+        given[FIX_REDIRECTS] and f"{count(redirected, removed and ast.Not(removed))} pointed at the final URL",
+    )
+    return ", ".join(part for part in parts if isinstance(part, str) and part) + "."
+
+
+def _build(session: "Session", step: "Step") -> None:
     from crawler.analyse.what_if import Edits, recompute
 
-    if not (what_if := session.lens.what_if):
-        raise CrawlError(
-            "A what-if needs links to remove, to add or to point at their final URL. See linkatlas what-if."
-        )
+    if not (given := session.parameters):
+        raise OptionError("A what-if needs links to remove, to add or to point at their final URL.")
     if "pagerank" in session.crawl.manifest.unmeasured:
         raise CrawlError("This import has no links, so there is nothing to recompute.")
     step("Finding the links", 0)
-    edits = Edits(_removed(session, what_if.remove), *_added(session, what_if.add), what_if.fix_redirects)
+    edits = Edits(_removed(session, given[REMOVE]), *_added(session, given[ADD]), bool(given[FIX_REDIRECTS]))
     with session.cursor() as cursor:
         cursor.register("recomputed", recompute(cursor, session.crawl, edits, step))
         cursor.execute(_TABLE)
@@ -157,3 +187,28 @@ def _find_pages(session: "Session", urls: set[str]) -> dict[str, tuple[int, bool
             "SELECT forms.typed, id, parsed_html FROM forms JOIN pages USING (url) ORDER BY parsed_html, forms.place DESC"
         )
         return {typed: (page, is_parsed) for typed, page, is_parsed in found.fetchall()}
+
+
+WHAT_IF = Description(
+    name="what_if",
+    label="What-if",
+    noun="page",
+    about="One row for each page, with what a [what-if](analysis.md#what-if) does to it. It has every page field too, "
+    "as it is now.",
+    fields=_fields,
+    columns="url change pagerank_change inrank after.inrank depth after.depth inlinks after.inlinks status_code",
+    example="change = loser and indexable order by pagerank_change",
+    opening="order by pagerank_change desc",
+    facets=(
+        FacetField("change", "Change"),
+        FacetField("status_code", "Status", "No status"),
+        FacetField("indexable", "Indexable", "Unknown"),
+        FacetField("segment", "Segment", is_wide=True),
+    ),
+    outcome="change",
+    is_listed=lambda field: field.name.startswith("after.") or field.name in (column.name for column in _COLUMNS),
+    build=_build,
+    parameters=(REMOVE, ADD, FIX_REDIRECTS),
+    reads=("pages",),
+    premise=_premise,
+)

@@ -33,6 +33,11 @@ class Format(StrEnum):
 EXPORT_FORMATS = (Format.CSV, Format.XLSX, Format.JSONL, Format.PARQUET)
 
 
+def user_path(path: str | os.PathLike[str]) -> Path:
+    """With `~` read as a shell reads it, which leaves that of an unknown user as it is."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 def slug(name: str, fallback: str = "rows", keep: str = "") -> str:
     """A name that is safe for a file on any system, and in an address."""
     plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode().lower().replace("'", "")
@@ -44,6 +49,7 @@ def slug(name: str, fallback: str = "rows", keep: str = "") -> str:
 @contextmanager
 def destination(path: Path | None) -> Iterator[BinaryIO]:
     """Stdout, or a file that takes the place of an old one only once it is whole."""
+    path = path and user_path(path)
     if path is None:
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()
@@ -51,7 +57,7 @@ def destination(path: Path | None) -> Iterator[BinaryIO]:
         with path.open("wb") as device:
             yield device
     else:
-        path = path.expanduser().resolve()
+        path = path.resolve()
         if not path.parent.is_dir():
             raise CrawlError(f"There is no folder {path.parent} to write {path.name} in.")
         draft = path.with_name(f"{path.name}.{uuid4().hex[:8]}.part")

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from duckdb import DuckDBPyConnection
 
-from oql.expressions import Statement
+from oql.statements import Statement
 
 if TYPE_CHECKING:
     import pyarrow as pa

@@ -3,17 +3,22 @@
 from collections.abc import Iterator
 from typing import Any
 
+from crawler.base.messages import Message, Option
 from crawler.model.fields import FetchStatus
 from crawler.model.urls import site_of
-from explorer.datasets.display import plural
 from explorer.datasets.session import Session
+from explorer.engine.display import plural
 from oql.errors import quoted
 
 _FEW_PAGES = 3
 _KEPT_OUT: dict[str, str] = {
-    FetchStatus.ROBOTS_DENIED: "disallowed by robots.txt. If the site is yours, --ignore-robots crawls them",
-    FetchStatus.EXCLUDED: "kept out by the patterns of --include, --exclude or --block",
-    FetchStatus.NOFOLLOW: "reached only by nofollow links, which --no-crawl-nofollow leaves alone",
+    FetchStatus.ROBOTS_DENIED: Message(
+        "disallowed by robots.txt. If the site is yours, ", Option.IGNORE_ROBOTS, " crawls them"
+    ),
+    FetchStatus.EXCLUDED: Message(
+        "kept out by the patterns of ", Option.INCLUDE, ", ", Option.EXCLUDE, " or ", Option.BLOCK
+    ),
+    FetchStatus.NOFOLLOW: Message("reached only by nofollow links, which ", Option.NO_CRAWL_NOFOLLOW, " leaves alone"),
 }
 
 
@@ -25,7 +30,7 @@ def why_so_few_pages(session: Session) -> list[str]:
     is_small = summary.fetched_pages <= _FEW_PAGES
     causes = [*_other_hosts(session, is_small), *(_causes_in_pages(session) if is_small else ())]
     if not (causes or summary.rows["links"]):
-        causes.append(f"No link was found. {_why_no_link(session)}")
+        causes.append(Message("No link was found. ", _why_no_link(session)))
     return causes
 
 
@@ -49,9 +54,11 @@ def _other_hosts(session: Session, is_small: bool) -> Iterator[str]:
         is_twin = site_of(host) == site_of(manifest.hosts[0])
         is_related = is_small and f".{host.partition(':')[0]}".endswith(f".{name}")
         if is_related or (is_twin and urls >= session.crawl.summary.fetched_pages / 2):
-            yield (
+            yield Message(
                 f"The site links to {plural(urls, 'URL')} on {host}, which is another host and was not crawled. "
-                f"If that is the same site, crawl again with --host {host}"
+                "If that is the same site, crawl again with ",
+                Option.HOST,
+                f" {host}",
             )
 
 
@@ -70,17 +77,19 @@ def _causes_in_pages(session: Session) -> Iterator[str]:
         )
     for status, why in _KEPT_OUT.items():
         if (count := session.crawl.summary.fetch_statuses.get(status, 0)) >= session.crawl.summary.fetched_pages:
-            yield f"The other pages that it links to ({count:,}) are {why}."
+            yield Message(f"The other pages that it links to ({count:,}) are ", why, ".")
 
 
 def _why_no_link(session: Session) -> str:
     if not _count(session, "pages", "parsed_html"):
         return "No page was HTML with a 2xx status. The start page's status_code and content_type show what it was."
     if session.crawl.manifest.settings["render"] == "never":
-        return "If scripts make the site's links, crawl it without --render never."
-    return (
+        return Message("If scripts make the site's links, crawl it without ", Option.RENDER_NEVER, ".")
+    return Message(
         "The start page has no <a href>. If a browser shows links there, it may navigate by script, which search "
-        "engines do not follow, or want a cookie first (--cookie), or turn the crawler away."
+        "engines do not follow, or want a cookie first (",
+        Option.COOKIE,
+        "), or turn the crawler away.",
     )
 
 

@@ -1,99 +1,74 @@
-"""The crawls of a workspace, and open sessions on them. Every interface gets its sessions here."""
+"""Opens sessions on crawls, and keeps the latest few. Every interface gets its sessions here."""
 
 import threading
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TypeVar
 
 from cachetools import LRUCache
 
 from crawler.analyse.opening import open_crawl
-from crawler.base.errors import CrawlError
-from crawler.model.urls import host_of
-from crawler.store.folder import CrawlFolder
-from explorer.datasets.catalogue import COMPARISONS
-from explorer.datasets.changes.comparison import Baseline, map_hosts
-from explorer.datasets.lens import Lens
-from explorer.datasets.session import Session, TablesReplacedError
-from explorer.datasets.what_if import WhatIf
-from explorer.workspace.folder import Workspace, crawls_beside
+from explorer.datasets.description import Description
+from explorer.datasets.parameters import NO_PARAMETERS, AnalysisParameters
+from explorer.datasets.session import Session
+from explorer.engine.runner import TablesReplacedError
+from explorer.workspace.folder import Workspace
 from explorer.workspace.segment_file import SegmentFile
-
-if TYPE_CHECKING:
-    from explorer.workspace.views.file import View
+from explorer.workspace.sites import previous_crawl
 
 T = TypeVar("T")
 _OPEN_SESSIONS = 3
 _ATTEMPTS = 5
 
 
-class Against(NamedTuple):
-    """The earlier crawl of a comparison, and its host mapping."""
-
-    path: Path
-    hosts: Sequence[str] = ()
-
-
 class SessionCache:
-    def __init__(self, workspace: Workspace, given: Path | None = None) -> None:
+    def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
-        self._given = {given.resolve().name: given.resolve()} if given else {}
         self._sessions: LRUCache[object, Session] = LRUCache(_OPEN_SESSIONS)
         self._lock = threading.Lock()
-        if given:
-            # Whatever is wrong with it is better said in the terminal, at once.
-            open_crawl(given)
-
-    def crawls(self) -> dict[str, Path]:
-        """An address names a crawl from this list, never a path, so a link can't open just any folder."""
-        given = {name: path for name, path in self._given.items() if path.exists()}
-        return given | self.workspace.crawls() | given
 
     def use(
-        self, path: Path, use: Callable[[Session], T], what_if: WhatIf | None = None, against: Against | None = None
+        self,
+        path: Path,
+        use: Callable[[Session], T],
+        parameters: AnalysisParameters = NO_PARAMETERS,
+        find_crawl: Callable[[str], Path] | None = None,
     ) -> T:
-        """Call `use` on the crawl's current tables, and again if they are replaced meanwhile."""
+        """Call `use` on the crawl's current tables, and again if they are replaced meanwhile.
+
+        `find_crawl` gives the crawl that the parameters name. By default that can be any folder.
+        """
+        name = parameters.earlier_crawl
+        earlier = (find_crawl or self.workspace.find)(name) if name else None
         for _ in range(_ATTEMPTS - 1):
             try:
-                return use(self._session(path, what_if, against))
+                return use(self._session(path, parameters, earlier))
             except TablesReplacedError:
                 continue
-        return use(self._session(path, what_if, against))
+        return use(self._session(path, parameters, earlier))
 
-    def use_view(self, path: Path, view: "View", use: Callable[[Session], T], against: Against | None = None) -> T:
-        """Unless told otherwise, a view of changes compares with the site's previous crawl."""
-        if view.dataset not in COMPARISONS:
-            return self.use(path, use, view.what_if)
-        if against is None and (previous := previous_crawl(path, [*self.crawls().values(), *crawls_beside(path)])):
-            against = Against(previous)
-        if against is None:
-            raise CrawlError(
-                f"'{view.name}' compares two crawls, and this is the site's first. Name one with --before."
-            )
-        return self.use(path, use, against=against)
-
-    def _session(self, path: Path, what_if: WhatIf | None, against: Against | None) -> Session:
-        crawl, baseline = open_crawl(path), None
-        if against:
-            before = open_crawl(against.path)
-            baseline = Baseline(before, map_hosts(before.manifest, crawl.manifest, against.hosts))
-        lens = Lens(SegmentFile(self.workspace, crawl.path).read(), what_if or WhatIf(), baseline)
-        key = (crawl.path, lens.what_if, against and against.path)
+    def _session(self, path: Path, parameters: AnalysisParameters, earlier: Path | None) -> Session:
+        crawl = open_crawl(path)
+        inputs = (
+            crawl,
+            SegmentFile(self.workspace, crawl.path).read(),
+            parameters,
+            open_crawl(earlier) if earlier else None,
+        )
         with self._lock:
-            session = self._sessions.get(key)
-            if session is None or (session.crawl, session.lens) != (crawl, lens):
-                session = self._sessions[key] = Session(crawl, lens)
+            session = self._sessions.get(key := (crawl.path, parameters))
+            if session is None or (session.crawl, session.segments, session.parameters, session.earlier) != inputs:
+                session = self._sessions[key] = Session(*inputs)
             return session
 
 
-def previous_crawl(path: Path, others: Iterable[Path]) -> Path | None:
-    """The latest crawl of the same site that started before this one. A whole one goes before any that is not."""
-    own, earlier = CrawlFolder(path).read_manifest(), []
-    for other in others:
-        try:
-            manifest = CrawlFolder(other).read_manifest()
-        except CrawlError:
-            continue
-        if manifest.started_at < own.started_at and not manifest.is_list and manifest.covers(host_of(own.start_url)):
-            earlier.append((manifest.ending == "complete", manifest.started_at, other))
-    return max(earlier)[-1] if earlier else None
+def with_previous_crawl(
+    parameters: AnalysisParameters, dataset: Description, path: Path, crawls: Callable[[], Mapping[str, Path]]
+) -> AnalysisParameters:
+    """A dataset that needs an earlier crawl, and is given none, gets the site's previous one among the crawls."""
+    for parameter in dataset.parameters:
+        if parameter.kind == "crawl" and not parameters[parameter]:
+            names = {other: name for name, other in crawls().items()}
+            previous = previous_crawl(path, names)
+            return parameters.changed(parameter, previous and names[previous])
+    return parameters

@@ -3,12 +3,14 @@
 from collections import Counter
 from typing import NamedTuple
 
+from crawler.base.messages import Message, Option
 from crawler.model.fields import DETECTED_REASONS, POSITIONS, ZoneReason
-from explorer.datasets.display import plural
+from crawler.model.settings import Zones
 from explorer.datasets.session import Session
+from explorer.engine.display import plural
 from explorer.engine.editing import DatasetQuery, is_text, joined
 from oql import ast
-from oql.expressions import Statement
+from oql.statements import Statement
 
 _EXAMPLE_ANCHORS = 4
 _SITEWIDE_SHARE_OF_MAIN = 0.25
@@ -54,7 +56,7 @@ class Block(NamedTuple):
 
 
 def largest_blocks(session: Session, limit: int) -> list[Block]:
-    return [Block(*row) for row in session.fetch(Statement(_BLOCKS, [limit]))]
+    return [Block(*row) for row in session.fetch(Statement(_BLOCKS, [limit], frozenset(["links"])))]
 
 
 def zone_summary(session: Session) -> str | None:
@@ -80,12 +82,30 @@ def zone_hint(session: Session) -> str | None:
     in_main = Counter({is_sitewide: size for zone, is_sitewide, size in kinds if zone == "main"})
     if session.crawl.manifest.imported_from or in_main[True] <= _SITEWIDE_SHARE_OF_MAIN * in_main.total():
         return None
-    return (
-        f"{in_main[True]:,} of the {in_main.total():,} links in main are sitewide, and so may be part of the template."
-    )
+    zones = Zones.model_validate(session.crawl.manifest.settings["zones"])
+    cure = (
+        "The explorer's Zones screen can move their blocks." if zones.detects
+        else Message("To detect zones, use ", Option.REZONE, ".") if zones.predates_detection
+        else Message("Re-zoning with ", Option.DETECT_ZONES, " may find it.")
+    )  # fmt: skip
+    count = f"{in_main[True]:,} of the {in_main.total():,} links in main"
+    return Message(f"{count} are sitewide, and so may be part of the template. ", cure)
 
 
 def percent(part: int, whole: int) -> str:
     """Only none is 0%, and only all is 100%."""
     share = f"{part / whole:.0%}"
     return "<1%" if share == "0%" and part else ">99%" if share == "100%" and part < whole else share
+
+
+def unused_moves(session: Session) -> list[dict[str, str]]:
+    """A move stops applying when the site's classes change, or when other rules give its links another region."""
+    if not (moves := session.crawl.manifest.zone_moves):
+        return []
+    used = session.rows(session.prepare("links", "zone_reason = moved group by region, block")[1])
+    return [move for move in moves if (move["region"], move["block"]) not in {row[:2] for row in used}]
+
+
+def unused_moves_notice(session: Session) -> str | None:
+    names = [f"'{move['block']}' in '{move['region']}'" for move in unused_moves(session)]
+    return f"No link is in these moved blocks, so their moves do nothing: {', '.join(names)}." if names else None

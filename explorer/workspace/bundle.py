@@ -15,7 +15,7 @@ from crawler.store.folder import FORMAT_VERSION
 from crawler.store.new_crawl import new_crawl
 from crawler.store.own_files import MANIFEST, SEGMENTS, VIEWS
 from explorer.datasets.segments import Segments
-from explorer.engine.files import slug
+from explorer.engine.files import slug, user_path
 from explorer.workspace.folder import Workspace
 from explorer.workspace.segment_file import read_segments, to_toml
 from explorer.workspace.views.file import MAX_BYTES, SUFFIX, View
@@ -45,13 +45,13 @@ def write_bundle(crawl: Path, views: Sequence[View], segments: Segments, out: Bi
 
 def open_bundle(file: Path, workspace: Workspace, out: Path | None = None, source: str = "") -> Path:
     """Unpack it as a new crawl. Nothing is written outside that folder, and nothing stays if it fails."""
-    source = source or str(file)
+    source, file = source or str(file), user_path(file)
     with file.open("rb") as content:
         try:
             with ZipFile(content) as archive:
                 name = _read_header(archive)
                 entries = _checked_entries(archive, file.stat().st_size)
-                folder = out or workspace.free_path(slug(name, "bundle", keep="."))
+                folder = user_path(out) if out else workspace.free_path(slug(name, "bundle", keep="."))
                 _unpack(archive, entries, folder)
         except CrawlError as error:
             raise CrawlError(f"Can't open {source}. {error}") from None

@@ -8,13 +8,14 @@ from typing import Any
 
 from crawler.base.errors import CrawlError
 from crawler.base.user_files import parse_toml, read_text
-from crawler.model.urls import host_of, site_of
+from crawler.model.urls import host_of
 from crawler.store.folder import CrawlFolder, Manifest
 from crawler.store.own_files import SEGMENTS
-from explorer.datasets.catalogue import datasets
+from explorer.datasets.catalogue import catalogue_of
 from explorer.datasets.segments import Segment, Segments, checked
 from explorer.engine.files import destination, slug
 from explorer.workspace.folder import Workspace
+from explorer.workspace.sites import Site
 from oql.errors import OqlError
 from oql.json_reader import read_json
 from oql.printer import to_text
@@ -36,7 +37,7 @@ class SegmentFile:
         # Version 1 kept a default port in the name.
         first, shared = (
             workspace.segments / f"{slug(site, 'site', keep='.')}.toml"
-            for site in (host.removeprefix("www."), site_of(host))
+            for site in (host.removeprefix("www."), Site.of(self.manifest).name)
         )
         self.path = next((path for path in (crawl / SEGMENTS, first) if path.exists()), shared)
 
@@ -96,7 +97,7 @@ def read_segments(path: Path, manifest: Manifest, source: str) -> tuple[Segment,
 
 
 def _from_oncrawl(text: str, manifest: Manifest, source: str) -> list[Segment]:
-    pages = datasets(manifest, segments=None)["pages"]
+    pages = catalogue_of(manifest, segments=None).dataset("pages")
 
     def segment(group: dict[str, Any]) -> Segment:
         try:

@@ -9,7 +9,7 @@ import pytest
 from crawler.crawling import second_tries
 from crawler.render import silences
 from crawler.store.folder import CrawlFolder
-from explorer.workspace.folder import facts_of
+from explorer.workspace.crawl_facts import facts_of
 from tests.support.crawls import Result, linkatlas
 from tests.support.scripted import fetching, json_reply
 from tests.support.server import Reply, Site, links_to

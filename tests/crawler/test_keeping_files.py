@@ -22,7 +22,8 @@ from explorer.cli import main
 from explorer.datasets.segments import Segments
 from explorer.engine.files import destination
 from explorer.workspace.bundle import open_bundle, write_bundle
-from explorer.workspace.folder import Workspace, facts_of
+from explorer.workspace.crawl_facts import facts_of
+from explorer.workspace.folder import Workspace
 from tests.support.crawls import Result
 from tests.support.server import Reply, Site, links_to
 from tests.support.stored import FROZEN, assert_whole, contents, frozen_copy, remove, with_room

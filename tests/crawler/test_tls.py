@@ -14,7 +14,7 @@ from crawler.base.errors import CrawlError
 from crawler.fetch import tls
 from crawler.fetch.tls import TlsFault
 from crawler.jobs.check import check
-from explorer.workspace.views.offered import built_in_views, count_rows
+from explorer.workspace.views.offered import built_in_views
 from tests.support.crawls import Result
 from tests.support.sending import send, send_all
 from tests.support.server import AUTHORITY, Reply, Site, links_to, redirect
@@ -182,4 +182,4 @@ def test_a_link_that_a_browser_may_open_is_not_listed_as_broken(crawl, serve, is
         check(path, site.options)
     result, views = Result(path), {stored.view.name: stored.view for stored in built_in_views()}
     assert result.values("external", "select fetch_status") == ["tls_error"]
-    assert [count_rows(result.session, views[name]) for name in ("Fix list", "Broken external links")] == [broken] * 2
+    assert [result.count(views[name]) for name in ("Fix list", "Broken external links")] == [broken] * 2

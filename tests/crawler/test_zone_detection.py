@@ -3,6 +3,7 @@
 import gzip
 import json
 import random
+import re
 from collections import Counter
 from statistics import mean
 
@@ -18,7 +19,7 @@ from crawler.jobs.preview import preview_zones
 from crawler.jobs.rezone import rezone
 from crawler.model.settings import validate
 from explorer.datasets.segments import Segments
-from explorer.services.zones import largest_blocks, zone_hint, zone_summary
+from explorer.services.zones import largest_blocks, unused_moves_notice, zone_hint, zone_summary
 from explorer.workspace.bundle import open_bundle, write_bundle
 from explorer.workspace.folder import Workspace
 from tests.support.crawls import HOME, Result, linkatlas, public_data
@@ -235,6 +236,53 @@ def test_a_comparison_reports_only_the_moves_that_the_site_made(crawl, hashed):
     ]
 
 
+def test_real_moves_are_told_from_edits_and_new_class_names(crawl, hashed):
+    def changes(edit, before=hashed, **options):
+        routes = {path: edit(html) if path in PRODUCTS else html for path, html in shop("hashed").items()}
+        return (
+            crawl(routes, **options)
+            .since(before)
+            .values("link_changes", "group by change, before.position, after.position")
+        )
+
+    def into_text(pattern):
+        def edit(html):
+            part = re.search(pattern, html)[1]
+            return html.replace(part, "").replace("</p>", "</p>" + part, 1)
+
+        return edit
+
+    assert changes(into_text(r"</h3>(<ul>.*?</ul>)")) == [("moved", "aside", "main", 144)]
+    assert changes(into_text(r"our (<a [^>]*>terms</a>)")) == [("moved", "footer", "main", 24)]
+    sidebar = next(block for block in largest_blocks(hashed.session, 9) if block.zones[0][0] == "aside")
+    zones = {"moves": [{"region": sidebar.region, "block": sidebar.name, "zone": "nav"}]}
+    moved = crawl(shop("hashed"), zones=zones)
+    assert changes(lambda html: html.replace('template">Lamps no. 0', 'template">New'), moved) == [
+        ("edited", "nav", "aside", 6)
+    ]
+    renamed = crawl({path: html.replace("css-1", "css-2") for path, html in shop("hashed").items()}, zones=zones)
+    assert renamed.since(moved).values("link_changes", "select origin") == []
+    assert "their moves do nothing" in unused_moves_notice(renamed.session)
+
+
+def test_a_crawl_by_tags_alone_is_compared_by_tags(crawl):
+    def with_sidebar(tag):
+        return {
+            path: re.sub('<div class="sidebar">(.*?)</div>', rf"<{tag}>\1</{tag}>", html)
+            for path, html in shop().items()
+        }
+
+    before = crawl(with_sidebar("aside"), zones={"detect": False})
+    assert crawl(shop()).since(before).values("link_changes", "select origin") == []
+    after = crawl(
+        with_sidebar("nav"), zones={"moves": [{"region": "div.footer", "block": "div.footer ul", "zone": "nav"}]}
+    )
+    assert unused_moves_notice(after.session) is None
+    assert after.since(before).values("link_changes", "group by change, before.position, after.position") == [
+        ("moved", "aside", "nav", 216)
+    ]
+
+
 def test_a_block_moves_alone_and_needs_no_html(crawl, hashed):
     result = crawl(shop("hashed"), keep_html=False)
     sidebar = next(block for block in largest_blocks(result.session, 9) if block.zones[0][0] == "aside")
@@ -244,6 +292,7 @@ def test_a_block_moves_alone_and_needs_no_html(crawl, hashed):
     fields = "order by origin select position, zone_reason"
     pairs = zip(hashed.values("links", fields), moved.values("links", fields), strict=True)
     assert Counter((old[0], new) for old, new in pairs if old != new) == {("aside", ("nav", "moved")): sidebar.links}
+    assert rezone(result.path, {"zones": {"moves": moves}}).manifest == moved.stored.manifest
     assert moved.since(hashed).values("link_changes", "select origin") == []
     assert crawl(shop("hashed"), zones={"moves": moves}).comparable() == moved.comparable()
 
@@ -267,6 +316,7 @@ def test_an_older_crawl_keeps_its_zones_until_it_is_rezoned(crawl, tmp_path):
     assert largest_blocks(old.session, 9)
     with pytest.raises(CrawlError, match="Run linkatlas rezone"):
         next(main_texts(path))
+    assert rezone(path, {"fields": {"extra": "b"}}, keep_others=True).manifest.settings["zones"]["predates_detection"]
     new = Result(rezone(path, {}, keep_others=True).path)
     assert None not in new.values("links", "select zone_reason") + new.values(
         "pages", "parsed_html select main_word_count"

@@ -6,7 +6,7 @@ from collections import defaultdict
 import duckdb
 import pytest
 
-from oql.sql import select_rows
+from oql.statements import select_rows
 from tests.support.random_queries import RandomFilters, read_table
 
 KEYS = [

@@ -14,7 +14,7 @@ import pytest
 
 from crawler.model.settings import Settings
 from explorer.cli import crawling
-from explorer.datasets.catalogue import DATASETS
+from explorer.datasets.registry import DATASETS
 from tests.support.crawls import COMMAND, Result, linkatlas
 from tests.support.server import Site, links_to
 

@@ -4,11 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from explorer.datasets.catalogue import datasets
-from oql.catalogue import Catalogue
+from explorer.datasets.catalogue import catalogue_of
 from oql.completion import complete
 
-CATALOGUE = Catalogue(datasets(), lambda _: None)
+CATALOGUE = catalogue_of()
 
 
 def suggested(dataset, text):

@@ -1,4 +1,4 @@
-from explorer.datasets.display import readable_url
+from explorer.engine.display import readable_url
 
 
 def test_letters_in_a_url_are_spelled_out_and_other_escapes_stay():

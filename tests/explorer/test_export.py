@@ -87,8 +87,8 @@ def test_an_empty_result_keeps_its_columns(tmp_path):
 
 
 def test_a_long_export_comes_in_slices_and_outlasts_a_rewrite_of_the_crawl(crawl, monkeypatch):
-    monkeypatch.setattr("explorer.datasets.session._SLICE_ROWS", 7)
-    monkeypatch.setattr("explorer.datasets.session._FEW_ROWS", 7)
+    monkeypatch.setattr("explorer.engine.runner._SLICE_ROWS", 7)
+    monkeypatch.setattr("explorer.engine.runner._FEW_ROWS", 7)
     result = crawl({"/": links_to(*(f"https://out.example/{number}" for number in range(50)))})
     plan = result.session.prepare("links", 'not target endswith "3" select target, position')[1]
     expected, batches = result.session.rows(plan), result.session.batches(plan)
@@ -102,7 +102,7 @@ def test_a_long_export_comes_in_slices_and_outlasts_a_rewrite_of_the_crawl(crawl
 
 @pytest.mark.parametrize("text", ['anchor = "Terms"', 'anchor = "No such text"'])
 def test_a_few_rows_of_a_large_crawl_are_those_of_the_plain_sql(sample, monkeypatch, text):
-    monkeypatch.setattr("explorer.datasets.session._SLICE_ROWS", 7)
+    monkeypatch.setattr("explorer.engine.runner._SLICE_ROWS", 7)
     plan = sample.session.prepare("links", f"{text} select origin, target, block")[1]
     rows = [tuple(row.values()) for batch in sample.session.batches(plan) for row in batch.to_pylist()]
     assert rows == duckdb.sql(sample.session.sql(plan)).fetchall()

@@ -3,9 +3,10 @@
 import pytest
 
 from crawler.base.errors import CrawlError
-from explorer.services.sessions import previous_crawl
+from explorer.services.crawling import crawl_job
 from explorer.workspace.folder import Workspace
 from explorer.workspace.segment_file import SegmentFile
+from explorer.workspace.sites import previous_crawl
 from explorer.workspace.views.file import make_view
 from explorer.workspace.views.offered import offered_views, saved_views, views_of_site
 from tests.support.server import Site, links_to, redirect
@@ -28,7 +29,7 @@ def test_only_the_same_site_shares_rules_baselines_segments_and_views(crawl, tmp
     with Site({"/": "Home"}) as site:
         plain = {"connect_to": {"*": f"127.0.0.1:{site.port}"}}
         first = crawl(site, earlier, tmp_path / "first", zones={"nav": ".menu"}, **plain)
-        assert ("zones" in workspace.with_site_zones(later, {}, lambda _: None)) is is_same
+        assert bool(crawl_job(workspace, later, {}).notices) is is_same
         second = crawl(site, later, tmp_path / "second")
     edit_manifests(first.path, lambda manifest: manifest.update(started_at="2020-01-01T00:00:00+00:00"))
     assert (previous_crawl(second.path, [first.path]) == first.path) is is_same
@@ -45,9 +46,9 @@ def test_resuming_finds_a_crawl_by_the_url_that_redirected_to_its_port(crawl, tm
         path = crawl(site, FIRST, tmp_path / "crawl", max_pages=1).path
         if not is_recorded:
             edit_manifests(path, lambda manifest: manifest.pop("typed_host"))
-        assert [workspace.folder_for(url, None, resume=True) for url in (FIRST, SECOND)] == [path, path]
+        assert [crawl_job(workspace, url, {}, resume=True).folder for url in (FIRST, SECOND)] == [path, path]
         with pytest.raises(CrawlError, match=r"no crawl of example.com:8703|not of example.com:8703"):
-            crawl(site, other, workspace.folder_for(other, None, resume=True), resume=True)
+            crawl(site, other, crawl_job(workspace, other, {}, resume=True).folder, resume=True)
         with pytest.raises(CrawlError, match=r"not of example.com:8703"):
             crawl(site, other, path, resume=True)
         assert list(crawl(site, FIRST, path, resume=True, max_pages=9).pages) == [SECOND, SECOND + "a"]

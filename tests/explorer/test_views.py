@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 
 from crawler.base.errors import CrawlError
 from crawler.store.folder import CrawlFolder
+from explorer.services.queries import answer_to_view
 from explorer.workspace.views.file import Content, make_view, read_view
-from explorer.workspace.views.offered import built_in_views, count_rows, unmeasured_notice
+from explorer.workspace.views.offered import built_in_views
 from explorer.workspace.views.store import ViewStore
 from tests.support.crawls import linkatlas
 from tests.support.server import Reply, links_to, redirect, text
@@ -116,10 +117,10 @@ def test_each_built_in_problem_finds_its_fault_and_none_on_a_sound_site(crawl, s
     )
     problems = [stored for stored in built_in_views() if stored.kind == "problem"]
     assert len(problems) >= 15
-    assert {count_rows(sound.session, stored.view) for stored in problems} == {0}
+    assert {sound.count(stored.view) for stored in problems} == {0}
     for stored in (stored for stored in built_in_views() if stored.kind in ("problem", "report")):
-        found = count_rows(sample.session, stored.view) + count_rows(faulty.session, stored.view)
-        assert found or "no header check" in unmeasured_notice(sample.session, stored), stored.key
+        found = sample.count(stored.view) + faulty.count(stored.view)
+        assert found or "no header check" in answer_to_view(sample.session, stored).blind_spots(), stored.key
 
 
 def test_a_check_that_could_not_be_made_is_not_passed_in_silence(crawl, tmp_path):

@@ -14,9 +14,12 @@ import pytest
 from crawler.analyse.opening import open_crawl
 from crawler.base.progress import Reporter
 from crawler.jobs.crawl import crawl
-from explorer.datasets.changes.comparison import Baseline, map_hosts
-from explorer.datasets.lens import Lens
+from explorer.datasets.parameters import AnalysisParameters
+from explorer.datasets.registry import PARAMETERS
+from explorer.datasets.segments import Segments
 from explorer.datasets.session import Session
+from explorer.services.queries import answer_to_view
+from explorer.workspace.views.store import StoredView
 from oql import ast
 from oql.parser import parse
 from tests.support.server import Site
@@ -58,18 +61,20 @@ class Messages(Reporter):
 class Result:
     """A crawl, read through the query core. URLs on the home site are shortened to their paths."""
 
-    def __init__(self, path, site=None, told=(), home=HOME, lens=None):
+    def __init__(self, path, site=None, told=(), home=HOME, analysis=()):
         self.path, self.site, self.told, self.home = path, site, told, home
         self.stored = open_crawl(path)
-        self.session = Session(self.stored, lens)
+        self.session = Session(self.stored, *analysis)
 
-    def through(self, **lens):
-        return Result(self.path, home=self.home, lens=Lens(**lens))
+    def through(self, segments=Segments(), earlier=None, parameters=None, **values):
+        analysis = (segments, parameters or AnalysisParameters.of(values, PARAMETERS), earlier)
+        return Result(self.path, home=self.home, analysis=analysis)
 
     def since(self, before, *hosts):
-        return self.through(
-            baseline=Baseline(before.stored, map_hosts(before.stored.manifest, self.stored.manifest, hosts))
-        )
+        return self.through(earlier=before.stored, before=before.path, hosts=hosts)
+
+    def count(self, view):
+        return self.session.count(answer_to_view(self.session, StoredView("", view, "saved")).plan)
 
     def rows(self, dataset, text=""):
         """With no `select`, every field of the dataset's own."""

@@ -6,24 +6,43 @@ WITH both_sides AS (
     UNION ALL
     FROM compared_links WHERE side = 1 AND id BETWEEN {after_first} AND {after_last}
 ),
+in_batch AS (
+    SELECT
+        *,
+        {{'heading': heading, 'previous': lag(target_key) OVER page, 'next': lead(target_key) OVER page}} AS around
+    FROM both_sides
+    WHERE origin_key IN (SELECT origin_key FROM changed_origins WHERE batch = {batch})
+    WINDOW page AS (PARTITION BY side, origin_key ORDER BY id)
+),
 -- A link in the same block of the same region has not moved, whatever zone detection or the user gave it.
 surplus AS (
     SELECT
         origin_key, target_key, anchor, follow, block, region,
         sum(side)::BIGINT AS net,
-        if(net > 0, min(position) FILTER (side = 1), min(position) FILTER (side = -1)) AS position,
-        if(net > 0, min(zone) FILTER (side = 1), min(zone) FILTER (side = -1)) AS zone,
-        bool_and(is_estimated) AS is_estimated
-    FROM both_sides
-    WHERE origin_key IN (SELECT origin_key FROM changed_origins WHERE batch = {batch})
+        arg_min((position, zone, is_estimated, around), id) FILTER (side = -1) AS old,
+        arg_min((position, zone, is_estimated, around), id) FILTER (side = 1) AS new
+    FROM in_batch
     GROUP BY origin_key, target_key, anchor, follow, block, region
     HAVING net <> 0
 ),
+copies AS (
+    SELECT
+        * EXCLUDE (net, old, new, own), own[1] AS position, own[2] AS zone, own[3] AS is_estimated, own[4] AS around,
+        sign(net) AS side, unnest(range(abs(net))) AS copy
+    FROM (SELECT *, if(net > 0, new, old) AS own FROM surplus)
+),
 -- A link that is only in another block has not changed.
+in_other_positions AS (
+    FROM copies
+    WINDOW alike AS (PARTITION BY origin_key, target_key, position, anchor, follow)
+    QUALIFY row_number() OVER (PARTITION BY origin_key, target_key, position, anchor, follow, side ORDER BY block, region, copy)
+        <= side * sum(side) OVER alike
+),
+-- Nor has one whose positions differ only because the two crawls find zones in different ways.
 differing AS (
-    FROM (SELECT * EXCLUDE (net), sign(net) AS side, unnest(range(abs(net))) AS copy FROM surplus)
+    FROM in_other_positions
     WINDOW alike AS (PARTITION BY origin_key, target_key, zone, anchor, follow)
-    QUALIFY row_number() OVER (PARTITION BY origin_key, target_key, zone, anchor, follow, side ORDER BY block, position, copy)
+    QUALIFY row_number() OVER (PARTITION BY origin_key, target_key, zone, anchor, follow, side ORDER BY block, position, region, copy)
         <= side * sum(side) OVER alike
 ),
 in_zones AS (
@@ -37,7 +56,7 @@ in_zones AS (
 slots AS (
     SELECT
         *,
-        row_number() OVER (PARTITION BY origin_key, target_key, stays, side ORDER BY if(stays, zone, anchor), if(is_estimated AND NOT stays, block, NULL), zone, place) AS slot,
+        row_number() OVER (PARTITION BY origin_key, target_key, stays, side ORDER BY if(stays, zone, anchor), if(is_estimated AND NOT stays, (block, around.heading), NULL), zone, place) AS slot,
         {{'position': position, 'anchor': anchor, 'follow': follow, 'block': block}} AS link
     FROM in_zones
 ),
@@ -47,10 +66,24 @@ pairs AS (
         any_value(link) FILTER (side = -1) AS old,
         any_value(link) FILTER (side = 1) AS new,
         if(new IS NULL, old, new) AS latest,
-        -- When a page's text changes, detection can draw the edge of its content on the other side of a block.
-        count(*) = 2 AND min(block) = max(block) AND bool_and(is_estimated) AND bool_or(region = 'content') AS is_in_place
+        any_value(around) FILTER (side = -1) AS was_around,
+        any_value(around) FILTER (side = 1) AS is_around,
+        count(*) = 2 AND min(position) = max(position) AS has_one_position,
+        count(*) = 2 AND min(block) = max(block) AS has_one_block,
+        min(region) = max(region) AS has_one_region,
+        bool_and(is_estimated) AS are_estimated
     FROM slots
     GROUP BY origin_key, target_key, stays, slot
+),
+-- A region can change while the link stays where it was: new classes rename it, and new text moves the content's edge.
+judged AS (
+    SELECT
+        *,
+        are_estimated AND was_around.heading IS NOT DISTINCT FROM is_around.heading AND (
+            was_around.previous IS NOT DISTINCT FROM is_around.previous OR was_around.next IS NOT DISTINCT FROM is_around.next
+        ) AS has_same_neighbours,
+        has_one_position OR (has_one_block AND (has_one_region OR has_same_neighbours)) AS is_in_place
+    FROM pairs
 )
 SELECT
     -- In the order of the origins, whichever batch they are in.
@@ -63,7 +96,7 @@ SELECT
     latest.*,
     old.position AS "before.position", old.anchor AS "before.anchor", old.follow AS "before.follow", old.block AS "before.block",
     new.position AS "after.position", new.anchor AS "after.anchor", new.follow AS "after.follow", new.block AS "after.block"
-FROM pairs
+FROM judged
 JOIN compared_urls AS origin ON origin.id = origin_key
 JOIN compared_urls AS target ON target.id = target_key
 WHERE NOT coalesce(is_in_place AND old.anchor IS NOT DISTINCT FROM new.anchor AND old.follow IS NOT DISTINCT FROM new.follow, false)

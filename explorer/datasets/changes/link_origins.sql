@@ -4,14 +4,14 @@ CREATE OR REPLACE VIEW compared_links AS
 WITH
 origins AS (FROM page_changes WHERE has_both_links OR change IN ('added', 'removed')),
 both_sides AS (
-    SELECT -1 AS side, link.id, origins.id AS origin_key, key AS target_key, position, region, zone_reason, anchor, follow, block, qualifying, made_by_script
+    SELECT -1 AS side, link.id, origins.id AS origin_key, key AS target_key, position, region, zone_reason, anchor, follow, block, heading, qualifying, made_by_script
     FROM before_links AS link JOIN origins ON before_id = origin_id JOIN url_keys ON NOT is_after AND url_keys.id = target_id
     UNION ALL
-    SELECT 1, link.id, origins.id, key, position, region, zone_reason, anchor, follow, block, qualifying, made_by_script
+    SELECT 1, link.id, origins.id, key, position, region, zone_reason, anchor, follow, block, heading, qualifying, made_by_script
     FROM links AS link JOIN origins ON after_id = origin_id JOIN url_keys ON is_after AND url_keys.id = target_id
 )
 SELECT
-    side, id, origin_key, target_key, position, {zone} AS zone, {anchor}::VARCHAR AS anchor, {follow}::BOOLEAN AS follow, block,
+    side, id, origin_key, target_key, position, {zone} AS zone, {anchor}::VARCHAR AS anchor, {follow}::BOOLEAN AS follow, block, heading,
     coalesce(region, position) AS region,
     coalesce(zone_reason NOT IN ('tag', 'selector', 'role'), false) AS is_estimated
 FROM both_sides

@@ -10,7 +10,7 @@ from duckdb import DuckDBPyConnection
 
 from crawler.store.database import identifier, quoted
 from explorer.engine.pieces import Source
-from oql.expressions import Parameter, Statement
+from oql.statements import Parameter, Statement
 
 LIST_SEPARATOR = " | "
 _PIECE_LINES = 5000

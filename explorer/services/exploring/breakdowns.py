@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from explorer.datasets.catalogue import OTHER
+from explorer.datasets.field_maker import OTHER
 from explorer.datasets.session import Session
 from explorer.engine.editing import DatasetQuery, has_value, is_text, joined
 from explorer.services.exploring.facets import in_order
@@ -52,7 +52,7 @@ def commonest(session: Session, rows: DatasetQuery, name: str, limit: int) -> li
 
 def segment_sizes(session: Session, limit: int | None = None) -> dict[str, int]:
     """The pages of each segment: all of the user's own in their order, else the largest directories."""
-    names = session.lens.segments.names
+    names = session.segments.names
     plan = session.plan("pages", ast.Query(group_by=(ast.Word("segment"),), limit=None if names else limit))
     return dict.fromkeys((*names, OTHER) if names else (), 0) | dict(session.rows(plan))
 

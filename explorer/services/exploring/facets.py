@@ -6,6 +6,8 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+from explorer.datasets.description import FacetField
+from explorer.datasets.registry import DATASETS
 from explorer.datasets.session import Session
 from explorer.engine.editing import joined, operand, without_aliases
 from oql import ast
@@ -14,53 +16,6 @@ from oql.errors import OqlError
 from oql.plan import Plan
 from oql.values import read_value
 
-# For each dataset: the field, its title, and what to call the rows that have no value.
-FACETS = {
-    "links": (
-        ("position", "Link position", "None"),
-        ("category", "Category", "None"),
-        ("follow", "Follow", "Unknown"),
-        ("target_status_code", "Target status", "No status"),
-        ("sitewide", "Sitewide", "Unknown"),
-        ("qualifying", "Counts in link metrics", "Unknown"),
-    ),
-    "pages": (
-        ("status_code", "Status", "No status"),
-        ("indexable", "Indexable", "Unknown"),
-        ("orphan", "Orphan", "Unknown"),
-        ("fetch_status", "Fetch status", "None"),
-    ),
-    "external": (("status_code", "Status", "No status"), ("fetch_status", "Header check", "Not checked")),
-    "resources": (
-        ("kind", "Kind", "None"),
-        ("position", "Position", "None"),
-        ("status_code", "Status", "No status"),
-    ),
-    "what_if": (
-        ("change", "Change", "None"),
-        ("status_code", "Status", "No status"),
-        ("indexable", "Indexable", "Unknown"),
-    ),
-    "page_changes": (
-        ("change", "Change", "None"),
-        ("before.status_code", "Status before", "None"),
-        ("after.status_code", "Status after", "None"),
-    ),
-    "link_changes": (
-        ("change", "Change", "None"),
-        ("before.position", "Position before", "None"),
-        ("after.position", "Position after", "None"),
-    ),
-    "redirect_map": (("verdict", "Verdict", "None"), ("final_status_code", "Final status", "No status")),
-}
-# These can have thousands of values, so each takes a query of its own and shows its commonest.
-WIDE_FACETS = {
-    "links": {"origin.segment": "From segment", "target.segment": "To segment"},
-    "pages": {"segment": "Segment"},
-    "what_if": {"segment": "Segment"},
-    "page_changes": {"changed_fields": "Changed field", "after.segment": "Segment"},
-    "link_changes": {"origin.segment": "From segment", "target.segment": "To segment"},
-}
 _WIDE_VALUES = 10
 # Ten people's at once would not fit in memory together. With one turn, a slow count would hold up everyone's.
 _WIDE_TURNS = threading.Semaphore(2)
@@ -85,7 +40,8 @@ def count_facets(session: Session, query: ast.Query, plan: Plan) -> tuple[list[F
     In a grouped query the facets count rows, and the total groups.
     """
     dataset = plan.dataset
-    fields = tuple(dataset.fields[name] for name, _, _ in FACETS[dataset.name])
+    narrow = [facet for facet in DATASETS[dataset.name].facets if not facet.is_wide]
+    fields = tuple(dataset.fields[facet.name] for facet in narrow)
     selections, others = _split(fields, query.filter)
     unfaceted = session.plan(dataset.name, replace(query, filter=ast.all_of(*others)))
     cells = session.counts(dataset.name, unfaceted.row_predicate, fields)
@@ -96,7 +52,7 @@ def count_facets(session: Session, query: ast.Query, plan: Plan) -> tuple[list[F
         return all(field is ignoring or field not in selections or value in selections[field] for field, value in pairs)
 
     facets = []
-    for number, (field, (_, title, missing)) in enumerate(zip(fields, FACETS[dataset.name], strict=True)):
+    for number, (field, (_, title, missing, _)) in enumerate(zip(fields, narrow, strict=True)):
         selected = selections.get(field, frozenset())
         counts = Counter(dict.fromkeys((*selected, *(cell[number] for cell in cells)), 0))
         for cell in cells:
@@ -107,9 +63,9 @@ def count_facets(session: Session, query: ast.Query, plan: Plan) -> tuple[list[F
     return facets, _limited(total, limit)
 
 
-def count_wide_facet(session: Session, query: ast.Query, plan: Plan, name: str) -> Facet:
-    dataset, term = plan.dataset, ast.Word(name)
-    field = dataset.fields[name]
+def count_wide_facet(session: Session, query: ast.Query, plan: Plan, facet: FacetField) -> Facet:
+    dataset, term = plan.dataset, ast.Word(facet.name)
+    field = dataset.fields[facet.name]
     selections, others = _split((field,), without_aliases(query, plan, query.select).filter)
     selected = selections.get(field, frozenset())
 
@@ -125,8 +81,8 @@ def count_wide_facet(session: Session, query: ast.Query, plan: Plan, name: str) 
     limit = None if plan.grouping else plan.limit
     return Facet(
         field,
-        WIDE_FACETS[dataset.name][name],
-        "None",
+        facet.title,
+        facet.missing_label,
         {value: _limited(count, limit) for value, count in counts.items()},
         selected,
     )

@@ -4,8 +4,9 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from explorer.datasets.session import Row, Session
+from explorer.datasets.session import Session
 from explorer.engine.editing import DatasetQuery, has_value, joined, shown_columns, without_aliases
+from explorer.engine.runner import Row
 from explorer.services.exploring.shortcuts import METRICS, counted_links
 from oql import ast
 from oql.plan import Aggregate, Plan

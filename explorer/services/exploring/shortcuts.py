@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
-from explorer.datasets.catalogue import COUNTERS, QUALIFYING
+from explorer.datasets.links import LINK_COUNTERS, QUALIFYING
 from explorer.engine.editing import DatasetQuery, is_text, joined
 from oql import ast
 
@@ -11,7 +11,7 @@ UrlKind = Literal["page", "external", "file"]
 
 _FOLLOW = ast.Word("follow")
 METRICS: dict[str, tuple[str, ast.Condition | None]] = {
-    **{name: (name, None) for name in COUNTERS["pages"]},
+    **{name: (name, None) for name in LINK_COUNTERS},
     "follow_inlinks": ("inlinks", ast.Flag(_FOLLOW)),
     "nofollow_inlinks": ("inlinks", ast.Test(_FOLLOW, "=", (ast.Word("no"),))),
 }
@@ -27,7 +27,7 @@ class Shortcut(NamedTuple):
 def counted_links(metric: str, url: str, condition: ast.Condition | None = None) -> DatasetQuery:
     """As many rows as the metric counts: links, or for a unique count a group for each URL at their other end."""
     function, own_condition = METRICS[metric]
-    counter = COUNTERS["pages"][function]
+    counter = LINK_COUNTERS[function]
     end = is_text("target.landing_url" if counter.forwarding else counter.foreign_key.removesuffix("_id"), url)
     keys = (ast.Word(counter.distinct.removesuffix("_id")),) if counter.distinct else ()
     return DatasetQuery("links", ast.Query(joined(counter.always, end, own_condition, condition), group_by=keys))

@@ -1,6 +1,6 @@
 """Values that a field really has in a crawl, to offer while one is typed."""
 
-from explorer.datasets.catalogue import STORED_TABLES
+from explorer.datasets.registry import DATASETS
 from explorer.datasets.session import Session
 from oql import ast
 from oql.catalogue import Dataset, Field, Type
@@ -15,8 +15,8 @@ def known_values(session: Session, dataset: Dataset, field: Field, typed: str) -
     if not (field.type is Type.TEXT or field.is_integer):
         return []
     # Typing must not start a long computation.
-    if dataset.name not in STORED_TABLES:
-        dataset = session.catalogue.dataset("pages" if dataset.name != "link_changes" else "links")
+    if (description := DATASETS[dataset.name]).build:
+        dataset = session.catalogue.dataset(next(iter(description.reads), "pages"))
         if (same := dataset.fields.get(field.name.removeprefix("before.").removeprefix("after."))) is None:
             return []
         field = same

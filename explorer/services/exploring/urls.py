@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from crawler.base.errors import CrawlError
 from crawler.model.fields import MAX_REDIRECTS
-from explorer.datasets.catalogue import QUALIFYING
+from explorer.datasets.links import QUALIFYING
 from explorer.datasets.session import Session
 from explorer.engine.editing import is_text, joined
 from explorer.services.exploring.shortcuts import UrlKind

@@ -2,3 +2,4 @@
 
 SNAPSHOT_ROWS = 10_000
 """The rows of each view that a snapshot holds, unless told otherwise."""
+MOST_SNAPSHOT_ROWS = 200_000

@@ -10,11 +10,11 @@ from importlib.resources import files
 from string import Template
 from typing import Any
 
-from explorer.datasets.display import column_label, count_text, show
-from explorer.datasets.session import Session
+from explorer.datasets.parameters import Parameter
+from explorer.datasets.wording import cell_text, count_text
+from explorer.engine.display import column_label
+from explorer.services.queries import Answer
 from explorer.services.snapshot import SNAPSHOT_ROWS
-from explorer.workspace.views.offered import prepare_view, unmeasured_notice
-from explorer.workspace.views.store import StoredView
 from oql.catalogue import Type
 
 Sheet = dict[str, Any]
@@ -36,24 +36,28 @@ def snapshot(sheets: Sequence[Sheet]) -> bytes:
     return page.encode()
 
 
-def sheet_of(stored: StoredView, session: Session, most_rows: int = SNAPSHOT_ROWS) -> Sheet:
-    view, baseline = stored.view, session.lens.baseline
-    plan = prepare_view(session, view)
+def sheet_of(answer: Answer, most_rows: int = SNAPSHOT_ROWS) -> Sheet:
+    """For the answer to a view."""
+    session, _, plan, stored = answer
+    assert stored is not None
+    view = stored.view
+    # The reader can't see the form, and so is shown what was typed into it.
+    typed = (_typed(each, view.parameters[each]) for each in view.parameters if each.kind != "switch")
     total, rows = session.count(plan), session.rows(plan, count=most_rows)
     fields = [field for _, field in plan.columns]
 
     def cell(value: Any, number: int) -> Any:
         """A number goes with its text, so that it sorts by its value."""
-        text = show(value, fields[number].name, plan.dataset.name)
+        text = cell_text(value, fields[number], plan.dataset.name)
         return [text, value] if fields[number].type is Type.NUMBER else text
 
     return {
         "site": session.crawl.manifest.start_url,
         "crawled": session.crawl.manifest.started_at[:10],
-        "notice": "\n".join(filter(None, (*session.notices(plan), unmeasured_notice(session, stored)))),
+        "notice": "\n".join(answer.notices()),
         "name": view.name,
         "note": view.note,
-        "premise": view.what_if.proposal(session) if view.what_if else baseline.describe() if baseline else "",
+        "premise": "\n".join(filter(None, (answer.premise(), *typed))),
         "query": view.query[:2000],
         "total": total,
         "totalText": count_text(plan, total),
@@ -63,6 +67,10 @@ def sheet_of(stored: StoredView, session: Session, most_rows: int = SNAPSHOT_ROW
         ],
         "rows": [list(map(cell, row, range(len(fields)))) for row in rows],
     }
+
+
+def _typed(parameter: Parameter, text: str) -> str:
+    return parameter.label + (":\n" if parameter.kind == "table" else ": ") + text.strip()
 
 
 def _asset(name: str) -> str:

@@ -1,7 +1,8 @@
 """The crawls, imports and other jobs that the explorer has started. They belong to it, not to a tab."""
 
 import threading
-from collections.abc import Mapping, Sequence
+from collections import deque
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from time import monotonic
@@ -10,24 +11,25 @@ from typing import Any
 from crawler.base.errors import CrawlError
 from crawler.base.progress import Reporter
 from crawler.jobs.own_process import JobName, OwnProcess
+from explorer.services.jobs import Job, run_job
+from explorer.services.sessions import SessionCache
+from oql.errors import OqlError
 
-Steps = Mapping[JobName, Mapping[str, Any]]
-"""Jobs to run one after the other, each with its arguments."""
 
-
-class Job(Reporter):
-    def __init__(self, path: Path, steps: Steps, uploads: Sequence[Path], messages: Sequence[str]) -> None:
+class StartedJob(Reporter):
+    def __init__(self, job: Job, sessions: SessionCache, uploads: Sequence[Path]) -> None:
         super().__init__()
-        self._uploads = uploads
-        self.path, self.steps, self.name = path, steps, next(iter(steps))
-        self.messages = list(messages)
+        self.path, self.dataset, self.name = job.folder, job.dataset, next(iter(job.steps))
+        self.start = job.steps[self.name].get("start") if self.name == "crawl" else None
+        self.messages: list[str] = []
         self.error: str | None = None
         self.is_stopping = False
         self._started = monotonic()
         self._ended: float | None = None
         self._process: OwnProcess | None = None
+        self._waiting = deque[Callable[[], Job]]([lambda: job])
         self._lock = threading.Lock()
-        threading.Thread(target=self._run, args=(steps,), daemon=True).start()
+        threading.Thread(target=self._run, args=(sessions, uploads), daemon=True).start()
 
     @property
     def is_running(self) -> bool:
@@ -45,44 +47,73 @@ class Job(Reporter):
             if self._process:
                 self._process.stop()
 
-    def _run(self, steps: Steps) -> None:
+    def add_next(self, make: Callable[[], Job]) -> bool:
+        """False if it is too late for that."""
+        with self._lock:
+            if is_added := self.is_running and not self.is_stopping:
+                self._waiting.append(make)
+            return is_added
+
+    def _run(self, sessions: SessionCache, uploads: Sequence[Path]) -> None:
         try:
-            for name, arguments in steps.items():
-                with self._lock:
-                    if self.is_stopping:
-                        break
-                    self._process = OwnProcess(name, self.path, self, **arguments)
-                self._process.wait()
-            for upload in self._uploads:
-                upload.unlink(missing_ok=True)
-        except (CrawlError, OSError) as error:
+            while make := self._next(uploads):
+                run_job(make(), sessions, self, self._run_step)
+        except CrawlError as error:
+            self.error = error.message
+        except (OqlError, OSError) as error:
             self.error = str(error)
         finally:
             # A crawl that fetched nothing leaves the empty folder that held its name.
             with suppress(OSError):
                 self.path.rmdir()
+            self._ended = self._ended or monotonic()
+
+    def _next(self, uploads: Sequence[Path]) -> Callable[[], Job] | None:
+        with self._lock:
+            if self._waiting and not self.is_stopping:
+                return self._waiting.popleft()
+            for upload in () if self.is_stopping else uploads:
+                upload.unlink(missing_ok=True)
             self._ended = monotonic()
+            return None
+
+    def _run_step(self, name: JobName, folder: Path, reporter: Reporter, **arguments: Any) -> None:
+        with self._lock:
+            if self.is_stopping:
+                raise CrawlError("It was stopped before its end.")
+            self._process = OwnProcess(name, folder, reporter, **arguments)
+        self.name = name
+        self._process.wait()
 
 
 class Jobs:
-    """The latest job of each crawl, until its end is dismissed."""
+    """The latest job of each crawl, until its end is dismissed. Starting one gives the name of its crawl."""
 
     def __init__(self) -> None:
-        self._jobs: dict[Path, Job] = {}
-        self._lock = threading.Lock()
+        self._jobs: dict[Path, StartedJob] = {}
+        self._lock = threading.RLock()
 
-    def start(self, path: Path, steps: Steps, uploads: Sequence[Path] = (), messages: Sequence[str] = ()) -> None:
+    def start(self, job: Job, sessions: SessionCache, uploads: Sequence[Path] = ()) -> str:
         """The uploads are deleted if it succeeds."""
         with self._lock:
-            if (job := self._jobs.get(path)) and job.is_running:
+            if (other := self._jobs.get(job.folder)) and other.is_running:
                 raise CrawlError("Something is already running on this crawl. Wait for it, or stop it first.")
-            self._jobs[path] = Job(path, steps, uploads, messages)
+            self._jobs[job.folder] = StartedJob(job, sessions, uploads)
+        return job.folder.name
 
-    def all(self) -> list[Job]:
+    def start_next(self, path: Path, make: Callable[[], Job], sessions: SessionCache) -> str:
+        """If the crawl is being re-zoned, the job is made once that has ended."""
+        with self._lock:
+            other = self._jobs.get(path)
+            return (
+                path.name if other and other.name == "rezone" and other.add_next(make) else self.start(make(), sessions)
+            )
+
+    def all(self) -> list[StartedJob]:
         with self._lock:
             return list(self._jobs.values())
 
-    def dismiss(self, job: Job) -> None:
+    def dismiss(self, job: StartedJob) -> None:
         with self._lock:
             if self._jobs.get(job.path) is job and not job.is_running:
                 del self._jobs[job.path]

@@ -24,9 +24,9 @@ class ShortLinks:
         self._recent: LRUCache[str, str] = LRUCache(_MEMORY_CHARACTERS, getsizeof=len)
         self._lock = threading.Lock()
 
-    def add(self, parameters: Mapping[str, str], for_good: bool) -> str:
+    def add(self, texts: Mapping[str, str], for_good: bool) -> str:
         """Unless kept for good, the name works until the explorer stops."""
-        text = json.dumps(parameters)
+        text = json.dumps(texts)
         content = text.encode()
         name = sha256(content).hexdigest()[:20]
         with self._lock:
@@ -39,7 +39,7 @@ class ShortLinks:
                         out.write(content)
         return name
 
-    def parameters(self, name: str) -> dict[str, str]:
+    def texts(self, name: str) -> dict[str, str]:
         try:
             return {key: str(value) for key, value in json.loads(self._text(name)).items()}
         except (ValueError, AttributeError):

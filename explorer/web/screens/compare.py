@@ -1,51 +1,58 @@
 """The pages and links that changed since an earlier crawl."""
 
-from dataclasses import replace
 from functools import partial
 
 import streamlit as st
 
 from crawler.model.fields import POSITIONS
-from explorer.datasets.catalogue import COMPARISONS, DATASETS
+from explorer.datasets.changes.baseline import BEFORE, HOSTS
+from explorer.datasets.changes.links import LINK_CHANGES
+from explorer.datasets.changes.pages import PAGE_CHANGES
+from explorer.datasets.registry import DATASETS
 from explorer.datasets.session import Session
 from explorer.engine.editing import DatasetQuery
 from explorer.services.exploring.breakdowns import break_down, commonest
 from explorer.web.hosting.address import Address
 from explorer.web.screens import rows
+from explorer.web.screens.screen import Screen
 from explorer.web.widgets.charts import matrix, slice_bars
 from explorer.web.widgets.component import keep_at
 from explorer.web.widgets.context import ScreenContext
 from explorer.web.widgets.html import Node, card, h
-from explorer.web.widgets.progress import derive_with_progress
+from explorer.web.widgets.progress import compute_with_progress
 from oql.parser import parse
 
+_CHANGES = (PAGE_CHANGES.name, LINK_CHANGES.name)
 _TOP = 5
 
 
 def show(context: ScreenContext) -> None:
     address = context.address
     others = [name for name in context.permissions.crawls() if name != address.crawl]
-    keep_at("before", address.before if address.before in others else None)
-    keep_at("hosts", address.hosts)
+    before = address.parameters[BEFORE]
+    keep_at("before", before if before in others else None)
+    keep_at("hosts", address.parameters[HOSTS])
 
     def choose() -> None:
-        context.go(replace(address, before=st.session_state.before or "", hosts=st.session_state.hosts, page=1))
+        context.go(
+            address.with_parameter(BEFORE, st.session_state.before).with_parameter(HOSTS, st.session_state.hosts)
+        )
 
     def tab(dataset: str) -> Node:
-        to = replace(Address.opening(address.crawl, dataset), before=address.before, hosts=address.hosts)
+        to = address.beside(Address.opening(address.crawl, dataset))
         return h("a", DATASETS[dataset].label, href=to.link(), aria_current=dataset == address.dataset or None)
 
     with st.container(horizontal=True, wrap=False, vertical_alignment="center", key="setup"):
-        context.show("change-tabs", h("nav.tabs", map(tab, COMPARISONS), aria_label="Changes"))
+        context.show("change-tabs", h("nav.tabs", map(tab, _CHANGES), aria_label="Changes"))
         st.markdown("since", width="content")
         quiet = {"label_visibility": "collapsed", "on_change": choose, "width": 330}
         st.selectbox("Earlier crawl", others, key="before", placeholder="Choose an earlier crawl", **quiet)  # type: ignore[call-overload]
         st.text_input("Host mapping", key="hosts", placeholder="Hosts, like staging.example=www.example", **quiet)  # type: ignore[call-overload]
-    if not address.before:
+    if not before:
         about = "This site has no earlier crawl here. Choose any crawl above, or pick a later one at the top left."
         context.show("no-baseline", h("p.nothing", about))
         return
-    derive_with_progress(context)
+    compute_with_progress(context)
     context.show("changes", context.use(partial(_charts, context)))
     rows.show(context)
 
@@ -58,7 +65,7 @@ def _charts(context: ScreenContext, session: Session) -> Node:
         return card(title, slice_bars(context, commonest(session, matching(text), field, _TOP), field))
 
     by_change = card("By change", slice_bars(context, break_down(session, matching(""), ["change"]), "change"))
-    if context.address.dataset == "page_changes":
+    if context.address.dataset == PAGE_CHANGES.name:
         statuses = top("Status changed to", "changed_fields = 'status_code'", "after.status_code")
         return h("div.cards", by_change, top("What changed", "change = changed", "changed_fields"), statuses)
     moves = break_down(session, matching("change = moved"), ["before.position", "after.position"])
@@ -69,3 +76,6 @@ def _charts(context: ScreenContext, session: Session) -> Node:
         top("Removed, by zone", "change = removed", "position"),
         card("Moved between zones", moved),
     )
+
+
+SCREEN = Screen(show=show, label="Compare", datasets=_CHANGES)

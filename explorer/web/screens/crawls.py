@@ -8,10 +8,11 @@ import streamlit as st
 
 from crawler.base.errors import CrawlError
 from crawler.discover.url_list import parse_url_list
-from crawler.model.settings import Zones
 from crawler.store.folder import CrawlFolder
-from explorer.datasets.display import show as show_value
+from explorer.engine.display import show as show_value
+from explorer.services.crawling import settings_to_crawl_again
 from explorer.web.hosting.address import Address
+from explorer.web.screens.screen import Group, Screen
 from explorer.web.widgets.context import ScreenContext
 from explorer.web.widgets.dialog import close_dialog, open_dialog
 from explorer.web.widgets.html import Action, Node, explained, h
@@ -19,7 +20,7 @@ from explorer.web.widgets.importing import data_form, import_form
 from explorer.web.widgets.settings_form import ask_credentials, ask_cures, ask_limits, ask_settings
 from explorer.web.widgets.sharing import bundle_form
 from explorer.web.widgets.upload import upload_button
-from explorer.workspace.folder import facts_of
+from explorer.workspace.crawl_facts import facts_of
 
 _STATES = {"max_pages": "page limit", "max_depth": "depth limit", "interrupted": "stopped"}
 _HEADERS = ("Crawl", "Start URL", "Started (UTC)", "State")
@@ -119,10 +120,8 @@ def _again_form(context: ScreenContext, path: Path) -> None:
         st.caption("A new crawl with this one's scope, zones and other settings. This one stays, to compare with.")
         limits, credentials = ask_limits(manifest.settings), ask_credentials(manifest.secrets)
         if st.form_submit_button("Start", type="primary"):
-            zones = {"zones": Zones.model_validate(manifest.settings["zones"]).table()}
-            context.permissions.owner_actions().crawl(
-                manifest.start_url, manifest.settings | zones | limits | credentials()
-            )
+            settings = settings_to_crawl_again(manifest) | limits | credentials()
+            context.permissions.owner_actions().crawl(manifest.start_url, settings)
             close_dialog()
 
 
@@ -133,3 +132,6 @@ def _delete_form(context: ScreenContext, path: Path) -> None:
         if context.address.crawl == path.name:
             context.go(Address(context.permissions.crawl_in({}), "crawls"))
         close_dialog("The crawl is deleted.")
+
+
+SCREEN = Screen(show=show, name="crawls", label="Crawls", group=Group.WORKSPACE, is_for_owner=True)

@@ -6,9 +6,11 @@ from typing import Any, NamedTuple
 
 import streamlit as st
 
-from explorer.datasets.display import plural, value_label
-from explorer.datasets.display import show as show_value
+from crawler.model.indexability import reasons_not_indexable
+from explorer.datasets.parameters import NO_PARAMETERS
 from explorer.datasets.session import Session
+from explorer.engine.display import plural, value_label
+from explorer.engine.display import show as show_value
 from explorer.engine.editing import DatasetQuery
 from explorer.services.exploring.breakdowns import break_down, commonest
 from explorer.services.exploring.paging import ResultPage, read_page
@@ -22,7 +24,8 @@ from explorer.services.exploring.shortcuts import (
     uses_of,
 )
 from explorer.services.exploring.urls import KnownUrl, click_path, known_url, redirect_chain
-from explorer.web.hosting.address import Address
+from explorer.web.hosting.address import DETAILS, Address
+from explorer.web.screens.screen import Screen
 from explorer.web.widgets.cells import Cells, menu_button, status_badge, zone_badge
 from explorer.web.widgets.charts import slice_bars, tile
 from explorer.web.widgets.columns import show_column_picker
@@ -57,7 +60,7 @@ class _Details(NamedTuple):
 def show(context: ScreenContext) -> None:
     asked = context.address.crawl
     crawl, url = context.permissions.home_of(context.address, context.address.url)
-    context = replace(context, address=replace(context.address, crawl=crawl, url=url, before="", hosts=""))
+    context = replace(context, address=replace(context.address, crawl=crawl, url=url, parameters=NO_PARAMETERS))
     start_url, summary, tabs, chosen, address, page = context.use(partial(_read, context))
     context = replace(context, address=address)
     context.show(
@@ -154,7 +157,7 @@ def _summary(context: ScreenContext, session: Session, known: KnownUrl, inlinks:
         card("Top anchors", slice_bars(context, commonest(session, inlinks, "anchor", _TOP_ANCHORS), "anchor")),
     ]
     title = h("div.url.url-title", menu_button(known.url, "this URL"), h("h2", known.url, title=known.url))
-    return notices(session), title, h("div.tiles", tiles) if tiles else None, h("div.cards", cards)
+    return notices(session, session.notices()), title, h("div.tiles", tiles) if tiles else None, h("div.cards", cards)
 
 
 def _status(values: dict[str, Any]) -> Child:
@@ -165,18 +168,8 @@ def _status(values: dict[str, Any]) -> Child:
 def _indexability(values: dict[str, Any]) -> str | None:
     if values.get("indexable") is None:
         return "Not measured" if "indexable" in values else None
-    reasons = {
-        "robots.txt disallows it": values["robots_txt_denied"],
-        "it redirects": values["redirect_location"],
-        "its status is not 200": values["status_code"] not in (200, None) and not values["redirect_location"],
-        "it says noindex": values["meta_robots_index"] is False,
-        "its canonical is another URL": values["is_canonical"] is False,
-    }
-    return (
-        "Yes"
-        if values["indexable"]
-        else ": ".join(filter(None, ("No", ", and ".join(reason for reason, holds in reasons.items() if holds))))
-    )
+    reasons = ", and ".join(reasons_not_indexable(values))
+    return "Yes" if values["indexable"] else ": ".join(filter(None, ("No", reasons)))
 
 
 def _redirects(session: Session, known: KnownUrl, cells: Cells) -> Node | None:
@@ -207,3 +200,6 @@ def _clicks(session: Session, known: KnownUrl, cells: Cells) -> Node | None:
     ]
     earlier = h("p.quiet", f"After {plural(first_depth, 'click')}:") if first_depth else None
     return card(title, earlier, h("ol.path", steps))
+
+
+SCREEN = Screen(show=show, name=DETAILS)

@@ -4,18 +4,21 @@ from functools import partial
 
 import streamlit as st
 
-from explorer.datasets.display import count_text
 from explorer.datasets.session import Session
+from explorer.datasets.wording import count_text
 from explorer.engine.editing import DatasetQuery
 from explorer.services.diagnosis import why_so_few_pages
 from explorer.services.exploring.breakdowns import break_down
+from explorer.services.queries import answer_to_view
 from explorer.services.zones import zone_hint
 from explorer.web.hosting.address import Address
+from explorer.web.screens.screen import Group, Screen
 from explorer.web.widgets.charts import matrix, slice_bars, tile
 from explorer.web.widgets.context import ScreenContext
 from explorer.web.widgets.frame import notices
 from explorer.web.widgets.html import Child, Node, card, h
-from explorer.workspace.views.offered import built_in_views, unmeasured_notice
+from explorer.web.wording import in_form_words
+from explorer.workspace.views.offered import built_in_views
 from explorer.workspace.views.store import StoredView
 from oql.parser import parse
 
@@ -72,8 +75,8 @@ def _figures(context: ScreenContext, session: Session) -> Child:
     hint = zone_hint(session) if context.permissions.is_owner else None
     to_zones = h("a.link", "See the blocks", href=Address(context.address.crawl, "zones").link())
     return (
-        notices(session, None, *why_so_few_pages(session)),
-        hint and h("p.notice", hint, " ", to_zones),
+        notices(session, [*session.notices(), *why_so_few_pages(session)]),
+        hint and h("p.notice", in_form_words(hint), " ", to_zones),
         h("div.tiles", [count(label, *rows) for label, rows in _TILES.items()]),
     )
 
@@ -89,6 +92,9 @@ def _charts(context: ScreenContext, session: Session) -> Node:
 
 def _problem(stored: StoredView, session: Session) -> tuple[str | None, str | None]:
     """Its rows in words, or if it has none, what it could not look at."""
-    _, plan = session.prepare(stored.view.dataset, stored.view.query)
-    count = 0 if (lacking := session.lacking(plan)) else session.count(plan)
-    return (count_text(plan, count), None) if count else (None, lacking or unmeasured_notice(session, stored))
+    answer = answer_to_view(session, stored)
+    count = 0 if (lacking := session.lacking(answer.plan)) else session.count(answer.plan)
+    return (count_text(answer.plan, count), None) if count else (None, lacking or answer.blind_spots())
+
+
+SCREEN = Screen(show=show, name="overview", label="Overview", group=Group.DATA)

@@ -4,18 +4,19 @@ from functools import partial
 
 import streamlit as st
 
-from crawler.discover.redirect_map import MAP_SETTINGS, parse_redirect_map
+from explorer.datasets.redirect_map import REDIRECT_MAP
 from explorer.engine.editing import DatasetQuery
 from explorer.services.exploring.breakdowns import break_down
 from explorer.web.hosting.address import Address
 from explorer.web.screens import rows
+from explorer.web.screens.screen import Screen
 from explorer.web.widgets.charts import slice_bars
 from explorer.web.widgets.context import ScreenContext
 from explorer.web.widgets.dialog import close_dialog, open_dialog
 from explorer.web.widgets.html import card, h
 from explorer.web.widgets.settings_form import ask_request_settings
 from explorer.web.widgets.upload import list_box
-from explorer.workspace.folder import stored_rows
+from explorer.workspace.crawl_facts import stored_rows
 from oql import ast
 
 _ABOUT = "Give each old URL with the URL that it should end at. Every one is requested, and gets a verdict."
@@ -23,16 +24,16 @@ _ABOUT = "Give each old URL with the URL that it should end at. Every one is req
 
 def show(context: ScreenContext) -> None:
     crawl = context.address.crawl
-    checks = [name for name, path in context.permissions.crawls().items() if stored_rows(path).get("redirect_map")]
-    has_map = context.use(lambda session: session.crawl.summary.rows["redirect_map"])
+    checks = [name for name, path in context.permissions.crawls().items() if stored_rows(path).get(REDIRECT_MAP.name)]
+    has_map = context.use(lambda session: session.crawl.summary.rows[REDIRECT_MAP.name])
     with st.container(horizontal=True, wrap=False, key="setup"):
         if has_map:
-            everything = DatasetQuery("redirect_map", ast.Query())
+            everything = DatasetQuery(REDIRECT_MAP.name, ast.Query())
             verdicts = context.use(lambda session: break_down(session, everything, ["verdict"]))
             context.show("verdicts", card("Verdicts", slice_bars(context, verdicts, "verdict")))
         else:
             links = [
-                h("a.button", name, href=Address.opening(name, "redirect_map").link())
+                h("a.button", name, href=Address.opening(name, REDIRECT_MAP.name).link())
                 for name in checks
                 if name != crawl
             ]
@@ -55,6 +56,8 @@ def _form(context: ScreenContext) -> None:
     ).strip()
     settings = ask_request_settings()
     if st.button("Start the check", type="primary"):
-        old, expected = parse_redirect_map(text, "The map", site)
-        context.permissions.owner_actions().crawl(old, MAP_SETTINGS | settings(), expected=expected)
+        context.permissions.owner_actions().check_redirects(text, site, settings())
         close_dialog()
+
+
+SCREEN = Screen(show=show, label=REDIRECT_MAP.label, datasets=(REDIRECT_MAP.name,))

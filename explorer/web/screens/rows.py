@@ -5,11 +5,14 @@ from typing import NamedTuple
 
 import streamlit as st
 
-from explorer.datasets.catalogue import STORED_TABLES
+from explorer.datasets.description import Description
+from explorer.datasets.registry import DATASETS
 from explorer.datasets.session import Session
 from explorer.engine.files import EXPORT_FORMATS, Format
-from explorer.services.exploring.facets import WIDE_FACETS, Facet, count_facets, count_wide_facet
+from explorer.services.exploring.facets import Facet, count_facets, count_wide_facet
 from explorer.services.exploring.paging import ResultPage, read_page
+from explorer.services.queries import Answer
+from explorer.web.screens.screen import Group, Screen
 from explorer.web.widgets.columns import show_column_picker, show_group_picker
 from explorer.web.widgets.context import ScreenContext
 from explorer.web.widgets.dialog import open_dialog
@@ -17,11 +20,12 @@ from explorer.web.widgets.filters import show_builder, show_facets, show_query_e
 from explorer.web.widgets.frame import notices
 from explorer.web.widgets.html import Node, download, explained, h
 from explorer.web.widgets.jobs import check_headers_button
+from explorer.web.widgets.parameters import show_parameters
+from explorer.web.widgets.progress import compute_with_progress
 from explorer.web.widgets.saving import save_form
 from explorer.web.widgets.sharing import show_share_options
 from explorer.web.widgets.table import ResultTable
 from explorer.web.widgets.translations import show_translations
-from explorer.workspace.views.offered import unmeasured_notice
 from explorer.workspace.views.store import StoredView
 
 _FORMATS = {
@@ -58,7 +62,9 @@ def show(context: ScreenContext) -> None:
         show_query_editor(context)
         has_builder = st.toggle("Builder", key="has_builder", persist_state="session")
         translating = ("This query in other languages", partial(show_translations, context), 820)
-        st.button("SQL · JSON", on_click=open_dialog, args=translating, disabled=address.dataset not in STORED_TABLES)
+        st.button(
+            "SQL · JSON", on_click=open_dialog, args=translating, disabled=DATASETS[address.dataset].build is not None
+        )
     with st.container(key="builder-box"):
         if has_builder:
             show_builder(context, catalogue)
@@ -67,7 +73,7 @@ def show(context: ScreenContext) -> None:
         query, plan = session.prepare(address.dataset, address.query)
         facets, total = count_facets(session, query, plan)
         page = read_page(session, query, plan, total, address.page)
-        said = notices(session, plan, unmeasured_notice(session, view) if view else None)
+        said = notices(session, Answer(session, query, plan, view).notices())
         return _Result(session.crawl.manifest.start_url, facets, page, said)
 
     start_url, facets, page, said = context.use(read)
@@ -85,13 +91,13 @@ def show(context: ScreenContext) -> None:
     with st.sidebar, explained("facets"):
         show_facets(context, "facets", catalogue, facets)
         # Last, so that the rows do not wait for them.
-        names = WIDE_FACETS.get(address.dataset, ())
-        wide = [context.use(partial(count_wide_facet, query=page.query, plan=page.plan, name=name)) for name in names]
+        count = partial(count_wide_facet, query=page.query, plan=page.plan)
+        wide = [context.use(partial(count, facet=facet)) for facet in DATASETS[address.dataset].facets if facet.is_wide]
         show_facets(context, "wide-facets", catalogue, wide)
 
 
 def _show_tools(context: ScreenContext, page: ResultPage, view: StoredView | None) -> None:
-    needs_check = context.address.dataset in ("external", "resources") or (
+    needs_check = DATASETS[context.address.dataset].needs_check or (
         view and any(spot.needs_check for spot in view.blind_spots)
     )
     if context.permissions.is_owner and needs_check:
@@ -109,3 +115,18 @@ def _show_tools(context: ScreenContext, page: ResultPage, view: StoredView | Non
             for kind in EXPORT_FORMATS
         )
         context.show("exports", h("div.downloads", h("p.quiet", "All matching rows, with full URLs."), links))
+
+
+def _show_computed(context: ScreenContext) -> None:
+    show_parameters(context, DATASETS[context.address.dataset].parameters)
+    compute_with_progress(context)
+    show(context)
+
+
+def screen_of(dataset: Description) -> Screen:
+    if dataset.build:
+        return Screen(show=_show_computed, label=dataset.label, datasets=(dataset.name,))
+    return Screen(show=show, label=dataset.label, group=Group.DATA, datasets=(dataset.name,))
+
+
+FIX_LIST = Screen(show=show, label="Fix list", view="built-in/fix-list")

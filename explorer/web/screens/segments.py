@@ -8,6 +8,7 @@ import streamlit as st
 from explorer.datasets.session import Session
 from explorer.services.exploring.breakdowns import between_segments, segment_sizes
 from explorer.services.exploring.facets import Facet, count_facets
+from explorer.web.screens.screen import Screen
 from explorer.web.widgets.charts import matrix
 from explorer.web.widgets.context import ScreenContext
 from explorer.web.widgets.filters import show_facets, show_query_editor
@@ -64,4 +65,7 @@ def _flows(context: ScreenContext, sizes: dict[str, int], session: Session) -> t
     )
     query = ast.Query(links)
     facets, _ = count_facets(session, query, session.plan("links", query))
-    return (notices(session), card(title, picture, left_out)), facets
+    return (notices(session, session.notices()), card(title, picture, left_out)), facets
+
+
+SCREEN = Screen(show=show, name="segments", label="Segments", datasets=("links",))

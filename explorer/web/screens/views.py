@@ -5,8 +5,9 @@ from functools import partial
 
 import streamlit as st
 
-from explorer.datasets.catalogue import DATASETS
+from explorer.datasets.registry import DATASETS
 from explorer.web.hosting.address import Address
+from explorer.web.screens.screen import Group, Screen
 from explorer.web.widgets.context import ScreenContext
 from explorer.web.widgets.dialog import open_dialog
 from explorer.web.widgets.html import Action, Node, h
@@ -77,3 +78,6 @@ def _row(context: ScreenContext, stored: StoredView) -> Node:
             h("a.link", "Export the file", href=file, download="", aria_label=f"Export {view.name}"),
         ),
     )
+
+
+SCREEN = Screen(show=show, name="views", label="Views", group=Group.WORKSPACE)

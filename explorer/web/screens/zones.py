@@ -13,14 +13,16 @@ from crawler.jobs.preview import ZonedLink, unused_rules
 from crawler.model.fields import POSITIONS, ZONE_REASONS
 from crawler.model.settings import Zones, validate
 from crawler.store.folder import Manifest
-from explorer.datasets.display import plural
 from explorer.datasets.session import Session
+from explorer.engine.display import plural
 from explorer.web.hosting.address import Address
+from explorer.web.screens.screen import Group, Screen
 from explorer.web.widgets.cells import zone_badge
 from explorer.web.widgets.context import ScreenContext
 from explorer.web.widgets.html import Action, Child, Node, explained, h
-from explorer.web.widgets.settings_form import ask_credentials, in_form_words, lines
+from explorer.web.widgets.settings_form import ask_credentials, lines
 from explorer.web.widgets.zone_blocks import block_list
+from explorer.web.wording import in_form_words
 
 _MOST_URLS = 20
 _EXAMPLE_ANCHORS = 4
@@ -70,7 +72,6 @@ def show(context: ScreenContext) -> None:
 
 def _show_blocks(context: ScreenContext, own: Zones, keeps_html: bool) -> None:
     owner, path = context.permissions.owner_actions(), context.permissions.path_of(context.address.crawl)
-    is_busy = any(job.is_running and job.path == path for job in owner.jobs.all())
 
     def move(region: str, block: str, zone: str | None) -> None:
         context.go(Address(owner.move_block(path, region, block, zone), "zones"))
@@ -80,7 +81,7 @@ def _show_blocks(context: ScreenContext, own: Zones, keeps_html: bool) -> None:
         action = Action("rezone", lambda: context.go(Address(owner.rezone(path, own.table()), "zones")))
         cure = h("button.link", "Re-zone it", action=action) if keeps_html else "Crawl the site again for those."
         older = h("p.notice", "This crawl is older than the detection of zones, and than moving blocks. ", cure)
-    blocks = context.use(partial(block_list, context, None if is_busy or older else move))
+    blocks = context.use(partial(block_list, context, None if older else move))
     context.show("blocks", h("h2", "Blocks of links"), older, blocks)
 
 
@@ -172,3 +173,6 @@ def _blocks(links: Sequence[tuple[str, ZonedLink]]) -> Node:
 
 def _change(before: str, after: str) -> Child:
     return zone_badge(after) if before == after else (zone_badge(before), " → ", zone_badge(after))
+
+
+SCREEN = Screen(show=show, name="zones", label="Zones", group=Group.WORKSPACE, is_for_owner=True)

@@ -8,6 +8,7 @@ from starlette.requests import HTTPConnection
 from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from explorer.datasets.registry import DATASETS
 from explorer.web.hosting.address import Address
 from explorer.web.hosting.permissions import Explorer, Permissions
 
@@ -67,9 +68,9 @@ class Guard:
 
         Even the first address names its crawl, so that it means the same when pasted later.
         """
-        parameters = {name: value for name, value in request.query_params.items() if name != "token"}
-        parameters = parameters or Address.opening(permissions.crawl_in({}), "links").parameters()
-        response = RedirectResponse("/?" + urlencode(parameters))
+        texts = {name: value for name, value in request.query_params.items() if name != "token"}
+        texts = texts or Address.opening(permissions.crawl_in({}), next(iter(DATASETS))).texts()
+        response = RedirectResponse("/?" + urlencode(texts))
         if token and self._explorer.access.token:
             is_https = request.headers.get("x-forwarded-proto", request.scope["scheme"]) == "https"
             name = self._explorer.access.cookie_name(token)

@@ -13,18 +13,19 @@ from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from crawler.base.errors import CrawlError
-from explorer.datasets.catalogue import DATASETS
+from explorer.datasets.registry import DATASETS
 from explorer.datasets.session import Session
 from explorer.engine.export.writing import write
 from explorer.engine.files import EXPORT_FORMATS, Format, slug
 from explorer.services.exploring.shortcuts import shortcuts_for
 from explorer.services.exploring.suggestions import known_values
 from explorer.services.exploring.urls import find_url
+from explorer.services.queries import answer_to_view
 from explorer.services.snapshot.sheets import Sheet, sheet_of, snapshot
 from explorer.web.hosting.address import DETAILS, Address
 from explorer.web.hosting.permissions import Permissions, RefusedError
 from explorer.web.server.work import download, while_connected
-from explorer.workspace.bundle import write_bundle
+from explorer.web.wording import explanation
 from explorer.workspace.segment_file import to_toml
 from explorer.workspace.views.file import MAX_NAME, SUFFIX, make_view
 from explorer.workspace.views.offered import find_view
@@ -63,7 +64,7 @@ def _explained(handler: Handler) -> Callable[[Request], Awaitable[Response]]:
         try:
             return await handler(request, request.state.permissions)
         except (CrawlError, OqlError) as error:
-            return PlainTextResponse(str(error), 403 if isinstance(error, RefusedError) else 400)
+            return PlainTextResponse(explanation(error), 403 if isinstance(error, RefusedError) else 400)
         except ClientDisconnect:
             return Response(status_code=400)
 
@@ -99,11 +100,13 @@ def _shown_view(address: Address, permissions: Permissions) -> StoredView:
     """The view that an address opens. Other columns or another order leave it its name."""
     for stored in permissions.views(address.crawl):
         if stored.key == address.view:
-            view = stored.view.changed(**address.content.view_fields())
-            is_same = _filter_of(view.query) == _filter_of(stored.view.query) and view.what_if == stored.view.what_if
+            view = stored.view.with_content(address.content)
+            is_same = (
+                _filter_of(view.query) == _filter_of(stored.view.query) and view.parameters == stored.view.parameters
+            )
             return replace(stored, view=view if is_same else view.changed(name=f"{view.name[: MAX_NAME - 9]} (edited)"))
     name = DATASETS[address.dataset].label if address.dataset in DATASETS else "Rows"
-    return StoredView("", make_view(name=name, **address.content.view_fields()), "saved")
+    return StoredView("", make_view(name=name, **address.content.view_values()), "saved")
 
 
 async def _snapshot(request: Request, permissions: Permissions) -> Response:
@@ -111,8 +114,8 @@ async def _snapshot(request: Request, permissions: Permissions) -> Response:
     views = _chosen_views(request, permissions) or [_shown_view(address, permissions)]
 
     def sheet(stored: StoredView) -> Sheet:
-        shown = replace(Address.of_view(address.crawl, stored), before=address.before, hosts=address.hosts)
-        return permissions.use(permissions.completed(shown), partial(sheet_of, stored))
+        shown = permissions.completed(address.beside(Address.of_view(address.crawl, stored)))
+        return permissions.use(shown, lambda session: sheet_of(answer_to_view(session, stored)))
 
     name = f"{slug(address.crawl, keep='.')}-{slug(views[0].view.name, 'view') if len(views) == 1 else 'views'}.html"
     return await download(request, name, lambda out: out.write(snapshot(list(map(sheet, views)))))
@@ -120,15 +123,9 @@ async def _snapshot(request: Request, permissions: Permissions) -> Response:
 
 async def _bundle(request: Request, permissions: Permissions) -> Response:
     # It holds the crawl's settings, which a read-only link does not show.
-    permissions.owner_actions()
-    crawl, views = (
-        permissions.crawl_in(request.query_params),
-        [stored.view for stored in _chosen_views(request, permissions)],
-    )
-    name = f"{slug(crawl, 'crawl', keep='.')}.linkatlas.zip"
-    return await download(
-        request, name, partial(write_bundle, permissions.path_of(crawl), views, permissions.segments(crawl))
-    )
+    owner, crawl = permissions.owner_actions(), permissions.crawl_in(request.query_params)
+    write = partial(owner.write_bundle, permissions.path_of(crawl), _chosen_views(request, permissions))
+    return await download(request, f"{slug(crawl, 'crawl', keep='.')}.linkatlas.zip", write)
 
 
 async def _view_file(request: Request, permissions: Permissions) -> Response:
@@ -142,13 +139,8 @@ async def _segments_file(request: Request, permissions: Permissions) -> Response
 
 
 async def _answer(request: Request, permissions: Permissions, answer: Callable[[Session], Any]) -> Response:
-    parameters = request.query_params
     # The earlier crawl of a comparison can have custom fields of its own.
-    address = (
-        Address.from_parameters(parameters, permissions.crawl_in(parameters))
-        if parameters.get("before")
-        else Address(permissions.crawl_in(parameters))
-    )
+    address = Address.from_texts(request.query_params, permissions.crawl_in(request.query_params))
     return JSONResponse(await while_connected(request, lambda: permissions.use(address, answer)))
 
 
@@ -166,12 +158,12 @@ async def _shortcuts(request: Request, permissions: Permissions) -> Response:
 
 
 async def _values(request: Request, permissions: Permissions) -> Response:
-    parameters = request.query_params
+    texts = request.query_params
 
     def values(session: Session) -> list[str]:
-        dataset = session.catalogue.dataset(parameters.get("dataset", ""))
-        field = dataset.fields.get(parameters.get("field", ""))
-        return known_values(session, dataset, field, parameters.get("typed", "")) if field else []
+        dataset = session.catalogue.dataset(texts.get("dataset", ""))
+        field = dataset.fields.get(texts.get("field", ""))
+        return known_values(session, dataset, field, texts.get("typed", "")) if field else []
 
     return await _answer(request, permissions, values)
 
@@ -186,12 +178,12 @@ async def _query_text(request: Request) -> str:
 
 
 async def _complete(request: Request, permissions: Permissions) -> Response:
-    text, parameters = await _query_text(request), request.query_params
-    cursor = parameters.get("cursor", "")
+    text, texts = await _query_text(request), request.query_params
+    cursor = texts.get("cursor", "")
     at = int(cursor) if cursor.isdecimal() and len(cursor) < 12 else len(text)
 
     def suggest(session: Session) -> dict[str, Any]:
-        found = complete(text, at, session.catalogue, parameters.get("dataset", ""), partial(known_values, session))
+        found = complete(text, at, session.catalogue, texts.get("dataset", ""), partial(known_values, session))
         return {"span": found.span, "suggestions": [item._asdict() for item in found.suggestions]}
 
     return await _answer(request, permissions, suggest)
@@ -212,7 +204,7 @@ async def _lint(request: Request, permissions: Permissions) -> Response:
 
 async def _upload(request: Request, permissions: Permissions) -> Response:
     """To disk as it comes, since Streamlit's own upload holds the whole file in memory."""
-    path, size = permissions.owner_actions().new_upload(), request.headers.get("content-length", "")
+    path, size = permissions.owner_actions().uploads.new_path(), request.headers.get("content-length", "")
     if not size.isdecimal() or int(size) > _MAX_UPLOAD_BYTES:
         raise CrawlError("An upload must state its size, and be at most 100 GB.")
     try:

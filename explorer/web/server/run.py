@@ -16,6 +16,7 @@ from urllib.parse import urlsplit
 import streamlit as st
 from starlette.middleware import Middleware
 
+from crawler.analyse.opening import open_crawl
 from crawler.base.errors import CrawlError
 from crawler.model.urls import UrlRules, root_of
 from explorer.services.sessions import SessionCache
@@ -62,7 +63,9 @@ def serve(
     new_token: bool = False,
 ) -> None:
     """Run until Ctrl-C. `allowed_hosts` are the names, or a proxy's addresses, under which people reach it."""
-    library = SessionCache(workspace, crawl)
+    if crawl:
+        # Whatever is wrong with it is better said in the terminal, at once.
+        open_crawl(crawl := crawl.resolve())
     # The Windows registry often calls these plain text, which a browser refuses to run.
     mimetypes.add_type("text/javascript", ".js")
     mimetypes.add_type("text/css", ".css")
@@ -76,11 +79,13 @@ def serve(
     public.append(_root(socket.gethostname(), port) if is_everywhere else own)
     names = {"localhost", LOOPBACK, "::1", *(urlsplit(root).hostname for root in public)}
 
-    explorer = Explorer(library, Access(token, port), ShortLinks(workspace.short_links), public[0])
+    explorer = Explorer(
+        SessionCache(workspace), crawl, Access(token, port), ShortLinks(workspace.short_links), public[0]
+    )
     threading.Thread(target=_announce, args=(own, public[0], token, open_browser), daemon=True).start()
     guard = Middleware(Guard, explorer=explorer, host_names={name for name in names if name})
     app = st.App(partial(show_explorer, explorer), routes=routes(), middleware=[guard])
-    with explorer.uploads:
+    with explorer.uploads.folder:
         app.run(config={**_CONFIG, "server.address": address, "server.port": port})
 
 

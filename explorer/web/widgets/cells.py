@@ -5,7 +5,8 @@ from typing import Any
 
 from crawler.model.fields import ZONE_REASONS
 from crawler.model.urls import root_of
-from explorer.datasets.display import readable_url, show
+from explorer.datasets.wording import cell_text
+from explorer.engine.display import readable_url, show
 from explorer.web.widgets.context import ScreenContext
 from explorer.web.widgets.html import Child, Node, h
 from oql.catalogue import Field, Type
@@ -21,12 +22,12 @@ class Cells:
     def value(self, value: Any, field: Field, dataset: str = "") -> Child:
         if value is not None and field.role == "url":
             return [self.url(url, field.name) for url in (value if field.is_list else [value])]
-        text = show(value, field.name, dataset)[:_LONGEST_CELL]
+        text = cell_text(value, field, dataset)[:_LONGEST_CELL]
         if text and field.role == "status":
             return status_badge(text)
         if text and field.role == "outcome":
             return h("span.badge", text, data_tone=text)
-        if text and field.column == "zone_reason" and field.type is Type.ENUM:
+        if text and field.role == "reason":
             return h("span", text, title=ZONE_REASONS.get(text))
         return zone_badge(text) if text and field.role == "zone" else text
 
@@ -53,7 +54,7 @@ def zone_badge(zone: str) -> Node:
 
 def style_of(field: Field, values: Iterable[Any]) -> str:
     """Text that is short in every row gives up its share of the width."""
-    if field.role == "outcome":
+    if field.role in ("outcome", "reason"):
         return "word"
     if field.role or field.type is Type.NUMBER:
         return field.role or "number"

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from explorer.datasets.display import show, value_label
+from explorer.engine.display import show, value_label
 from explorer.services.exploring.breakdowns import DEEPEST, Slice
 from explorer.web.widgets.context import ScreenContext
 from explorer.web.widgets.html import Action, Node, h

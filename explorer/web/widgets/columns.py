@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import streamlit as st
 
-from explorer.datasets.display import column_label
+from explorer.engine.display import column_label
 from explorer.engine.editing import grouped_by, shown_columns, with_columns, without_aliases
 from explorer.web.widgets.component import keep_at
 from explorer.web.widgets.context import ScreenContext

@@ -8,6 +8,7 @@ from typing import Any
 import streamlit as st
 
 from crawler.base.errors import CrawlError
+from explorer.web.wording import explanation
 from oql.errors import OqlError
 
 USER_ERRORS = (CrawlError, OqlError, OSError)
@@ -52,7 +53,7 @@ def attempt(action: Callable[[], object]) -> None:
     try:
         action()
     except USER_ERRORS as error:
-        st.session_state.failed_action = str(error)
+        st.session_state.failed_action = explanation(error)
 
 
 def failed_action() -> str | None:

@@ -1,4 +1,4 @@
-"""The address is the only state. Each run reads one address from it, and each action writes the next."""
+"""The address is the only state. Each run reads it, and each action writes the next."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -33,31 +33,29 @@ class ScreenContext:
 
     def go(self, address: Address) -> None:
         # One write is one entry in the browser's history.
-        if (parameters := self.permissions.parameters_of(address)) != st.query_params.to_dict():
-            st.query_params.from_dict(parameters)
+        if (texts := self.permissions.texts_of(address)) != st.query_params.to_dict():
+            st.query_params.from_dict(texts)
 
     def run_query(self, query: ast.Query | str) -> None:
         self.go(replace(self.address, query=query if isinstance(query, str) else to_text(query), page=1))
 
     def latest(self) -> "ScreenContext":
         """For a click that adds to the one before it, which may not be on screen yet."""
-        return replace(self, address=self.permissions.address_from(st.query_params.to_dict()))
+        latest = self.permissions.address_from(st.query_params.to_dict())
+        # Some screens show a dataset that their address does not name until the first click.
+        return replace(self, address=latest) if latest.dataset else self
 
     def link(self, rows: DatasetQuery) -> str:
         return self.href(self.address.showing(rows))
 
     def details_link(self, url: str) -> str:
-        return Address(
-            self.address.crawl, DETAILS, url=url, before=self.address.before, hosts=self.address.hosts
-        ).link()
+        return self.address.beside(Address(self.address.crawl, DETAILS, url=url)).link()
 
     def view_link(self, key: str) -> str:
         return Address(self.address.crawl, view=key).link()
 
     def api(self, route: str, address: Address | None = None, **more: str | Sequence[str]) -> str:
-        return (
-            f"/api/{route}?{urlencode({**self.permissions.parameters_of(address or self.address), **more}, doseq=True)}"
-        )
+        return f"/api/{route}?{urlencode({**self.permissions.texts_of(address or self.address), **more}, doseq=True)}"
 
     def actions(self) -> Callable[[str, Callable[[], object]], Action]:
         """Makes actions that hold only while this address is on screen."""
@@ -69,11 +67,11 @@ class ScreenContext:
 
     def scope(self) -> dict[str, str]:
         """What the routes that help with URLs and typing must know of the address."""
-        return Address(self.address.crawl, before=self.address.before, hosts=self.address.hosts).parameters()
+        return self.address.beside(Address(self.address.crawl)).texts()
 
     def href(self, address: Address) -> str:
-        """A list of added links can be far too long to repeat in each."""
-        return "?" + urlencode(self.permissions.parameters_of(address)) if address.what_if.add else address.link()
+        """A parameter, such as a list of added links, can be far too long to repeat in each."""
+        return "?" + urlencode(self.permissions.texts_of(address)) if address.parameters else address.link()
 
     def _follow(self, link: str) -> None:
         self.go(self.permissions.address_from(dict(parse_qsl(link.removeprefix("?"), keep_blank_values=True))))

@@ -7,7 +7,8 @@ from typing import Any
 
 import streamlit as st
 
-from explorer.datasets.display import value_label
+from explorer.datasets.registry import description_of
+from explorer.engine.display import value_label
 from explorer.services.exploring.builder import from_tree, to_tree
 from explorer.services.exploring.facets import Facet, toggled
 from explorer.web.widgets.component import mount
@@ -21,21 +22,10 @@ from oql.parser import check_text
 from oql.printer import to_text
 from oql.reading import read
 
-_EXAMPLES = {
-    "links": 'position = main and target.status_code >= 400 and anchor icontains "guide"',
-    "pages": 'indexable and inlinks < 3 and urlpath startswith "/blog/" order by inrank',
-    "external": "inlinks > 10 order by unique_inlinks desc",
-    "resources": "kind = image and status_code >= 400",
-    "what_if": "change = loser and indexable order by pagerank_change",
-    "page_changes": "before.indexable and after.indexable = no",
-    "link_changes": "change = removed and position = main",
-    "redirect_map": "verdict != ok",
-}
-
 
 def show_query_editor(context: ScreenContext) -> None:
     dataset = context.address.dataset
-    example = f"All rows. For example: {_EXAMPLES.get(dataset, '')}"
+    example = f"All rows. For example: {description_of(dataset).example}"
     show_editor(
         context,
         "editor",

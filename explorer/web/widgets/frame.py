@@ -1,5 +1,6 @@
-"""What stands around every screen: the tabs, the crawl picker and the facts about the crawl."""
+"""What stands around every screen: the crawl picker, the facts about the crawl, and its notices."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import streamlit as st
@@ -8,56 +9,11 @@ from crawler.base.errors import CrawlError
 from crawler.model.fields import POSITIONS
 from crawler.model.settings import Zones
 from crawler.store.folder import CrawlFolder
-from explorer.datasets.catalogue import COMPARISONS, DATASETS
 from explorer.datasets.session import Session
-from explorer.web.hosting.address import ROWS, Address
 from explorer.web.widgets.component import keep_at
 from explorer.web.widgets.context import ScreenContext
 from explorer.web.widgets.html import Action, Node, h
-from explorer.web.widgets.settings_form import in_form_words
-from oql.plan import Plan
-
-_LISTED = ("links", "pages", "external", "resources")
-FIX_LIST = "built-in/fix-list"
-
-
-def show_tabs(context: ScreenContext) -> None:
-    here, crawl = context.address, context.address.crawl
-    groups = (
-        {"Overview": Address(crawl, "overview")}
-        | {DATASETS[name].label: Address.opening(crawl, name) for name in _LISTED},
-        {
-            "Fix list": Address(crawl, view=FIX_LIST),
-            "Segments": replace(Address.opening(crawl, "links"), screen="segments"),
-            "What-if": Address.opening(crawl, "what_if"),
-            "Compare": Address.opening(crawl, "page_changes"),
-            "Redirect map": Address.opening(crawl, "redirect_map"),
-        },
-        {
-            label: Address(crawl, label.lower())
-            for label in (("Views", "Zones", "Crawls") if context.permissions.is_owner else ("Views",))
-        },
-    )
-
-    def tab_of(address: Address) -> str:
-        if address.screen != ROWS:
-            return address.screen
-        return (
-            FIX_LIST
-            if address.view == FIX_LIST
-            else COMPARISONS[0]
-            if address.dataset in COMPARISONS
-            else address.dataset
-        )
-
-    def tab(label: str, address: Address) -> Node:
-        return h("a", label, href=address.link(), aria_current=tab_of(address) == tab_of(here) or None)
-
-    badge = None if context.permissions.is_owner else h("span.badge", "Read-only")
-    context.show(
-        "tabs",
-        h("nav.tabs", (h("div", map(tab, group, group.values())) for group in groups), badge, aria_label="Screens"),
-    )
+from explorer.web.wording import in_form_words
 
 
 def show_crawl_picker(context: ScreenContext) -> None:
@@ -70,7 +26,12 @@ def show_crawl_picker(context: ScreenContext) -> None:
         label_visibility="collapsed",
         placeholder="Choose a crawl",
         on_change=lambda: context.go(
-            replace(context.address, crawl=st.session_state.crawl or "", before="", hosts="", page=1)
+            replace(
+                context.address,
+                crawl=st.session_state.crawl or "",
+                parameters=context.address.parameters.kept_by_views,
+                page=1,
+            )
         ),
     )
 
@@ -93,8 +54,8 @@ def show_crawl_facts(context: ScreenContext) -> None:
     context.show("about", h("div.about", h("h3", "This crawl"), (h("p", line) for line in lines)))
 
 
-def notices(session: Session, plan: Plan | None = None, *more: str | None) -> list[Node]:
-    texts = [in_form_words(text) for text in (*session.notices(plan), *more) if text]
+def notices(session: Session, said: Iterable[str]) -> list[Node]:
+    texts = [in_form_words(text) for text in said]
     # Any action reads the crawl anew.
     refresh = (
         h("button.link", "Show newer rows", action=Action("refresh", lambda: None))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from explorer.web.widgets.component import USER_ERRORS, mount
+from explorer.web.wording import explanation
 
 
 class Action(NamedTuple):
@@ -77,7 +78,7 @@ def explained(key: str) -> Iterator[None]:
     try:
         yield
     except USER_ERRORS as error:
-        show_html(f"problem-{key}", problem(str(error)))
+        show_html(f"problem-{key}", problem(explanation(error)))
 
 
 def card(title: str, *content: Child) -> Node:

@@ -66,11 +66,11 @@ def _files(context: ScreenContext, key: str, many: bool) -> list[tuple[str, str]
     """They stay until they have been read, so that a failed import needs no second upload."""
     owner = context.permissions.owner_actions()
     files: list[tuple[str, str]] = st.session_state.setdefault(f"{key}-files", [])
-    files[:] = [file for file in files if owner.has_upload(file[0])]
+    files[:] = [file for file in files if owner.uploads.has(file[0])]
 
     def drop(file: tuple[str, str]) -> None:
         files.remove(file)
-        owner.discard_upload(file[0])
+        owner.uploads.path_of(file[0]).unlink()
 
     def take(upload: str, name: str) -> None:
         for file in [] if many else list(files):

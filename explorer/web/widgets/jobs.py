@@ -6,13 +6,14 @@ import streamlit as st
 
 from crawler.store.folder import CrawlFolder
 from explorer.web.hosting.address import Address
-from explorer.web.hosting.jobs import Job
+from explorer.web.hosting.jobs import StartedJob
 from explorer.web.widgets.component import attempt
 from explorer.web.widgets.context import ScreenContext
 from explorer.web.widgets.dialog import close_dialog, open_dialog
 from explorer.web.widgets.html import Action, Node, h
-from explorer.web.widgets.settings_form import ask_credentials, in_form_words
-from explorer.workspace.folder import facts_of
+from explorer.web.widgets.settings_form import ask_credentials
+from explorer.web.wording import in_form_words
+from explorer.workspace.crawl_facts import facts_of
 
 _POLL_SECONDS = 1
 _LAST_MESSAGES = 8
@@ -32,17 +33,17 @@ def show_jobs(context: ScreenContext) -> None:
         return
     jobs = context.permissions.owner_actions().jobs
 
-    def is_shown(job: Job) -> bool:
+    def is_shown(job: StartedJob) -> bool:
         """One that has ended stays out of the way on the screens of other crawls."""
         address = context.address
         return (
             job.is_running
             or job.path.name == address.crawl
             or address.screen == "crawls"
-            or address.dataset == "redirect_map"
+            or (bool(job.dataset) and address.dataset == job.dataset)
         )
 
-    def state() -> list[tuple[Job, bool, bool]]:
+    def state() -> list[tuple[StartedJob, bool, bool]]:
         return [(job, job.is_running, CrawlFolder(job.path).holds_crawl) for job in jobs.all() if is_shown(job)]
 
     if not (first := state()):
@@ -59,7 +60,7 @@ def show_jobs(context: ScreenContext) -> None:
     progress()
 
 
-def _strip(job: Job, dismiss: partial[None]) -> Node:
+def _strip(job: StartedJob, dismiss: partial[None]) -> Node:
     name, progress = job.path.name, job.progress
     if job.is_running:
         text = "Stopping and saving…" if job.is_stopping else job.describe()
@@ -70,11 +71,7 @@ def _strip(job: Job, dismiss: partial[None]) -> Node:
             ending = _CUT_SHORT.get(facts_of(job.path).state, ending)
         text = f"{_ENDINGS[job.name]} {ending}."
         button = h("button.button", "Dismiss", action=Action(f"dismiss-{name}", dismiss))
-    results = (
-        Address.opening(name, "redirect_map")
-        if job.steps.get("crawl", {}).get("expected")
-        else Address(name, "overview")
-    )
+    results = Address.opening(name, job.dataset) if job.dataset else Address(name, "overview")
     link = h("a.link", "Results so far" if job.is_running else "Results", href=results.link())
     share = 100 * progress.done / (progress.done + progress.waiting or 1) if job.is_running else 0
     messages = [*job.messages[-_LAST_MESSAGES:], *([job.error] if job.error and not job.is_stopping else [])]

@@ -5,11 +5,11 @@ import streamlit as st
 from explorer.web.widgets.context import ScreenContext
 
 
-def derive_with_progress(context: ScreenContext) -> None:
+def compute_with_progress(context: ScreenContext) -> None:
     slot = st.container(key="progress").empty()
     try:
         context.use(
-            lambda session: session.derive(
+            lambda session: session.compute(
                 context.address.dataset, lambda stage, done: slot.progress(min(done, 1.0), stage)
             )
         )

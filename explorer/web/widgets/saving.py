@@ -4,17 +4,15 @@ from dataclasses import replace
 
 import streamlit as st
 
-from crawler.model.urls import host_of
-from crawler.store.folder import CrawlFolder
 from explorer.web.widgets.context import ScreenContext
 from explorer.web.widgets.dialog import close_dialog
 from explorer.web.widgets.html import h
-from explorer.workspace.views.file import MAX_NAME, make_view
+from explorer.workspace.views.file import MAX_NAME
 from explorer.workspace.views.store import StoredView
 
 
 def save_form(context: ScreenContext, opened: StoredView | None) -> None:
-    address, store = context.address, context.permissions.owner_actions().views
+    address, owner = context.address, context.permissions.owner_actions()
     own_revisions = st.session_state.setdefault("own_revisions", {})
 
     def done(stored: StoredView, message: str) -> None:
@@ -27,7 +25,7 @@ def save_form(context: ScreenContext, opened: StoredView | None) -> None:
         if st.button("Update it with this query", type="primary"):
             # Back restores an older address, but what this person saved since is no clash.
             revision = opened.revision if own_revisions.get(opened.key) == opened.revision else address.revision
-            stored = store.update(opened.key, revision, address.content)
+            stored = owner.views.update(opened.key, revision, address.content)
             clash = "Someone else changed that view meanwhile, so yours was saved beside it."
             done(stored, "The view is updated." if stored.key == opened.key else clash)
         st.divider()
@@ -36,9 +34,8 @@ def save_form(context: ScreenContext, opened: StoredView | None) -> None:
         if st.form_submit_button(
             "Save as a new view", type="secondary" if opened and opened.kind == "saved" else "primary"
         ):
-            site = host_of(CrawlFolder(context.permissions.path_of(address.crawl)).read_manifest().start_url)
-            view = make_view(name=name, note=note, site=site, **address.content.view_fields())
-            done(store.add(view), "The view is saved. Find it under Views.")
+            saved = owner.save_view(context.permissions.path_of(address.crawl), name, note, address.content)
+            done(saved, "The view is saved. Find it under Views.")
 
 
 def rename_form(context: ScreenContext, stored: StoredView) -> None:

@@ -6,9 +6,9 @@ from functools import partial
 import streamlit as st
 
 from crawler.base.errors import CrawlError
-from explorer.datasets.catalogue import OTHER
-from explorer.datasets.display import show
+from explorer.datasets.field_maker import OTHER
 from explorer.datasets.segments import Segment
+from explorer.engine.display import show
 from explorer.engine.editing import DatasetQuery, is_text
 from explorer.web.hosting.address import Address
 from explorer.web.widgets.context import ScreenContext

@@ -7,53 +7,14 @@ import streamlit as st
 
 from crawler.base.user_files import parse_toml
 from crawler.model.settings import SECRETS, Settings, table_of
+from explorer.web.wording import LABELS
 
 Options = dict[str, Any]
 _DEFAULTS = Settings()
 _RENDERING = {"auto": "When a page has scripts", "always": "Always", "never": "Never: read the served HTML"}
-_LISTS = {
-    "include": ("Crawl only URLs that match", "One regular expression on each line"),
-    "exclude": ("Skip URLs that match", "One regular expression on each line"),
-    "hosts": ("More hosts of the site", "blog.example.com"),
-    "sitemaps": ("More sitemaps", "/sitemap-news.xml"),
-}
-_SWITCHES = {
-    "find_sitemaps": "Read the site's sitemaps",
-    "crawl_nofollow": "Crawl nofollow links",
-    "keep_html": "Keep the HTML, for re-zoning",
-    "ignore_robots": "Ignore robots.txt",
-}
-_TIMEOUTS = {"timeout": "Seconds for a request", "render_timeout": "Seconds for a page"}
-_BLOCK = "Never request URLs that match"
-_FLAGS = {
-    "--basic-auth": "Login, under Access",
-    "--user-agent": "User agent",
-    "--cookie": "Cookies, under Access",
-    "--ignore-robots": f"“{_SWITCHES['ignore_robots']}”, under Scope,",
-    "lower --rate": "lower rate",
-    "--rate": "the requests a second",
-    "--resume": "Resume (on the Crawls screen)",
-    "--block": f"“{_BLOCK}”",
-    "--timeout": "time for a request",
-    "--render-timeout": "time for a page",
-    "--tabs": "tabs",
-    "--host": f"“{_LISTS['hosts'][0]}” set to",
-    "--list": "a list of URLs, on the Crawls screen",
-    "--render never": "“Never” for rendering",
-    "--browser or ": "",
-    "--browser": "LINKATLAS_BROWSER",
-    "--concurrency": "the setting concurrency",
-    "--ca-file": "the setting ca_file",
-    "--detect-zones": "“Detect zones: Yes”",
-    'Set resolve = "priority"': "Choose “By priority”",
-}
-
-
-def in_form_words(message: str) -> str:
-    """A job names its cures as the command line does."""
-    for flag, control in _FLAGS.items():
-        message = message.replace(f" {flag}", f" {control}")
-    return message
+_PATTERNS = "One regular expression on each line"
+_LISTS = {"include": _PATTERNS, "exclude": _PATTERNS, "hosts": "blog.example.com", "sitemaps": "/sitemap-news.xml"}
+_SWITCHES = ("find_sitemaps", "crawl_nofollow", "keep_html", "ignore_robots")
 
 
 def lines(text: str) -> list[str]:
@@ -75,12 +36,12 @@ def ask_limits(values: Options, may_limit_depth: bool = True) -> Options:
 
 def ask_cures(values: Options) -> Options:
     """The settings that the notice of an incomplete crawl may ask for."""
-    columns = zip(st.columns(2), _TIMEOUTS.items(), strict=True)
+    columns = zip(st.columns(2), ("timeout", "render_timeout"), strict=True)
     cures: Options = {
-        name: column.number_input(label, 0.1, 3600.0, float(values[name]), 10.0, "%g")
-        for column, (name, label) in columns
+        name: column.number_input(LABELS[name], 0.1, 3600.0, float(values[name]), 10.0, "%g")
+        for column, name in columns
     }
-    blocked = st.text_area(_BLOCK, "\n".join(values.get("block", ())), placeholder=_LISTS["exclude"][1], height=68)
+    blocked = st.text_area(LABELS["block"], "\n".join(values.get("block", ())), placeholder=_PATTERNS, height=68)
     return cures | {"block": lines(blocked)}
 
 
@@ -91,10 +52,10 @@ def ask_settings() -> Callable[[], Options]:
     )
     with st.expander("Scope"):
         columns = st.columns(2)
-        for number, (name, (label, example)) in enumerate(_LISTS.items()):
-            values[name] = lines(columns[number % 2].text_area(label, placeholder=example, height=68))
-        for number, (name, label) in enumerate(_SWITCHES.items()):
-            values[name] = columns[number % 2].checkbox(label, getattr(_DEFAULTS, name))
+        for number, (name, example) in enumerate(_LISTS.items()):
+            values[name] = lines(columns[number % 2].text_area(LABELS[name], placeholder=example, height=68))
+        for number, name in enumerate(_SWITCHES):
+            values[name] = columns[number % 2].checkbox(LABELS[name], getattr(_DEFAULTS, name))
     return ask_request_settings(values)
 
 

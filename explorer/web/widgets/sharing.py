@@ -6,11 +6,12 @@ from urllib.parse import urlencode
 
 import streamlit as st
 
+from explorer.services.queries import answer_to_view
 from explorer.services.snapshot import SNAPSHOT_ROWS
 from explorer.web.hosting.address import Address
 from explorer.web.widgets.context import ScreenContext
 from explorer.web.widgets.html import Node, download, h
-from explorer.workspace.views.offered import prepare_view, views_of_site, views_to_bundle
+from explorer.workspace.views.offered import views_of_site, views_to_bundle
 from explorer.workspace.views.store import StoredView
 
 _SNAPSHOT = f"One HTML file with up to {SNAPSHOT_ROWS:,} rows of each view. It opens with nothing installed."
@@ -19,7 +20,7 @@ _BUNDLE = "The whole crawl and its views, for another linkatlas. Stored HTML and
 
 def show_share_options(context: ScreenContext) -> None:
     permissions, crawl = context.permissions, context.address.crawl
-    texts, token = permissions.parameters_of(context.address), permissions.read_only_token(context.address)
+    texts, token = permissions.texts_of(context.address), permissions.read_only_token(context.address)
     link = f"{permissions.public_address}?{urlencode(texts)}"
     if token:
         links = [
@@ -46,7 +47,7 @@ def snapshot_form(context: ScreenContext) -> None:
         # A download that fails can't say why.
         for stored in (stored for stored in views if stored.key in keys):
             context.permissions.use(
-                context.permissions.completed(Address.of_view(crawl, stored)), partial(prepare_view, view=stored.view)
+                context.permissions.completed(Address.of_view(crawl, stored)), partial(answer_to_view, stored=stored)
             )
         context.show(
             "snapshot",

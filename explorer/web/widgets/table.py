@@ -5,9 +5,10 @@ from functools import partial
 
 import streamlit as st
 
-from explorer.datasets.display import column_label, count_text, show
-from explorer.datasets.session import Row
+from explorer.datasets.wording import count_text
+from explorer.engine.display import column_label, show
 from explorer.engine.editing import sorted_by
+from explorer.engine.runner import Row
 from explorer.services.exploring.paging import Opener, ResultPage
 from explorer.web.widgets.cells import Cells, style_of
 from explorer.web.widgets.charts import Bar, bars
@@ -69,9 +70,7 @@ class ResultTable:
         return h(f"th.{self._styles[column]}", button, scope="col", aria_sort=next(iter(order), None))
 
     def _sort(self, term: ast.Term) -> None:
-        latest = self._context.latest()
-        # A URL's details have no query in their address until a tab is chosen.
-        context = latest if latest.address.dataset else self._context
+        context = self._context.latest()
         query, plan = context.use(lambda session: session.prepare(context.address.dataset, context.address.query))
         if term in plan.terms:
             context.run_query(sorted_by(query, plan, plan.terms.index(term)))

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from explorer.datasets.catalogue import QUALIFYING
+from explorer.datasets.links import QUALIFYING
 from explorer.datasets.session import Session
 from explorer.web.widgets.context import ScreenContext
 from explorer.web.widgets.html import explained

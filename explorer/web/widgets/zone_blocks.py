@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from crawler.model.fields import POSITIONS, RULE_REASONS, ZONE_REASONS, ZoneReason
-from explorer.datasets.display import plural
 from explorer.datasets.session import Session
-from explorer.services.zones import Block, largest_blocks, percent, zone_hint, zone_summary
+from explorer.engine.display import plural
+from explorer.services.zones import Block, largest_blocks, percent, unused_moves, zone_hint, zone_summary
 from explorer.web.widgets.cells import zone_badge
 from explorer.web.widgets.context import ScreenContext
 from explorer.web.widgets.html import Action, Child, Node, h
+from explorer.web.wording import in_form_words
 
 MoveBlock = Callable[[str, str, str | None], object]
 """Takes a region, a block and its new zone, or None to undo a move."""
@@ -39,10 +40,18 @@ def block_list(context: ScreenContext, move: MoveBlock | None, session: Session)
     hint = zone_hint(session)
     return (
         h("p.summary", zone_summary(session)),
-        hint and h("p.notice", hint),
+        hint and h("p.notice", in_form_words(hint)),
+        (_unused(unused, move) for unused in unused_moves(session)),
         h("div.blocks", h("table.list", h("thead", head), h("tbody", rows), aria_label="Blocks")),
         h("small", f"These are the {_MOST_BLOCKS} largest. The others have {plural(rest, 'link')}.") if rest else None,
     )
+
+
+def _unused(unused: dict[str, str], move: MoveBlock | None) -> Node:
+    region, block = unused["region"], unused["block"]
+    action = move and Action(f"undo {region!r} {block!r}", partial(move, region, block, None))
+    text = ("No link is in ", h("code", block), " in ", h("code", region), f", which you moved to {unused['zone']}.")
+    return h("p.notice", text, h("button.link", "Remove the move", action=action) if action else None)
 
 
 def _name(block: Block) -> Node:

@@ -3,14 +3,13 @@
 from typing import Annotated, Any, NamedTuple
 
 import tomli_w
-from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, InstanceOf, StringConstraints, ValidationError, field_validator
 
 from crawler.base.errors import CrawlError
 from crawler.base.user_files import decode, parse_toml
-from crawler.model.urls import host_of, site_of
-from crawler.store.folder import Manifest
-from explorer.datasets.catalogue import DATASETS
-from explorer.datasets.what_if import WhatIf
+from explorer.datasets.parameters import NO_PARAMETERS, AnalysisParameters
+from explorer.datasets.registry import DATASETS, PARAMETERS
+from explorer.workspace.sites import Site
 from oql.errors import OqlError, either
 from oql.json_reader import is_json
 from oql.parser import parse
@@ -19,6 +18,7 @@ FORMAT_VERSION = 1
 SUFFIX = ".toml"
 MAX_BYTES = 8_000_000
 MAX_NAME = 120
+_KEPT = {parameter.view_key: parameter for parameter in PARAMETERS if parameter.view_key}
 
 
 class Content(NamedTuple):
@@ -26,11 +26,10 @@ class Content(NamedTuple):
 
     dataset: str
     query: str
-    what_if: WhatIf = WhatIf()
+    parameters: AnalysisParameters = NO_PARAMETERS
 
-    def view_fields(self) -> dict[str, Any]:
-        edits = dict(zip(("remove_links", "add_links", "fix_redirects"), self.what_if, strict=True))
-        return {"dataset": self.dataset, "query": self.query, **edits}
+    def view_values(self) -> dict[str, Any]:
+        return {"dataset": self.dataset, "query": self.query, **self.parameters.view_values()}
 
 
 class View(BaseModel):
@@ -43,17 +42,11 @@ class View(BaseModel):
     dataset: str
     query: str
     """OQL, with the filter, the columns and the sort."""
-    remove_links: str = ""
-    add_links: str = ""
-    fix_redirects: bool = False
+    parameters: InstanceOf[AnalysisParameters] = NO_PARAMETERS
 
     @property
-    def what_if(self) -> WhatIf:
-        return WhatIf(self.remove_links, self.add_links, self.fix_redirects)
-
-    @property
-    def content(self) -> "Content":
-        return Content(self.dataset, self.query, self.what_if)
+    def content(self) -> Content:
+        return Content(self.dataset, self.query, self.parameters)
 
     @field_validator("dataset")
     @classmethod
@@ -62,11 +55,14 @@ class View(BaseModel):
             raise ValueError(f"choose {either(DATASETS)}")
         return name.strip().lower()
 
-    def belongs_with(self, manifest: Manifest) -> bool:
-        return site_of(self.site) == site_of(host_of(manifest.start_url))
+    def belongs_to(self, site: Site) -> bool:
+        return Site.at(self.site) == site
 
     def changed(self, **values: Any) -> "View":
-        return make_view(**self.model_dump() | values)
+        return make_view(**self._values() | values)
+
+    def with_content(self, content: Content) -> "View":
+        return make_view(name=self.name, note=self.note, site=self.site, **content.view_values())
 
     def check_syntax(self) -> None:
         """Its fields can be checked only against a crawl."""
@@ -77,20 +73,32 @@ class View(BaseModel):
             raise CrawlError(f"The query of '{self.name}' is not valid OQL. {error.message}") from None
 
     def to_bytes(self) -> bytes:
-        values = {"format_version": FORMAT_VERSION} | self.model_dump(exclude_defaults=True)
-        return tomli_w.dumps(values).encode()
+        return tomli_w.dumps({"format_version": FORMAT_VERSION} | self._values()).encode()
+
+    def _values(self) -> dict[str, Any]:
+        """As its file has them."""
+        return self.model_dump(exclude_defaults=True, exclude={"parameters"}) | self.parameters.view_values()
 
 
 def make_view(source: str = "The view", /, **values: Any) -> View:
+    """The values have the names that a view's file gives them."""
+    given = {key: values.pop(key) for key in _KEPT.keys() & values.keys()}
+    keys = [*(name for name in View.model_fields if name != "parameters"), *_KEPT]
+    for key in values.keys() - set(keys):
+        raise CrawlError(f"{source} has '{key[:60]}', which is not one of {either(keys)}.")
+    parameters = NO_PARAMETERS
+    for key, value in given.items():
+        if not isinstance(value, bool if _KEPT[key].kind == "switch" else str):
+            expected = "true or false" if _KEPT[key].kind == "switch" else "text in quotes"
+            raise CrawlError(f"{source} has a wrong {key}: it must be {expected}.")
+        parameters = parameters.changed(_KEPT[key], value)
     try:
-        return View(**values)
+        return View(**values, parameters=parameters)
     except ValidationError as error:
         problem = error.errors()[0]
         key, reason = str(problem["loc"][0])[:60], problem["msg"].removeprefix("Value error, ")
         if problem["type"] in ("missing", "string_too_short"):
             raise CrawlError(f"{source} needs a {key}.") from None
-        if problem["type"] == "extra_forbidden":
-            raise CrawlError(f"{source} has '{key}', which is not one of {either(View.model_fields)}.") from None
         raise CrawlError(f"{source} has a wrong {key}: {reason}.") from None
 
 

@@ -34,7 +34,7 @@ class StoredView:
 
     @property
     def revision(self) -> str:
-        return sha256(json.dumps(self.view.content).encode()).hexdigest()[:8]
+        return sha256(json.dumps(self.view.content.view_values()).encode()).hexdigest()[:8]
 
 
 class ViewStore:
@@ -63,7 +63,7 @@ class ViewStore:
         """If its query is no longer the one of that revision, someone else's work stays and this is added beside it."""
         with self._changing() as views:
             old = _existing(key, views)
-            view = old.view.changed(**content.view_fields())
+            view = old.view.with_content(content)
             view.check_syntax()
             return self._write(key, view) if old.revision == revision else self._add(view, views)
 

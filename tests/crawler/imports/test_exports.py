@@ -16,7 +16,6 @@ from crawler.base.errors import CrawlError
 from crawler.jobs.check import check
 from crawler.jobs.importing import import_files
 from explorer import api
-from explorer.datasets.what_if import WhatIf
 from explorer.services.exploring.facets import toggled
 from explorer.services.exploring.shortcuts import METRICS
 from explorer.workspace.views.offered import built_in_views, find_view
@@ -108,7 +107,7 @@ def test_screaming_frogs_particulars(imported):
     assert result.values("links", 'position = "Mobile Menu" select sponsored') == [True]
     clicked = to_text(toggled(Query(), result.session.fields("links")["position"], "order"))
     assert result.values("links", f"{clicked} select anchor") == ["Skip"]
-    lost = result.through(what_if=WhatIf("follow = no")).values("what_if", "change = unreachable select url")
+    lost = result.through(remove="follow = no").values("what_if", "change = unreachable select url")
     assert lost == ["/new", "/old"]
 
 
@@ -226,7 +225,7 @@ def test_what_an_import_lacks_is_no_finding_no_change_and_no_filter(imported):
     bare = imported(f"From,To,Nofollow\n{HOME}/,/a,TRUE\n{HOME}/,/b,FALSE")
     assert bare.values("links", "juice > 0 select target") == ["/b"]
     with pytest.raises(CrawlError, match="have no position"):
-        bare.through(what_if=WhatIf("not position = main")).rows("what_if")
+        bare.through(remove="not position = main").rows("what_if")
 
 
 @pytest.mark.parametrize(

@@ -53,7 +53,7 @@ def test_pages_and_links_that_were_added_removed_and_changed(crawl):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_applying_the_link_changes_to_the_earlier_crawl_gives_the_later(crawl, monkeypatch, seed):
-    monkeypatch.setattr("explorer.datasets.changes.comparison._BATCH_LINKS", 100)
+    monkeypatch.setattr("explorer.datasets.changes.links._BATCH_LINKS", 100)
     chance, paths = random.Random(seed), ["/", "/a", "/b", "/c"]
 
     def link():
@@ -135,7 +135,7 @@ def test_staging_is_compared_with_production(crawl, hosts):
     assert result.values("page_changes", "select url, changed_fields") == [("/", ["indexable"]), ("/a", ["title"])]
     assert result.rows("link_changes") == staging.since(production, *hosts).rows("link_changes") == []
     with pytest.raises(CrawlError, match=r"does not cover stage\.example"):
-        production.since(staging, "stage.example=example.com")
+        production.since(staging, "stage.example=example.com").rows("page_changes")
 
 
 def test_the_command_a_view_and_python_agree():
@@ -146,4 +146,5 @@ def test_the_command_a_view_and_python_agree():
     lost = linkatlas("view", "run", "sample-shop-redesign", "pages-lost", "--fail-on-rows")
     assert (lost.returncode, "noindex" in lost.stdout) == (3, True)
     assert "--before" in linkatlas("view", "run", SAMPLE, "pages-lost").stderr
-    assert "linkatlas compare" in linkatlas("query", SAMPLE, "page_changes").stderr
+    assert "--before" in linkatlas("query", SAMPLE, "page_changes").stderr
+    assert linkatlas("query", REDESIGN, "link_changes", query, "--format", "jsonl").stdout == result.stdout

@@ -7,6 +7,7 @@ import duckdb
 import pytest
 
 from crawler.base.errors import CrawlError
+from explorer.datasets.description import SEGMENT_FACETS
 from explorer.datasets.segments import Segment, Segments
 from explorer.services.exploring.breakdowns import between_segments
 from explorer.services.exploring.facets import count_wide_facet, toggled
@@ -80,7 +81,7 @@ def test_the_matrix_and_the_facets_count_the_links_that_they_open(segmented, exp
 
     monkeypatch.setattr("explorer.services.exploring.facets._WIDE_VALUES", 2)
     query, plan = session.prepare("links", "position = main and origin.segment = 'lonely'")
-    facet = count_wide_facet(session, query, plan, "origin.segment")
+    facet = count_wide_facet(session, query, plan, SEGMENT_FACETS[0])
     assert (facet.selected, len(facet.counts)) == ({"Lonely"}, 3)
     for name, count in facet.counts.items():
         alone = toggled(toggled(query, facet.field, "Lonely"), facet.field, name)

@@ -8,7 +8,6 @@ import pytest
 
 from crawler.base.errors import CrawlError
 from explorer import api
-from explorer.datasets.what_if import WhatIf
 from tests.support import random_site
 from tests.support.crawls import SAMPLE, linkatlas
 from tests.support.server import Reply, links_to, redirect
@@ -18,7 +17,7 @@ RECOMPUTED = ("inlinks", "depth", "pagerank", "inrank", "inrank_decimal")
 
 def predicted(result, what_if):
     columns = ", ".join(f"after.{name}" for name in RECOMPUTED)
-    rows = result.through(what_if=what_if).values("what_if", f"discovered select url, {columns}")
+    rows = result.through(**what_if).values("what_if", f"discovered select url, {columns}")
     return {url: pytest.approx(tuple(values), abs=1e-7) for url, *values in rows}
 
 
@@ -43,13 +42,13 @@ def test_a_random_what_if(crawl, monkeypatch, seed):
             if (final := random_site.landing(site, link.target)) != link.target:
                 link.target, link.fragment = final, ""
     remove = f"target in ({', '.join(map(repr, cut))}) and origin != '/'"
-    what_if = WhatIf(remove, "\n".join(map(" ".join, added)), fix_redirects)
+    what_if = {"remove": remove, "add": "\n".join(map(" ".join, added)), "fix_redirects": fix_redirects}
 
     expected = measured(crawl(random_site.routes(changed)))
     assert expected == predicted(before, what_if)
     ranks = random_site.expected_pagerank(changed)
     assert {url: values[2] for url, values in expected.items()} == pytest.approx(ranks, abs=1e-7)
-    changes = dict(before.through(what_if=what_if).values("what_if", "select url, change"))
+    changes = dict(before.through(**what_if).values("what_if", "select url, change"))
     assert (
         {url for url, change in changes.items() if change == "unreachable"}
         == set(before.pages) - set(expected)
@@ -62,9 +61,9 @@ def test_a_random_what_if(crawl, monkeypatch, seed):
 
 def test_the_pages_that_work_win_when_links_to_errors_go(crawl):
     site = crawl({"/": links_to("/a", "/gone", "/lost"), "/a": links_to("/", "/gone")})
-    changes = site.through(what_if=WhatIf("target.status_code = 404")).values("what_if", "select url, change")
+    changes = site.through(remove="target.status_code = 404").values("what_if", "select url, change")
     assert dict(changes) == {"/": "winner", "/a": "winner", "/gone": "unreachable", "/lost": "unreachable"}
-    assert set(site.through(what_if=WhatIf("position = footer")).values("what_if", "select pagerank_change")) == {0}
+    assert set(site.through(remove="position = footer").values("what_if", "select pagerank_change")) == {0}
 
 
 @pytest.mark.parametrize("crawl_nofollow", [True, False])
@@ -86,28 +85,26 @@ def test_sitemaps_canonicals_and_nofollow_still_lead_a_crawl_to_pages(crawl, cra
         crawl_nofollow=crawl_nofollow,
         fields={"value": "b", "other": "b"},
     )
-    what_if = WhatIf("position = footer")
+    what_if = {"remove": "position = footer"}
     assert measured(crawl(site(""), crawl_nofollow=crawl_nofollow)) == predicted(before, what_if)
-    listed = before.through(what_if=what_if).values(
-        "what_if", 'url = "/listed" select change, discovered, depth_change'
-    )
+    listed = before.through(**what_if).values("what_if", 'url = "/listed" select change, discovered, depth_change')
     assert listed == [("unreachable", True, None)]
 
 
 @pytest.mark.parametrize(
     ("what_if", "message"),
     [
-        (WhatIf("position = foter"), "links to remove.*Did you mean footer"),
-        (WhatIf("follow limit 3"), "only a filter"),
-        (WhatIf(add="from,to\n/,/about\n/,/nowhere"), "line 3: '/nowhere' is not a page"),
-        (WhatIf(add="/sale /about"), "line 1: '/sale' was not read as HTML"),
-        (WhatIf(add="/,/about\n/about,"), "line 2: the target is missing"),
-        (WhatIf(), "needs links to remove"),
+        ({"remove": "position = foter"}, "links to remove.*Did you mean footer"),
+        ({"remove": "follow limit 3"}, "only a filter"),
+        ({"add": "from,to\n/,/about\n/,/nowhere"}, "line 3: '/nowhere' is not a page"),
+        ({"add": "/sale /about"}, "line 1: '/sale' was not read as HTML"),
+        ({"add": "/,/about\n/about,"}, "line 2: the target is missing"),
+        ({}, "needs links to remove"),
     ],
 )
 def test_a_wrong_what_if_is_explained(sample, what_if, message):
     with pytest.raises(CrawlError, match=message):
-        sample.through(what_if=what_if).rows("what_if")
+        sample.through(**what_if).rows("what_if")
 
 
 def test_the_command_and_python_agree_and_leave_the_crawl_alone(tmp_path):

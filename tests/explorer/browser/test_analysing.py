@@ -7,7 +7,6 @@ import pytest
 import tomli_w
 from playwright.sync_api import expect
 
-from explorer.datasets.what_if import WhatIf
 from tests.support.crawls import REDESIGN, Result, linkatlas
 from tests.support.screens import explorer
 from tests.support.server import Site, redirect
@@ -50,7 +49,9 @@ def test_a_what_if_is_made_filtered_saved_and_exported(server, workspace, open_s
     screen.says("100 links added")
     expect(screen.card("Top winners").get_by_role("link").first).to_contain_text("/campaigns/gift-cards")
 
-    lost = sample.through(what_if=WhatIf("position = footer", added, True)).rows("what_if", "change = unreachable")
+    lost = sample.through(remove="position = footer", add=added, fix_redirects=True).rows(
+        "what_if", "change = unreachable"
+    )
     screen.card("Pages").get_by_role("link", name="Unreachable").click()
     screen.shows(len(lost), "pages")
     screen.button("Export").click()

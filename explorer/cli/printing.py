@@ -1,36 +1,21 @@
-"""What the commands write: messages and progress to stderr, rows to stdout."""
+"""What the commands print and ask."""
 
 import os
-import re
 import shutil
 import sys
-import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
-from time import monotonic
 from typing import Any, BinaryIO
 
 import click
 from rich.cells import cell_len, set_cell_size
 
 from crawler.base.errors import CrawlError
-from crawler.base.progress import Reporter
-from explorer.datasets.display import show
+from explorer.engine.display import show
 from explorer.engine.files import Format, destination
+from explorer.services.terminal import inert, say
 
-# Crawled text must not be able to move the cursor, retitle the window or reorder a line.
-_CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-_LOG_SECONDS = 10
 _NARROWEST_COLUMN = 12
-
-
-def inert(text: str) -> str:
-    return _CONTROLS.sub("\ufffd", text)
-
-
-def say(message: str) -> None:
-    print(inert(message), file=sys.stderr, flush=True)
 
 
 def show_log() -> None:
@@ -61,47 +46,6 @@ def confirm(question: str, is_confirmed: bool) -> None:
         click.confirm(inert(question), abort=True, err=True)
 
 
-class _TerminalReporter(Reporter):
-    def tell(self, message: str) -> None:
-        say(message)
-
-
-@contextmanager
-def live_progress() -> Iterator[Reporter]:
-    """A live line on a terminal, and a line every ten seconds in a log."""
-    reporter, started = _TerminalReporter(), monotonic()
-
-    def line() -> str:
-        return reporter.progress.describe(monotonic() - started)
-
-    if sys.stderr.isatty():
-        from rich.console import Console
-        from rich.live import Live
-        from rich.spinner import Spinner
-        from rich.text import Text
-
-        spinner = Spinner("dots")
-
-        def draw() -> Spinner:
-            spinner.text = Text(line())
-            return spinner
-
-        with Live(get_renderable=draw, console=Console(stderr=True), transient=True, redirect_stdout=False):
-            yield reporter
-        return
-    finished = threading.Event()
-
-    def log() -> None:
-        while not finished.wait(_LOG_SECONDS):
-            say(line())
-
-    threading.Thread(target=log, daemon=True).start()
-    try:
-        yield reporter
-    finally:
-        finished.set()
-
-
 def write_rows(names: Sequence[str], rows: Sequence[Sequence[Any]], output_format: Format | None) -> None:
     """Print a few rows that came from no query."""
     with destination(None) as out:
@@ -112,7 +56,7 @@ def write_rows(names: Sequence[str], rows: Sequence[Sequence[Any]], output_forma
         import pyarrow as pa
 
         from explorer.engine.export.writing import write
-        from oql.expressions import Statement
+        from oql.statements import Statement
 
         with duckdb.connect() as database:
             database.register("given", pa.table({name: [row[n] for row in rows] for n, name in enumerate(names)}))

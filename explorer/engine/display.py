@@ -6,20 +6,16 @@ from typing import Any
 from unicodedata import category
 from urllib.parse import unquote
 
-from explorer.datasets.catalogue import DATASETS
 from oql.catalogue import Field
-from oql.plan import Plan
 
-# What other tools show for an external URL that has not been checked.
-_UNCHECKED = {"status_code": "000", "status": "<none>"}
 _ESCAPED_CHARACTER = re.compile(r"%[C-F][0-9A-F](%[89AB][0-9A-F])+", re.IGNORECASE)
 _VALUE_LABELS = {"self_referencing": "Self-referencing", "ok": "OK", "dns_error": "DNS error", "tls_error": "TLS error"}
 
 
-def show(value: Any, field: str = "", dataset: str = "") -> str:
+def show(value: Any) -> str:
     match value:
         case None:
-            return _UNCHECKED.get(field, "") if dataset == "external" else ""
+            return ""
         case bool():
             return "yes" if value else "no"
         case int():
@@ -49,10 +45,6 @@ def readable_url(url: str) -> str:
 
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
-
-
-def count_text(plan: Plan, count: int) -> str:
-    return plural(count, "group" if plan.grouping else DATASETS[plan.dataset.name].noun)
 
 
 def column_label(name: str, field: Field) -> str:

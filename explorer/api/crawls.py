@@ -1,0 +1,152 @@
+"""A stored crawl, and all that can be asked of it."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+from explorer.api.notices import PartialCrawlWarning, explained, in_python_words, run, warn
+from explorer.api.results import AnyPath, Result
+from explorer.datasets.parameters import AnalysisParameters
+from explorer.datasets.registry import PARAMETERS
+from explorer.datasets.session import Session
+from explorer.engine.files import destination, user_path
+from explorer.services.importing import add_data_job, named, remove_data_job
+from explorer.services.queries import question, question_of_view
+from explorer.services.sessions import SessionCache
+from explorer.services.snapshot import SNAPSHOT_ROWS
+from oql.catalogue import Field
+from oql.completion import Completion, complete
+
+T = TypeVar("T")
+
+
+class Crawl:
+    """If it is still running, each query sees what it has by then. It can stand wherever a crawl's path can."""
+
+    def __init__(self, path: Path, sessions: SessionCache) -> None:
+        self.path, self._sessions = path.resolve(), sessions
+        if notice := self.partial_notice:
+            warn(notice, PartialCrawlWarning)
+        if notice := self._use(lambda session: session.crawl.outdated_notice()):
+            warn(notice)
+
+    def __repr__(self) -> str:
+        return f"Crawl({str(self.path)!r})"
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+    @property
+    def start_url(self) -> str:
+        return self._use(lambda session: session.crawl.manifest.start_url)
+
+    @property
+    def partial_notice(self) -> str | None:
+        """Why the crawl covers only part of its site, or None if it is whole."""
+        notice = self._use(lambda session: session.crawl.partial_notice())
+        return notice and in_python_words(notice)
+
+    def fields(self, dataset: str) -> dict[str, Field]:
+        return self._use(lambda session: dict(session.catalogue.dataset(dataset).fields))
+
+    def complete(self, dataset: str, text: str, cursor: int | None = None) -> Completion:
+        """What can be typed at the cursor, which by default is at the end."""
+        at = len(text) if cursor is None else cursor
+        return self._use(lambda session: complete(text, at, session.catalogue, dataset))
+
+    @explained
+    def query(self, dataset: str, oql: str = "", **parameters: Any) -> Result:
+        """Check OQL or Oncrawl's JSON now. It runs when the result is asked for. Keywords are the dataset's parameters."""
+        return Result(self._sessions, question(self._sessions, self.path, dataset, oql, **parameters))
+
+    def what_if(
+        self, oql: str = "", *, remove: str = "", add: Iterable[tuple[str, str]] = (), fix_redirects: bool = False
+    ) -> Result:
+        """What it does to each page to remove the links that match a filter, add some, or skip their redirects."""
+        return self.query("what_if", oql, remove=remove, add=list(add), fix_redirects=bool(fix_redirects))
+
+    def page_changes(self, before: "Crawl", oql: str = "", *, hosts: Mapping[str, str] | None = None) -> Result:
+        """Since an earlier crawl. `hosts` maps its hosts to this one's."""
+        return self.query("page_changes", oql, before=before, hosts=hosts)
+
+    def link_changes(self, before: "Crawl", oql: str = "", *, hosts: Mapping[str, str] | None = None) -> Result:
+        return self.query("link_changes", oql, before=before, hosts=hosts)
+
+    def views(self) -> dict[str, str]:
+        """The name of each view that can be run on it, by the view's key."""
+        from explorer.workspace.views.offered import offered_views
+
+        return {stored.key: stored.view.name for stored in offered_views(self._sessions.workspace, self.path, warn)}
+
+    @explained
+    def view(self, name: AnyPath, **parameters: Any) -> Result:
+        """By its key, its name or the path of its file. A view of changes takes `before` and `hosts`."""
+        from explorer.services.views import view_named
+
+        stored = view_named(self._sessions.workspace, str(name), self.path, warn)
+        given = AnalysisParameters.of(parameters, PARAMETERS)
+        return Result(self._sessions, question_of_view(self._sessions, self.path, stored, given))
+
+    @explained
+    def main_texts(self) -> Iterator[tuple[str, str]]:
+        """The URL of each page that has words in the zone `main`, and those words."""
+        from crawler.analyse.main_text import main_texts
+
+        return main_texts(self.path)
+
+    @explained
+    def check(self, *, config: AnyPath | None = None, **settings: Any) -> None:
+        """Check the headers of external links, linked files and resources."""
+        from explorer.services.crawling import check_job
+
+        run(check_job(self.path, given_settings(config, settings)), self._sessions)
+
+    @explained
+    def rezone(self, *, config: AnyPath | None = None, **settings: Any) -> None:
+        """Apply `zones` and `fields` to the stored HTML. Keywords change only what they name, and a file replaces both."""
+        from explorer.services.crawling import rezone_job
+
+        run(rezone_job(self.path, given_settings(config, settings), keep_others=config is None), self._sessions)
+
+    @explained
+    def add_data(self, file: AnyPath, **options: Any) -> None:
+        """Add a table's columns as page fields. The options are `url_column`, `prefix`, `duplicates` and `decimal`."""
+        run(add_data_job(self.path, named(Path(file)), **options), self._sessions)
+
+    @explained
+    def remove_data(self, *fields: str) -> None:
+        run(remove_data_job(self.path, fields), self._sessions)
+
+    @explained
+    def snapshot(self, path: AnyPath, views: Sequence[str], *, rows: int = SNAPSHOT_ROWS, **parameters: Any) -> None:
+        """Write views as one HTML file that opens in any browser."""
+        from explorer.services.sharing import make_snapshot
+
+        given = AnalysisParameters.of(parameters, PARAMETERS)
+        page = make_snapshot(self._sessions, self.path, _listed(views), rows, given, warn)
+        with destination(Path(path)) as out:
+            out.write(page)
+
+    @explained
+    def bundle(self, path: AnyPath, views: Sequence[str] = ()) -> None:
+        """Pack the crawl into one zip file, with these views or else its site's, and with no HTML or credentials."""
+        from explorer.services.sharing import make_bundle, views_for_bundle
+
+        chosen = views_for_bundle(self._sessions.workspace, self.path, _listed(views), warn)
+        with destination(Path(path)) as out:
+            make_bundle(self._sessions.workspace, self.path, chosen, out)
+
+    @explained
+    def _use(self, use: Callable[[Session], T]) -> T:
+        return self._sessions.use(self.path, use)
+
+
+def given_settings(config: AnyPath | None, settings: Mapping[str, Any]) -> dict[str, Any]:
+    """The file's settings, under the keywords."""
+    from crawler.model.settings import read_config
+
+    return (read_config(user_path(config)) if config else {}) | dict(settings)
+
+
+def _listed(views: Sequence[str]) -> Sequence[str]:
+    return [views] if isinstance(views, str) else views

@@ -1,0 +1,76 @@
+"""How notices, errors and a job's progress reach a Python program."""
+
+import sys
+import warnings
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from types import FrameType
+from typing import Any, ParamSpec, TypeVar
+
+from crawler.base.errors import CrawlError
+from crawler.base.messages import Option, worded
+from crawler.base.progress import Reporter
+from crawler.jobs.own_process import JobName, OwnProcess
+from explorer.services.jobs import Job, run_job
+from explorer.services.sessions import SessionCache
+from explorer.services.terminal import live_progress, say
+
+T = TypeVar("T")
+P = ParamSpec("P")
+_OWN_FOLDER = str(Path(__file__).parents[1])
+OPTION_NAMES = {option: f"{option.name.lower()}=" for option in Option} | {
+    Option.COLUMNS: 'columns={"source": "From", "target": "To"}',
+    Option.COOKIE: "cookies=",
+    Option.DETECT_ZONES: 'zones={"detect": True}',
+    Option.HOST: "hosts=",
+    Option.IGNORE_ROBOTS: "ignore_robots=True",
+    Option.LIST: "a list of URLs",
+    Option.NO_CRAWL_NOFOLLOW: "crawl_nofollow=False",
+    Option.RENDER_NEVER: 'render="never"',
+    Option.RESOLVE_BY_PRIORITY: 'zones={"resolve": "priority"}',
+    Option.RESUME: "resume=True",
+    Option.CHECK: "check()",
+    Option.REZONE: "rezone()",
+}
+
+
+class PartialCrawlWarning(UserWarning):
+    """The crawl covers only part of its site, so inlinks and orphans do too."""
+
+
+def in_python_words(text: str) -> str:
+    return worded(text, OPTION_NAMES)
+
+
+def explained(function: Callable[P, T]) -> Callable[P, T]:
+    """Its errors name options as Python does."""
+
+    @wraps(function)
+    def call(*arguments: P.args, **keywords: P.kwargs) -> T:
+        try:
+            return function(*arguments, **keywords)
+        except CrawlError as error:
+            error.args = (in_python_words(error.message),)
+            raise
+
+    return call
+
+
+def warn(notice: str, kind: type[UserWarning] = UserWarning) -> None:
+    """The warning points at the line of the user's program that called us."""
+    frame: FrameType | None = sys._getframe()
+    level = 1
+    while frame and frame.f_code.co_filename.startswith(_OWN_FOLDER):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(in_python_words(notice), kind, stacklevel=level)
+
+
+def run(job: Job, sessions: SessionCache) -> None:
+    """Each step has a process of its own, so that it works in a notebook and in a script with no `__main__` guard."""
+
+    def run_step(name: JobName, folder: Path, reporter: Reporter, **arguments: Any) -> None:
+        OwnProcess(name, folder, reporter, **arguments).wait()
+
+    with live_progress(lambda message: say(in_python_words(message))) as reporter:
+        run_job(job, sessions, reporter, run_step)

@@ -1,0 +1,79 @@
+"""All that the command line, Python and the browser know of a dataset."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
+
+from explorer.datasets.field_maker import FieldMaker
+from explorer.datasets.parameters import Parameter
+from oql.catalogue import Counter, Field, Tally
+
+if TYPE_CHECKING:
+    from explorer.datasets.session import Session
+    from explorer.engine.runner import Step
+
+
+class FacetField(NamedTuple):
+    name: str
+    title: str
+    missing_label: str = "None"
+    """What to call the rows that have no value."""
+    is_wide: bool = False
+    """Whether it can have thousands of values, and so shows only its commonest."""
+
+
+SEGMENT_FACETS = (
+    FacetField("origin.segment", "From segment", is_wide=True),
+    FacetField("target.segment", "To segment", is_wide=True),
+)
+
+
+def _is_no_related_field(field: Field) -> bool:
+    return "." not in field.name or field.relation is None
+
+
+def _partial_notice(session: "Session") -> Iterable[str | None]:
+    return [session.crawl.partial_notice()]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Description:
+    name: str
+    """Also that of its table, which has a unique integer `id`."""
+    label: str
+    noun: str
+    """What one row is."""
+    about: str
+    """Its paragraph in the manual's list of fields."""
+    fields: Callable[[FieldMaker], list[Field]]
+    columns: str
+    """The fields that a query with no `select` gives."""
+    example: str
+    opening: str = ""
+    """The query that the explorer starts with."""
+    facets: tuple[FacetField, ...] = ()
+    outcome: str = ""
+    """The field whose values sum up the rows."""
+    is_listed: Callable[[Field], bool] = _is_no_related_field
+    """Lists of fields give each page field once, and not for every dataset that has it."""
+    placeholders: Mapping[str, str] = field(default_factory=dict)
+    """What a table shows for a field's missing value."""
+    oncrawl_names: Mapping[str, str] = field(default_factory=dict)
+    counters: Mapping[str, Counter] = field(default_factory=dict)
+    tallies: tuple[Tally, ...] = ()
+
+    build: Callable[["Session", "Step"], None] | None = None
+    """It creates the table when a query first names it. None for a table that the crawl stores."""
+    parameters: tuple[Parameter, ...] = ()
+    reads: tuple[str, ...] = ()
+    """The stored tables whose columns a computed one has too."""
+    premise: Callable[["Session"], str] | None = None
+    """It says what the parameters come to, as a sentence."""
+
+    notices: Callable[["Session"], Iterable[str | None]] = _partial_notice
+    """It gives what every reader of these rows must be told about the crawl."""
+    absence: Callable[["Session"], str | None] | None = None
+    """It says so if the crawl has nothing of the kind. Without it, that follows from what an import lacks."""
+    is_made_of_links: bool = False
+    needs_check: bool = False
+    """Whether its statuses come from a header check."""

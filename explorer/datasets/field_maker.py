@@ -1,0 +1,140 @@
+"""Turns the columns of one crawl's tables into OQL's fields."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from crawler.model import fields as stored
+from crawler.model.fields import Column
+from crawler.store.folder import Manifest
+from explorer.datasets.typed_urls import TypedUrls
+from oql.catalogue import KEY, Field, Relation, Type
+from oql.errors import either, quoted
+
+OTHER = "other"
+"""The segment of the pages that match no rule."""
+_SEGMENT = Column(
+    "segment",
+    "text",
+    "Segment",
+    "The first of the site's segments that the page matches, else `other`. "
+    "With none defined, its first directory, or `/` outside any.",
+)
+INRANK_CHANGE = Column("inrank_change", "decimal", "Inrank change", "The difference in `inrank_decimal`.")
+_TYPES = {
+    "integer": Type.NUMBER,
+    "decimal": Type.NUMBER,
+    "boolean": Type.BOOLEAN,
+    "enum": Type.ENUM,
+    "time": Type.TIME,
+}
+_STATUS_CODES = ("status_code", "target_status_code", "final_redirect_status", "final_status_code")
+
+
+class FieldMaker:
+    def __init__(self, manifest: Manifest, segments: Sequence[str] | None, earlier: Manifest | None = None) -> None:
+        """With None for the names of the `segments`, there is no such field."""
+        self._manifest, self._earlier, self._segments = manifest, earlier or manifest, segments
+        self._typed = TypedUrls(manifest)
+
+    def of(self, columns: Iterable[Column]) -> list[Field]:
+        return list(map(self._field, columns))
+
+    def keyed(self, columns: Iterable[Column]) -> list[Field]:
+        """For a table whose ids are in the order of its `url`."""
+        return _sorted_by_key(self.of(columns))
+
+    @cached_property
+    def urls(self) -> list[Field]:
+        return self.of(stored.URL_COLUMNS)
+
+    @cached_property
+    def pages(self) -> list[Field]:
+        """Ours and the user's own."""
+        manifest = self._manifest
+        own = stored.custom_columns(manifest.settings["fields"]) + stored.data_columns(manifest.data_fields)
+        return self.of(stored.table_columns("pages", manifest.users_fields) + own)
+
+    @property
+    def earlier_pages(self) -> list[Field]:
+        return self.pages if self._earlier is self._manifest else FieldMaker(self._earlier, None).pages
+
+    @cached_property
+    def page_row(self) -> list[Field]:
+        """For a table that has the ids and the columns of the pages."""
+        segment = (replace(field, relation=Relation("segments", KEY)) for field in self.segment)
+        return [*_sorted_by_key(self.pages), *segment]
+
+    @cached_property
+    def origin(self) -> list[Field]:
+        return list(self.end("origin", "Origin", "The page that it is on.", self.pages + self.segment))
+
+    @cached_property
+    def target(self) -> list[Field]:
+        return list(self.end("target", "Target", "The URL that it leads to.", self.pages + self.segment))
+
+    def end(self, name: str, label: str, meaning: str, fields: list[Field]) -> Iterator[Field]:
+        """For a table with the id of a URL in `NAME_id`: that URL as `name`, and its other fields as `name.F`."""
+        key, known_for_all = f"{name}_id", {field.name for field in self.urls} - self._manifest.users_fields
+        for field in fields:
+            table = "urls" if field.name in known_for_all else "segments" if field in self.segment else "pages"
+            related = prefixed(field, name, label, Relation(table, key))
+            if field.name == "url":
+                # Ids are in the order of their URLs.
+                related = replace(related, sorts_as=key)
+                yield replace(related, name=name, meaning=meaning)
+            yield related
+
+    @cached_property
+    def segment(self) -> list[Field]:
+        """The one field, or none."""
+        if (names := self._segments) is None:
+            return []
+        known = {name.casefold(): name for name in (OTHER, *names)}
+
+        def spellings(text: str, whole: bool) -> tuple[str, ...]:
+            if whole and text.strip().casefold() not in known:
+                raise ValueError(f"There is no segment named {quoted(text)}. Choose {either([*names[:20], OTHER])}.")
+            return (known[text.strip().casefold()] if whole else text,)
+
+        return [replace(self._field(_SEGMENT), spellings=spellings if names else self._typed.first_path)]
+
+    def _field(self, column: Column) -> Field:
+        typed, role = self._typed, _role(column)
+        parts = {"urlpath": typed.path, "url_first_path": typed.first_path, "querystring_key": typed.parameter}
+        # An import can have zones of its own.
+        more = (*self._manifest.positions, *self._earlier.positions) if role == "zone" else ()
+        return Field(
+            column.name,
+            _TYPES.get(column.kind, Type.TEXT),
+            column.name,
+            column.label,
+            column.meaning,
+            tuple(dict.fromkeys(map(str, (*column.values, *more)))),
+            column.is_list,
+            is_integer=column.kind == "integer",
+            role=role,
+            percent_encoded=column.kind in ("url", "url_part"),
+            spellings=typed.url if column.kind == "url" else parts.get(column.name),
+        )
+
+
+def prefixed(field: Field, prefix: str, label: str, relation: Relation | None = None) -> Field:
+    """The field of another table's row, or with no relation, one of our own columns that has the prefix too."""
+    name = f"{prefix}.{field.name}"
+    column = field.column if relation else name
+    return replace(field, name=name, column=column, label=f"{label}: {field.label}", relation=relation)
+
+
+def _role(column: Column) -> str:
+    """How the explorer shows the values."""
+    if column.name in _STATUS_CODES:
+        return "status"
+    if column.kind == "enum":
+        roles = {"change": "outcome", "verdict": "outcome", "position": "zone", "zone_reason": "reason"}
+        return roles.get(column.name, "")
+    return "url" if column.kind == "url" else ""
+
+
+def _sorted_by_key(fields: list[Field]) -> list[Field]:
+    return [replace(field, sorts_as=KEY) if field.name == "url" else field for field in fields]

@@ -1,0 +1,21 @@
+"""The list of datasets. Every interface offers what is listed here, in this order."""
+
+from explorer.datasets.changes.links import LINK_CHANGES
+from explorer.datasets.changes.pages import PAGE_CHANGES
+from explorer.datasets.description import Description
+from explorer.datasets.external import EXTERNAL
+from explorer.datasets.links import LINKS
+from explorer.datasets.pages import PAGES
+from explorer.datasets.redirect_map import REDIRECT_MAP
+from explorer.datasets.resources import RESOURCES
+from explorer.datasets.what_if import WHAT_IF
+from oql.catalogue import find_dataset
+
+_LISTED = (LINKS, PAGES, EXTERNAL, RESOURCES, WHAT_IF, PAGE_CHANGES, LINK_CHANGES, REDIRECT_MAP)
+DATASETS = {dataset.name: dataset for dataset in _LISTED}
+PARAMETERS = tuple(dict.fromkeys(parameter for dataset in _LISTED for parameter in dataset.parameters))
+
+
+def description_of(name: str) -> Description:
+    """For a name that a person typed."""
+    return find_dataset(name, DATASETS)

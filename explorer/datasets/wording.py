@@ -1,0 +1,16 @@
+"""How a dataset's rows and values read."""
+
+from typing import Any
+
+from explorer.datasets.registry import DATASETS
+from explorer.engine.display import plural, show
+from oql.catalogue import Field
+from oql.plan import Plan
+
+
+def count_text(plan: Plan, count: int) -> str:
+    return plural(count, "group" if plan.grouping else DATASETS[plan.dataset.name].noun)
+
+
+def cell_text(value: Any, field: Field, dataset: str) -> str:
+    return show(value) if value is not None or not dataset else DATASETS[dataset].placeholders.get(field.name, "")

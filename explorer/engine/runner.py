@@ -1,0 +1,220 @@
+"""Runs checked plans on a DuckDB database of stored and computed tables."""
+
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import ExitStack, contextmanager, suppress
+from hashlib import sha256
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any, NamedTuple, ParamSpec, TypeVar
+
+import duckdb
+from cachetools import LRUCache
+
+from crawler.analyse.opening import StoredCrawl, can_be_rebuilt
+from crawler.base.errors import CrawlError
+from crawler.store.database import confine, connect
+from crawler.store.folder import CrawlFolder
+from crawler.store.table_sql import rows_of
+from explorer.engine.cancellation import QueryCancelledError, current_cancellation
+from explorer.engine.patterns import first_line
+from explorer.engine.pieces import Reader, arrow_batches
+from oql.errors import OqlError
+from oql.plan import Plan
+from oql.statements import Statement, count_rows, leading_values, select_rows, standalone
+from oql.windows import Window, narrowed
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+T = TypeVar("T")
+P = ParamSpec("P")
+Row = tuple[Any, ...]
+Step = Callable[[str, float], object]
+"""It is told what a computation is doing, and the share of that which is done."""
+_SLICE_ROWS = 1_000_000
+# Read as one window, for which only their own URLs are looked up.
+_FEW_ROWS = 1000
+_KEPT_ROWS = 10_000
+
+
+class TablesReplacedError(CrawlError):
+    """The crawl got newer tables before these could be read."""
+
+
+class StoredTable(NamedTuple):
+    crawl: StoredCrawl
+    name: str
+    size: int | None = None
+    """Its number of rows, if their ids count up from 0."""
+
+
+class ComputedTable(NamedTuple):
+    build: Callable[[Step], None]
+    """It creates the table, and may read any stored one."""
+    as_sql: Callable[[], Statement] | None = None
+    """It gives the same rows with no bound parameters, if SQL alone can."""
+
+
+class Runner:
+    """Its tables never change, and any thread may query them."""
+
+    def __init__(self, stored: Mapping[str, StoredTable], computed: Mapping[str, ComputedTable]) -> None:
+        self._stored, self._computed = stored, computed
+        self._crawls = list({table.crawl.tables: table.crawl for table in stored.values()}.values())
+        self._unopened, self._uncomputed = set(stored), set(computed)
+        self._kept: LRUCache[bytes, list[Row]] = LRUCache(_KEPT_ROWS, getsizeof=lambda rows: len(rows) + 1)
+        self._lock, self._opening, self._computing = threading.Lock(), threading.Lock(), threading.RLock()
+        self._spill: TemporaryDirectory[str] | None = None
+        # On a full disk, the queries that fit in memory still run.
+        with suppress(OSError):
+            self._spill = TemporaryDirectory(prefix="linkatlas-", ignore_cleanup_errors=True)
+        self._database = connect(Path(self._spill.name) if self._spill else None)
+        with self.cursor() as cursor:
+            cursor.execute(
+                "SET GLOBAL parquet_metadata_cache = true;"
+                # So that a page of ids skips the row groups that hold none of them.
+                "SET GLOBAL dynamic_or_filter_threshold = 1000"
+            )
+            confine(cursor, [crawl.tables for crawl in self._crawls])
+
+    def compute(self, table: str, step: Step = lambda *_: None) -> None:
+        """Build the table, if it is a computed one. A query does so too, but shows no progress."""
+        cancellation = current_cancellation()
+
+        def checked_step(stage: str, done: float) -> None:
+            cancellation.check()
+            step(stage, done)
+
+        if table in self._uncomputed:
+            with self._computing:
+                if table in self._uncomputed:
+                    self._open(self._stored)
+                    self._computed[table].build(checked_step)
+                    self._uncomputed.remove(table)
+
+    def rows(self, plan: Plan, offset: int = 0, count: int | None = None, total: int | None = None) -> list[Row]:
+        return self.fetch(self._select(plan, Window(offset, count, total)))
+
+    def count(self, plan: Plan) -> int:
+        return int(self.fetch(count_rows(plan))[0][0])
+
+    def sql(self, plan: Plan, only_count: bool = False, is_relative: bool = False) -> str:
+        """A statement that gives the same rows in any DuckDB on this machine, or one started in the crawl's folder."""
+        statement, computed = standalone(plan, only_count), {}
+        for name in sorted(statement.tables & self._computed.keys(), key=lambda name: name != plan.dataset.name):
+            if (as_sql := self._computed[name].as_sql) is None:
+                raise CrawlError(f"{name} is computed by linkatlas, so no SQL gives it. Export it as Parquet.")
+            computed[name] = as_sql()
+        used = statement.tables.union(*(own.tables for own in computed.values()))
+        tables = {
+            name: rows_of(table.crawl.tables, table.name, is_relative)
+            for name, table in self._stored.items()
+            if name in used
+        } | {name: own.sql for name, own in computed.items()}
+        definitions = ",\n".join(f'"{name}" AS NOT MATERIALIZED ({rows})' for name, rows in tables.items())
+        return f"WITH {definitions}\n{statement.sql};"
+
+    def batches(self, plan: Plan) -> "Iterator[pa.RecordBatch]":
+        return (batch.rename_columns(plan.names) for batch in self.pieces(plan, arrow_batches))
+
+    def pieces(self, plan: Plan, read: Reader[T]) -> Iterator[T]:
+        """All rows, a piece at a time."""
+        with ExitStack() as stack:
+            for crawl in self._crawls:
+                stack.enter_context(CrawlFolder(crawl.path).keeping(crawl.tables))
+            for number, statement in enumerate(self._slices(plan)):
+                yield from self.stream(statement, read, may_retry=number == 0)
+
+    def stream(self, statement: Statement, read: Reader[T], may_retry: bool = True) -> Iterator[T]:
+        self._provide(statement.tables)
+        with self.cursor(may_retry) as cursor:
+            pieces = _interruptible(cursor, read, cursor, statement)
+            while (piece := _interruptible(cursor, lambda: next(pieces, None))) is not None:
+                yield piece
+
+    def execute(self, sql: str, parameters: Sequence[Any] = (), tables: frozenset[str] = frozenset()) -> list[Row]:
+        self._provide(tables)
+        with self.cursor() as cursor:
+            return _interruptible(cursor, lambda: cursor.execute(sql, parameters or None).fetchall())
+
+    def _select(self, plan: Plan, window: Window) -> Statement:
+        if leading := leading_values(plan, window):
+            plan, window = narrowed(plan, window, self.fetch(leading))
+        return select_rows(plan, window)
+
+    def _open(self, tables: Iterable[str]) -> None:
+        """Only when they are needed, since a large file's footer takes longer to read than many a query."""
+        with self._opening:
+            for table in self._unopened.intersection(tables):
+                source, name, _ = self._stored[table]
+                with self.cursor() as cursor:
+                    cursor.execute(f'CREATE VIEW "{table}" AS {rows_of(source.tables, name)}')
+                self._unopened.remove(table)
+
+    def _provide(self, tables: frozenset[str]) -> None:
+        self._open(tables)
+        for table in tables:
+            self.compute(table)
+
+    def _slices(self, plan: Plan) -> list[Statement]:
+        """The rows of a large table, in their stored order, come a range of ids at a time, so that nothing large is sorted."""
+        total = (table.size or 0) if (table := self._stored.get(plan.dataset.name)) else 0
+        is_plain = not (plan.order or plan.grouping or plan.limit is not None)
+        if not (is_plain and total > _SLICE_ROWS):
+            return [self._select(plan, Window())]
+        if (count := self.count(plan)) <= _FEW_ROWS:
+            return [self._select(plan, Window(0, count))]
+        step = _SLICE_ROWS * total // count
+        return [select_rows(plan, ids=range(first, first + step)) for first in range(0, total, step)]
+
+    def fetch(self, statement: Statement) -> list[Row]:
+        """A small answer is kept for the next time."""
+        key = sha256(repr(statement[:2]).encode()).digest()
+        with self._lock:
+            if (rows := self._kept.get(key)) is not None:
+                return rows
+        rows = self.execute(*statement)
+        if len(rows) < _KEPT_ROWS // 4:
+            with self._lock:
+                self._kept[key] = rows
+        return rows
+
+    @contextmanager
+    def cursor(self, may_retry: bool = True) -> Iterator[duckdb.DuckDBPyConnection]:
+        """The one place where DuckDB's errors are put into our words. Through Arrow they come as OSError."""
+        try:
+            with self._database.cursor() as cursor, current_cancellation().watching(cursor.interrupt):
+                yield cursor
+        except (duckdb.Error, OSError) as error:
+            if str(error).upper().startswith("INTERRUPT"):
+                raise QueryCancelledError from None
+            if str(error).startswith("Out of Memory"):
+                raise OqlError("The query ran out of memory. Narrow it, or set LINKATLAS_MEMORY, say to 4GB.") from None
+            if any(CrawlFolder(source.path).latest_tables() != source.tables for source in self._crawls):
+                kind = TablesReplacedError if may_retry else CrawlError
+                raise kind("The crawl changed while it was being read. Try again.") from None
+            if "No space left on device" in str(error):
+                raise CrawlError("The query needs room on the disk, which is full. Make room, or narrow it.") from None
+            source = next((each for each in self._crawls if str(each.tables) in str(error)), self._crawls[0])
+            cure = (
+                "delete that folder: it is rebuilt from the crawl's journal"
+                if can_be_rebuilt(source.path)
+                else "restore it from a copy. Keep the folder, since it can't be rebuilt here"
+            )
+            raise CrawlError(f"Can't read {source.tables} ({first_line(error)}). If it is damaged, {cure}.") from None
+
+
+def _interruptible(cursor: duckdb.DuckDBPyConnection, call: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    """Wait for DuckDB from outside. A thread that works for it notices Ctrl-C only between long tasks."""
+    with ThreadPoolExecutor(1) as pool:
+        work = pool.submit(call, *args, **kwargs)
+        try:
+            while not work.done():
+                wait([work], timeout=0.1)
+        finally:
+            while not work.done():
+                cursor.interrupt()
+                wait([work], timeout=0.05)
+        return work.result()

@@ -1,0 +1,159 @@
+"""The jobs that request pages or read them again: crawl, resume, check, check a redirect map and re-zone."""
+
+import re
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from crawler.base.errors import NotFoundError, OptionError
+from crawler.base.messages import Option
+from crawler.base.progress import Progress
+from crawler.discover.redirect_map import MAP_SETTINGS, parse_redirect_map
+from crawler.fetch.start import parse_addresses, with_login
+from crawler.jobs.reopening import reopened_settings
+from crawler.model.broken import broken_filter
+from crawler.model.fields import FetchStatus
+from crawler.model.settings import Zones, validate
+from crawler.store.folder import CrawlFolder, Manifest
+from explorer.datasets.redirect_map import REDIRECT_MAP
+from explorer.datasets.session import Session
+from explorer.engine.display import plural
+from explorer.engine.files import slug, user_path
+from explorer.services.diagnosis import rendering_result, why_so_few_pages
+from explorer.services.jobs import Job, Options
+from explorer.services.zones import unused_moves_notice, zone_hint, zone_summary
+from explorer.workspace.folder import Workspace
+from explorer.workspace.samples import changeable
+from explorer.workspace.sites import Site, latest_first
+
+Start = str | Sequence[str]
+"""A site's start URL, or a list of URLs."""
+
+
+def crawl_job(
+    workspace: Workspace,
+    start: Start | None,
+    options: Options,
+    out: Path | None = None,
+    name: str = "",
+    resume: bool = False,
+    then_check: bool = False,
+) -> Job:
+    """It goes to `out`, or else into the workspace, under `name` if there is one."""
+    start, notices = start if isinstance(start, str) or start is None else list(start), []
+    if (host := _first_host(start, options)) is None and not resume:
+        raise OptionError("Give a URL to start from.")
+    if out:
+        folder = changeable(user_path(out))
+    elif resume:
+        folder = _latest_crawl(workspace, host)
+    else:
+        folder = _new_folder(workspace, host, name)
+        if host and isinstance(start, str) and (inherited := _site_zones(workspace, host, options.get("zones"))):
+            options = {**options, "zones": inherited[1]}
+            notices.append(f"The zone rules are those of {inherited[0].name}.")
+    if (
+        resume
+        and CrawlFolder(folder).holds_crawl
+        and not (manifest := CrawlFolder(folder).read_manifest()).imported_from
+    ):
+        reopened_settings(manifest, with_login(start, options) if isinstance(start, str) else options)
+    job = Job(folder, {"crawl": {"start": start, "options": options, "resume": resume}}, _crawl_summary, notices)
+    return job._replace(steps={**job.steps, "check": {"options": options}}) if then_check else job
+
+
+def settings_to_crawl_again(manifest: Manifest) -> dict[str, Any]:
+    """A crawl that is older than the detection of zones does not pass that on."""
+    return manifest.settings | {"zones": Zones.model_validate(manifest.settings["zones"]).table()}
+
+
+def redirect_map_job(
+    workspace: Workspace, text: str, source: str, site: str | None, options: Options, out: Path | None = None
+) -> Job:
+    """The text has an old URL and the expected one on each line. Its paths are on `site`."""
+    old, expected = parse_redirect_map(text, source, site)
+    options = MAP_SETTINGS | dict(options)
+    host = _first_host(old, options)
+    folder = user_path(out) if out else _new_folder(workspace, f"{host}-redirects")
+    return Job(folder, {"crawl": {"start": old, "options": options, "expected": expected}}, dataset=REDIRECT_MAP.name)
+
+
+def check_job(crawl: Path, options: Options) -> Job:
+    reopened_settings(CrawlFolder(changeable(crawl)).read_manifest(), options)
+    return Job(crawl, {"check": {"options": options}}, _check_summary)
+
+
+def rezone_job(crawl: Path, options: Options, keep_others: bool) -> Job:
+    """The zones and fields in `options` replace the crawl's own, or with `keep_others` are added to them."""
+    validate(options)
+    return Job(changeable(crawl), {"rezone": {"options": options, "keep_others": keep_others}}, _rezone_summary)
+
+
+def move_block_job(crawl: Path, region: str, block: str, zone: str | None) -> Job:
+    """With no zone, the block gets back the one that it had."""
+    moves = CrawlFolder(crawl).read_manifest().zone_moves
+    moves = [move for move in moves if (move["region"], move["block"]) != (region, block)]
+    moves += [{"region": region, "block": block, "zone": zone}] if zone else []
+    # The Zones screen shows the result, and a summary above it would push the next block from under the pointer.
+    return rezone_job(crawl, {"zones": {"moves": moves}}, keep_others=True)._replace(summary=lambda *_: ())
+
+
+def _first_host(start: Start | None, options: Options) -> str | None:
+    """This checks the URLs and the settings too."""
+    addresses = parse_addresses([start] if isinstance(start, str) else start or [], validate(options))
+    return addresses[0].host if addresses else None
+
+
+def _new_folder(workspace: Workspace, host: str | None, name: str = "") -> Path:
+    usual = f"{re.sub(r'[^a-z0-9.-]', '_', host or 'list')[:110]}-{datetime.now():%Y-%m-%d-%H%M}"
+    return workspace.free_path(slug(name, usual, keep=".") if name else usual)
+
+
+def _latest_crawl(workspace: Workspace, host: str | None) -> Path:
+    crawls = list(latest_first(workspace.own_crawls().values()))
+    for fits in (Manifest.started_from, Manifest.may_have_started_from):
+        for path, manifest in crawls:
+            if host is None or fits(manifest, host):
+                return path
+    raise NotFoundError(
+        f"The workspace has no crawl of {host or 'any site'} to resume. Name its folder with ", Option.OUT, "."
+    )
+
+
+def _site_zones(workspace: Workspace, host: str, given: Any) -> tuple[Path, dict[str, Any]] | None:
+    """A new crawl with no zone rules gets those of its site's latest, so that the two can be compared."""
+    # Asking for detection is no rule of its own, while turning it off asks for the tags alone.
+    if given not in (None, {"detect": True}):
+        return None
+    crawls = list(workspace.own_crawls().values())
+    for path, manifest in Site.reached_from(host, crawls).crawls(crawls):
+        if not manifest.imported_from:
+            zones = Zones.model_validate(manifest.settings["zones"])
+            table = zones.table() | (given or {})
+            has_choices = zones.selectors or zones.moves or zones.detect is False
+            return (path, table) if has_choices and table != given else None
+    return None
+
+
+def _crawl_summary(session: Session, _progress: Progress) -> Iterator[str | None]:
+    summary = session.crawl.summary
+    yield f"Fetched {plural(summary.fetched_pages, 'page')} with {plural(summary.rows['links'], 'link')}."
+    if errors := session.count(session.prepare("pages", broken_filter())[1]):
+        yield f"{plural(errors, 'page')} answered with an error."
+    if others := {status: count for status, count in summary.fetch_statuses.items() if status != FetchStatus.OK}:
+        yield "Pages by fetch_status, other than ok: " + ", ".join(
+            f"{count:,} {name}" for name, count in others.items()
+        )
+    yield from (zone_summary(session), zone_hint(session), unused_moves_notice(session), rendering_result(session))
+    yield from (*why_so_few_pages(session), session.crawl.partial_notice())
+
+
+def _check_summary(_session: Session, progress: Progress) -> Iterator[str]:
+    yield f"Checked {plural(progress.done, 'URL')}. {progress.failed:,} gave an error or no answer."
+
+
+def _rezone_summary(session: Session, _progress: Progress) -> Iterator[str | None]:
+    pages = session.count(session.prepare("pages", "parsed_html")[1])
+    yield f"Re-zoned {plural(session.crawl.summary.rows['links'], 'link')} on {plural(pages, 'page')}."
+    yield from (zone_summary(session), unused_moves_notice(session))

@@ -1,0 +1,53 @@
+"""Makes and opens the files that take views and crawls to other people."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import BinaryIO
+
+from crawler.base.errors import OptionError
+from explorer.datasets.parameters import AnalysisParameters
+from explorer.services.queries import ask, question_of_view
+from explorer.services.sessions import SessionCache
+from explorer.services.snapshot import MOST_SNAPSHOT_ROWS
+from explorer.services.snapshot.sheets import sheet_of, snapshot
+from explorer.services.views import view_named
+from explorer.workspace.bundle import write_bundle
+from explorer.workspace.folder import Workspace
+from explorer.workspace.segment_file import SegmentFile
+from explorer.workspace.views.offered import offered_views, views_to_bundle
+from explorer.workspace.views.store import StoredView
+
+
+def make_snapshot(
+    sessions: SessionCache,
+    crawl: Path,
+    names: Sequence[str],
+    rows: int,
+    given: AnalysisParameters,
+    tell: Callable[[str], object],
+) -> bytes:
+    """It holds at most `rows` of each of the views that are named."""
+    if not names or type(rows) is not int or not 0 < rows <= MOST_SNAPSHOT_ROWS:
+        raise OptionError(f"A snapshot takes at least one view, and from 1 to {MOST_SNAPSHOT_ROWS:,} rows of each.")
+    views = [view_named(sessions.workspace, name, crawl, tell) for name in names]
+    questions = [question_of_view(sessions, crawl, stored, given) for stored in views]
+    sheets = [ask(sessions, asked, partial(sheet_of, most_rows=rows)) for asked in questions]
+    for sheet in sheets:
+        for notice in sheet["notice"].splitlines():
+            tell(f"{sheet['name']}: {notice}")
+        if sheet["total"] > rows:
+            tell(f"'{sheet['name']}' has {sheet['totalText']}. The snapshot holds the first {rows:,}, and says so.")
+    return snapshot(sheets)
+
+
+def views_for_bundle(
+    workspace: Workspace, crawl: Path, names: Sequence[str], tell: Callable[[str], object]
+) -> list[StoredView]:
+    """Those that are named, or else the site's own."""
+    named = [view_named(workspace, name, crawl, tell) for name in names]
+    return named or views_to_bundle(offered_views(workspace, crawl, tell), crawl)
+
+
+def make_bundle(workspace: Workspace, crawl: Path, views: Sequence[StoredView], out: BinaryIO) -> None:
+    write_bundle(crawl, [stored.view for stored in views], SegmentFile(workspace, crawl).read(), out)

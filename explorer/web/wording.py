@@ -1,0 +1,55 @@
+"""What the browser calls the options that a message names."""
+
+from crawler.base.errors import CrawlError
+from crawler.base.messages import Option, worded
+
+LABELS = {
+    "block": "Never request URLs that match",
+    "crawl_nofollow": "Crawl nofollow links",
+    "exclude": "Skip URLs that match",
+    "find_sitemaps": "Read the site's sitemaps",
+    "hosts": "More hosts of the site",
+    "ignore_robots": "Ignore robots.txt",
+    "include": "Crawl only URLs that match",
+    "keep_html": "Keep the HTML, for re-zoning",
+    "render_timeout": "Seconds for a page",
+    "sitemaps": "More sitemaps",
+    "timeout": "Seconds for a request",
+}
+"""Those of the settings in the forms."""
+# The others have no field of their own, and are typed as TOML.
+OPTION_NAMES = {option: f"the setting {option.name.lower()}" for option in Option} | {
+    Option.BASIC_AUTH: "“Login”, under Access",
+    Option.BEFORE: "“Earlier crawl”, on the Compare screen",
+    Option.BLOCK: f"“{LABELS['block']}”",
+    Option.BROWSER: "a browser's path in the environment",
+    Option.CHECK: "“Check headers” on",
+    Option.COLUMNS: "the fields under “If the files do not show it”",
+    Option.COOKIE: "“Cookies”, under Access",
+    Option.DETECT_ZONES: "“Detect zones”, on the Zones screen",
+    Option.EXCLUDE: f"“{LABELS['exclude']}”",
+    Option.HOST: f"“{LABELS['hosts']}” set to",
+    Option.IGNORE_ROBOTS: f"“{LABELS['ignore_robots']}”, under Scope,",
+    Option.INCLUDE: f"“{LABELS['include']}”",
+    Option.LIST: "a list of URLs, on the Crawls screen",
+    Option.NO_CRAWL_NOFOLLOW: f"a crawl without “{LABELS['crawl_nofollow']}”",
+    Option.OUT: "name",
+    Option.PROXY: "“Proxy”",
+    Option.RATE: "number of requests a second",
+    Option.RENDER_NEVER: "“Never” for rendering",
+    Option.RENDER_TIMEOUT: "time for a page",
+    Option.RESOLVE_BY_PRIORITY: "“Where zones nest” to “By priority”",
+    Option.RESUME: "Resume (on the Crawls screen)",
+    Option.REZONE: "“Save and re-zone” (on the Zones screen)",
+    Option.TABS: "tabs",
+    Option.TIMEOUT: "time for a request",
+    Option.USER_AGENT: "“User agent”",
+}
+
+
+def in_form_words(text: str) -> str:
+    return worded(text, OPTION_NAMES)
+
+
+def explanation(error: Exception) -> str:
+    return in_form_words(error.message) if isinstance(error, CrawlError) else str(error)
