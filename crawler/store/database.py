@@ -43,7 +43,7 @@ def _limit_memory(database: duckdb.DuckDBPyConnection, limit: str) -> None:
     try:
         database.execute(f"SET memory_limit = {quoted(limit)}")
         # DuckDB takes a limit that is too small for any work, and fails at the next statement.
-        database.execute("SELECT count(*) FROM range(1) GROUP BY range")
+        database.execute("SELECT count(*) FROM range(1) GROUP BY range").fetchall()
     except duckdb.Error as error:
         database.close()
         fault = "is too little" if isinstance(error, duckdb.OutOfMemoryException) else "is not an amount of memory"
