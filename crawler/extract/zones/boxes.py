@@ -32,12 +32,14 @@ _SEPARATE_PARAGRAPHS = 2
 _SEPARATE_CHILDREN = 12
 _SENTENCE_ENDS = tuple(".!?。！？؟।")
 _SEPARATOR = re.compile(r"[|·•»›]|\s[>/]\s")
+_PRICE = re.compile(r"[$¢-¥฿₠-₿￥円元](?:\s?\d|(?<=\d.)|(?<=\d\s.))")
 _LONG_TEXT = 250
 _FEWEST_ITEMS = 3
 _LINKS_IN_ITEM = 3
 _ROWS_IN_LAYOUT = 7
 _ELEMENTS_BEFORE_HEADING = 5
 _STEPS_IN_PATH = 6
+_WRAPPERS = 3
 
 
 class Outline:
@@ -155,8 +157,25 @@ class Box:
     @property
     def lies_between_links(self) -> bool:
         """If it does not, it may hold the page's own menu or footer."""
+        return self.links_before > 0 and self.links_after > 0
+
+    @property
+    def links_before(self) -> int:
+        return bisect_left(self._outline.elements.numbers_of("a"), self.start)
+
+    @property
+    def links_after(self) -> int:
         numbers = self._outline.elements.numbers_of("a")
-        return bool(numbers) and numbers[0] < self.start and self.end <= numbers[-1]
+        return len(numbers) - bisect_left(numbers, self.end)
+
+    @property
+    def is_paragraph(self) -> bool:
+        """Whether it holds only lines of words and links, whatever its tag."""
+        return self._core().tag in ("p", _RUN, "dl", "blockquote")
+
+    @property
+    def is_heading(self) -> bool:
+        return self.tag in HEADINGS or (self.prose < _LONG_TEXT and self._core().tag in HEADINGS)
 
     @property
     def is_running_text(self) -> bool:
@@ -165,7 +184,9 @@ class Box:
             return True
         if self.prose <= 3 * self.links:
             return False
-        is_sentence = self.text.rstrip().endswith(_SENTENCE_ENDS) or (self.tag == "p" and self.prose > self.link_size)
+        # Thai has no full stop, and other languages leave it out here and there.
+        is_wordy = self.prose > self.link_size and (self.tag == "p" or self.prose > PROSE_IN_MENU and self.is_paragraph)
+        is_sentence = is_wordy or self.text.rstrip().endswith(_SENTENCE_ENDS)
         return is_sentence and (self.links < 2 or len(_SEPARATOR.findall(self.text)) < self.links - 1)
 
     @property
@@ -194,6 +215,15 @@ class Box:
                     self._tell_apart([children[place] for place in places], places[-1] - places[0])
         return self._children
 
+    def _core(self) -> "Box":
+        """What it holds, without the wrappers around that."""
+        box = self
+        for _ in range(_WRAPPERS):
+            if not box.is_divisible or len(box.children()) != 1:
+                break
+            (box,) = box.children()
+        return box
+
     def _steps(self) -> tuple[str, ...]:
         if self._rank is None:
             return self._outer_path
@@ -210,6 +240,13 @@ class Box:
         tables, heads, rows = [self._count(self._outline.elements.numbers_of(tag)) for tag in ("table", "th", "tr")]
         return tables == 1 and (heads > 0 or rows > _ROWS_IN_LAYOUT)
 
+    def _is_headed_menu(self) -> bool:
+        """Such as a column of a footer."""
+        outline = self._outline
+        if self.links < 2 or self.prose > PROSE_IN_MENU or not self.starts_with_heading:
+            return False
+        return not (self._count(outline.images) or self._count(outline.linked_headings))
+
     def _looks_like_listing(self) -> bool:
         outline, fewest = self._outline, max(self.links / 3, _FEWEST_ITEMS)
         if self._count(outline.articles) >= (1 if self.tag == "article" else 2):
@@ -219,8 +256,11 @@ class Box:
         if fewest <= self._count(outline.linked_headings):
             return True
         if fewest <= self._count(outline.images) <= (self.prose + self.link_size) / 8:
-            # A table of contents can have a picture for each bullet.
-            return not self.is_table_of_contents
+            # A table of contents can have a picture for each bullet, and a pager's icons come before its words.
+            is_spread = self._count(outline.images, (self.start + self.end) // 2) < self._count(outline.images)
+            return is_spread and not self.is_table_of_contents
+        if self.prose < _LONG_TEXT * self.links and fewest <= len(_PRICE.findall(self.text)):
+            return True
         anchors = self.anchors
         if len(set(anchors)) > len(anchors) - fewest + 1:
             return False
@@ -246,11 +286,13 @@ class Box:
         for rank, box in enumerate(boxes[1:], 2):
             box._rank = ":last" if rank == len(boxes) else f":{rank}"
         # The bars and the columns of a page that a table lays out are alike too.
-        fewest = _ROWS_IN_LAYOUT if boxes[0].tag in ("tr", "td") else 2
+        # So can the content and the footer be.
+        fewest = _ROWS_IN_LAYOUT if boxes[0].tag in ("tr", "td") else 2 if boxes[-1].links_after > 1 else _FEWEST_ITEMS
         if len(boxes) < fewest or not boxes[0].is_divisible or distance > 2 * len(boxes) - 3:
             return
         # Items each have a link or a few, with something beside them, and are built alike.
         items = [box for box in boxes if 0 < box.links <= max(_LINKS_IN_ITEM, box.prose / PROSE_IN_MENU)]
+        items = [box for box in items if not box._is_headed_menu()]
         usual = sorted([box.end - box.start for box in items])[len(items) // 2] if items else 0
         items = [box for box in items if usual <= 1.5 * (box.end - box.start) <= 2.25 * usual]
         # Two boxes with only words beside their links are more often those to the previous and the next page.

@@ -6,7 +6,8 @@ from crawler.extract.zones.boxes import HEADINGS, PROSE_IN_MENU, Box
 
 # A page with less prose than this may have more in its footer than in its content.
 _AMPLE_PROSE = 400
-_SECTIONS_IN_A_ROW = 5
+_PROSE_IN_LONG_FOOTER = 1500
+_SECTIONS_IN_A_ROW = 4
 
 
 class ContentFinder(NamedTuple):
@@ -24,27 +25,30 @@ class ContentFinder(NamedTuple):
             if child.holds(self.main) or (self.main is None and self._is_nearly_all(child, box)):
                 return range(place, place + 1)
         weights = [self._weight(child) for child in children]
-        for end in (0, -1) if len(children) > 2 else ():
+        for end in (0, -1) if len(children) > 2 else (-1,) if box.is_outermost else ():
             if not self.is_surely_content(children[end]):
                 # The first or last of several is more often a header or a footer than a short text.
                 weights[end] /= 10
         best = max(_groups(box, self.title), key=lambda places: sum([weights[place] for place in places]))
-        if len(best) == 1 and children[best[0]].is_divisible and 2 * weights[best[0]] >= sum(weights):
+        first = children[best[0]]
+        if len(best) == 1 and first.is_divisible and 2 * weights[best[0]] >= sum(weights) and not first.is_heading:
             return range(best[0], best[0] + 1)
         held = [*best, *(place for place, child in enumerate(children) if self._is_part_of_a_text(child))]
         end = max(held) + 1
         # A heading belongs to what follows it.
-        has_sequel = children[end - 1].tag in HEADINGS and end < len(children) and not children[end].names.zone
+        has_sequel = children[end - 1].is_heading and end < len(children) and not children[end].names.zone
         return range(min(held), end + has_sequel)
 
     def is_surely_content(self, box: Box) -> bool:
-        has_much = box.prose + box.size_of_titles > _AMPLE_PROSE
+        may_be_footer = box.links_after < 2 <= box.links_before and box.prose > box.size_of_titles
+        has_much = box.prose + box.size_of_titles > (_PROSE_IN_LONG_FOOTER if may_be_footer else _AMPLE_PROSE)
         return has_much or box.names.is_content or box.holds(self.main) or box.holds(self.title)
 
     def _is_nearly_all(self, child: Box, box: Box) -> bool:
         """This settles most boxes without the work of weighing each child."""
         has_most = child.prose > 2 * (box.prose - child.prose) + (box.link_size - child.link_size) / 2
-        return has_most and child.is_divisible and child.holds(self.title) and not (box.look_alikes or child.names.zone)
+        is_plain = child.is_divisible and not (box.look_alikes or child.names.zone)
+        return has_most and is_plain and child.holds(self.title) and not child.is_heading
 
     def _weight(self, box: Box) -> float:
         weight = box.prose + box.size_of_titles / 2 + box.link_size / 50
@@ -74,7 +78,7 @@ def _groups(box: Box, title: int | None) -> list[list[int]]:
 def _sections(box: Box, look_alikes: list[int], title: int | None) -> list[int]:
     children = box.children()
     places = [place for place in look_alikes if children[place].starts_with_heading]
-    if len(look_alikes) >= _SECTIONS_IN_A_ROW:
+    if len(places) >= _SECTIONS_IN_A_ROW:
         return places
     # At the outermost level, a few parts with headings may be the header, the content and the footer.
     if not box.lies_between_links:

@@ -11,6 +11,7 @@ from crawler.extract.zones.placement import Zoning
 from crawler.model.fields import ZoneReason
 
 _DEEPEST = 40
+_DEEPEST_FEW_WORDS = 8
 _LINKS_IN_PAGER = 4
 _MOST_UNLIKE_PARTS = 12
 _PROSE_IN_SIDE_NOTE = 100
@@ -51,6 +52,10 @@ class _Around(NamedTuple):
     level: _Level
     content_size: int
     branch: Box
+    is_enclosed: bool = False
+    """Whether the box that holds both it and the content is less than the whole page."""
+    is_guess: bool = False
+    """Whether the page has too little text to show where its content is."""
 
 
 _CONTENT = Zoning("main", "content", ZoneReason.CONTENT.value)
@@ -88,14 +93,18 @@ class Layout:
         if not box.is_outermost:
             level = _Level.CONTENT if is_text and box.lies_between_links else inner
         size = sum([child.prose + child.link_size for child in held])
+        is_enclosed = inner is not _Level.PAGE or box.links_after > 1
+        is_sure = is_text or level is _Level.CONTENT or self._finder.is_surely_content(held[0])
+        is_sure = is_sure or all(not child.links or child.is_running_text for child in (*before, *after))
 
         def beside(boxes: list[Box], side: _Side) -> Iterator[Part]:
             for child in boxes:
                 # A list that follows the paragraphs of a page with no containers is part of their text.
                 is_in_text = side is _Side.AFTER_CONTENT and not child.is_divisible and level is _Level.PAGE
-                yield from self._beside(child, _Around(side, inner if is_in_text else level, size, child), depth)
+                around = _Around(side, inner if is_in_text else level, size, child, is_enclosed, not is_sure)
+                yield from self._beside(child, around, depth)
 
-        if is_text or level is _Level.CONTENT or held[0].links == box.links or self._finder.is_surely_content(held[0]):
+        if is_sure:
             yield from beside(before, _Side.ABOVE_TITLE)
             yield from self._text(held, size, depth) if is_text else self._content(held[0], inner, depth + 1)
             yield from beside(after, _Side.AFTER_CONTENT)
@@ -120,7 +129,7 @@ class Layout:
             around = around._replace(side=_Side.BELOW_TITLE)
         if (zone := box.names.zone) and self._name_counts(box, zone, around):
             yield Part([box], Zoning(zone, box.names.step, ZoneReason.NAME.value), None, around.branch)
-        elif depth < _DEEPEST and self._has_unlike_parts(box):
+        elif depth < _DEEPEST and (self._has_unlike_parts(box) or (around.is_guess and _may_hold_content(box))):
             for child in box.children():
                 yield from self._beside(child, around, depth + 1)
         elif (reason := self._reason(box, around)) is None:
@@ -166,6 +175,10 @@ class Layout:
         is_neighbour = box is around.branch
         if box.holds(self._title) or (box.tag in HEADINGS and not is_above_page and (is_neighbour or box.links)):
             return ZoneReason.TEXT if level is _Level.PAGE and not is_neighbour else None
+        # A sentence that follows the content in a container of its own is more of it, unless it ends the page.
+        is_sequel = side is not _Side.ABOVE_TITLE and around.is_enclosed and 0 < box.links == around.branch.links
+        if is_sequel and box.links_after > 1 and box.prose > box.link_size and box.is_running_text:
+            return None
         if box.is_listing or box.is_item or box.has_items:
             return None if level is _Level.CONTENT else ZoneReason.LISTING
         is_data = box.tag == "table" and level is not _Level.PAGE and box.prose > box.link_size
@@ -198,11 +211,29 @@ def _is_box_of_links(box: Box) -> bool:
     )
 
 
+def _may_hold_content(box: Box, depth: int = 0) -> bool:
+    """Whether a few words stand on their own between its menus, as those of a nearly empty page do."""
+    if not (box.is_divisible and box.prose and box.links) or box.is_item or depth >= _DEEPEST_FEW_WORDS:
+        return False
+    # A header or a footer stays whole, as it is on the pages that it is compared with.
+    if (box.links_before > 0) != (box.links_after > 1):
+        return False
+    children = box.children()
+    return len(children) <= _MOST_UNLIKE_PARTS and any(
+        _may_hold_content(child, depth + 1)
+        if child.links
+        else child.lies_between_links and not (child.is_run or (child.tag in HEADINGS and child is children[0]))
+        for child in children
+    )
+
+
 def _guessed(part: Part, is_content: bool) -> Part:
     """On a page with too little text to show where its content is, a place alone moves no link."""
     own = part.zoning.zone_reason
-    if own == ZoneReason.NAME or not (is_content or own == ZoneReason.PLACE):
+    if own in (ZoneReason.NAME, ZoneReason.ROLE) or not (is_content or own == ZoneReason.PLACE):
         return part
+    if own == ZoneReason.TEXT and (box := part.boxes[0]).links and box.links_after > 1:
+        return Part(part.boxes, _CONTENT)
     reason = ZoneReason.CONTENT if is_content else ZoneReason.DEFAULT
     return part._replace(
         zoning=Zoning("main", part.zoning.region, reason.value), branch=None if is_content else part.branch

@@ -54,7 +54,12 @@ def read_regions(elements: Elements, placement: Placement, tags: Tags, zones: Zo
         return Regions([], 0, 0, tags.zonings)
     rest = placement.of(body).zoning
     landmarks = placement.landmarks(elements)
-    finder = _content_finder(elements, placement, title) if zones.detects and rest is UNPLACED else None
+    finder = None
+    if zones.detects and rest is UNPLACED:
+        heading = _title_heading(elements, title or "")
+        finder = _content_finder(elements, heading, placement.main)
+        # A listing keeps its heading under each order and filter, even if its <title> changes.
+        title = text_of(heading) if heading else title
     flatten(elements)
     # An inner landmark gives up its text first, so that each word is counted once.
     found: list[_Region] = [(number, zoning, _take_text(node), None) for number, node, zoning in reversed(landmarks)]
@@ -133,9 +138,8 @@ def _hash(text: str, seed: int = 0) -> int:
     return crc32(text[:_COMPARED_CHARACTERS].encode(), seed)
 
 
-def _content_finder(elements: Elements, placement: Placement, title: str | None) -> ContentFinder:
-    nodes = (_title_heading(elements, title or ""), placement.main)
-    return ContentFinder(*(elements.numbers.get(node.mem_id) if node else None for node in nodes))
+def _content_finder(elements: Elements, *clues: LexborNode | None) -> ContentFinder:
+    return ContentFinder(*(elements.numbers.get(node.mem_id) if node else None for node in clues))
 
 
 def _title_heading(elements: Elements, title: str) -> LexborNode | None:
@@ -148,7 +152,7 @@ def _title_heading(elements: Elements, title: str) -> LexborNode | None:
                 continue
             is_link = any(_is_link_of(link, text) for link in (heading.parent, *heading.iter()))
             # The last character may be the mark of a link to the heading itself.
-            if len(text) > 1 and text[:-1][:_START_OF_HEADING].strip().lower() in title.lower():
+            if (text[:-1] or text)[:_START_OF_HEADING].strip().lower() in title.lower():
                 named, linked = (named, heading) if is_link else (heading, linked)
             elif tag == "h1" and not is_link:
                 plain = plain or heading
