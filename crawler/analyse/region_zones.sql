@@ -74,7 +74,7 @@ evidence AS (
         (is_constant AND (is_at_an_end OR is_on_most_pages OR mean_links = 0))
             OR (is_at_an_end AND common >= if(share_text < 0.5, 0.25, 0.5)) AS text_repeats,
         -- A long list after the text of some pages, with other links on each, is their listing.
-        zone <> 'header' AND zone <> 'nav' AND mean_links >= 5 AND NOT is_on_most_pages AS may_be_a_listing
+        (zone = 'aside' OR (zone = 'footer' AND mean_links >= 5)) AND NOT is_on_most_pages AS may_be_a_listing
     FROM votes JOIN zones USING (kind) LEFT JOIN texts USING (kind) LEFT JOIN anchors USING (kind)
 ),
 by_kind AS (

@@ -16,7 +16,7 @@ from crawler.store.folder import Manifest
 from crawler.store.journal import Journal
 
 _FEWEST_PAGES = 3
-_PAGES_THAT_SHOW_A_TEMPLATE = 20
+_PAGES_THAT_SHOW_A_TEMPLATE = 10
 _PAGES_IN_SAMPLE = 2000
 _Verdict = tuple[str, str]
 """A zone and its reason."""

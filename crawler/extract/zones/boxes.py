@@ -169,6 +169,18 @@ class Box:
         return len(numbers) - bisect_left(numbers, self.end)
 
     @property
+    def is_amid_links(self) -> bool:
+        """Whether a menu comes before it and another after it, and not just the link of a notice."""
+        return self.links_before > 1 and self.links_after > 1
+
+    @property
+    def has_only_sentences(self) -> bool:
+        """Whether each of its links is in running text."""
+        core = self._core()
+        parts = core.children() if core.is_divisible else [core]
+        return all(part.is_running_text and part.is_paragraph for part in parts if part.links)
+
+    @property
     def is_paragraph(self) -> bool:
         """Whether it holds only lines of words and links, whatever its tag."""
         return self._core().tag in ("p", _RUN, "dl", "blockquote")

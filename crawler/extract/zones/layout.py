@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from enum import Enum, auto
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from crawler.extract.zones.boxes import HEADINGS, PROSE_IN_MENU, Box
@@ -149,13 +149,19 @@ class Layout:
         # Books and manuals call a note in the text a sidebar.
         if zone == "aside" and around.level is not _Level.PAGE and box.prose > _PROSE_IN_SIDE_NOTE * box.links > 0:
             return False
+        is_past_title = around.side is not _Side.ABOVE_TITLE or box.holds(self._title)
+        # Only other pages can show that sentences amid the page are the template's.
+        if is_past_title and box.prose > PROSE_IN_MENU * box.links > 0 and box.is_amid_links and box.has_only_sentences:
+            return False
+        # A restaurant has a menu too.
+        if zone == "nav" and around.side is not _Side.ABOVE_TITLE:
+            is_most = around.level is not _Level.PAGE and box.link_size > around.content_size
+            if box.is_listing or box.is_item or (is_most and "menu" in box.names.step.lower()):
+                return False
         if around.level is _Level.CONTENT:
             is_content = box.holds(self._title) or box.is_listing or (box.links <= 1 and box.is_running_text)
             return not is_content and (zone == "nav" or (zone == "aside" and "side" in box.names.step.lower()))
-        if around.level is _Level.LIKELY_CONTENT and (box.holds(self._title) or box.tag in HEADINGS):
-            return False
-        # A restaurant has a menu too.
-        return not (zone == "nav" and box.is_listing and around.side is not _Side.ABOVE_TITLE)
+        return around.level is _Level.PAGE or not (box.holds(self._title) or box.tag in HEADINGS)
 
     def _has_unlike_parts(self, box: Box) -> bool:
         if box.is_item or not (box.links and box.is_divisible):
@@ -177,7 +183,13 @@ class Layout:
             return ZoneReason.TEXT if level is _Level.PAGE and not is_neighbour else None
         # A sentence that follows the content in a container of its own is more of it, unless it ends the page.
         is_sequel = side is not _Side.ABOVE_TITLE and around.is_enclosed and 0 < box.links == around.branch.links
-        if is_sequel and box.links_after > 1 and box.prose > box.link_size and box.is_running_text:
+        if (
+            is_sequel
+            and not around.branch.names.zone
+            and box.links_after > 1
+            and box.prose > box.link_size
+            and box.is_running_text
+        ):
             return None
         if box.is_listing or box.is_item or box.has_items:
             return None if level is _Level.CONTENT else ZoneReason.LISTING
@@ -215,14 +227,15 @@ def _may_hold_content(box: Box, depth: int = 0) -> bool:
     """Whether a few words stand on their own between its menus, as those of a nearly empty page do."""
     if not (box.is_divisible and box.prose and box.links) or box.is_item or depth >= _DEEPEST_FEW_WORDS:
         return False
-    # A header or a footer stays whole, as it is on the pages that it is compared with.
-    if (box.links_before > 0) != (box.links_after > 1):
+    if len(children := box.children()) > _MOST_UNLIKE_PARTS:
         return False
-    children = box.children()
-    return len(children) <= _MOST_UNLIKE_PARTS and any(
+    if any(first.links and second.tag in HEADINGS for first, second in pairwise(children[:2])):
+        return True
+    # A header or a footer stays whole, as it is on the pages that it is compared with.
+    return (box.links_before > 0) == (box.links_after > 1) and any(
         _may_hold_content(child, depth + 1)
         if child.links
-        else child.lies_between_links and not (child.is_run or (child.tag in HEADINGS and child is children[0]))
+        else child.lies_between_links and not (child.is_run or child.tag in HEADINGS)
         for child in children
     )
 

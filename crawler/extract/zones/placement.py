@@ -1,6 +1,7 @@
 """Where on its page an element is: its block, and the zone that a tag, a selector or an ARIA role gives it."""
 
 import re
+from bisect import bisect_right
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import NamedTuple
@@ -121,10 +122,10 @@ class Placement:
         mains = list({node.mem_id: node for node in marked if "hidden" not in node.attrs}.values())
         self.main = mains[0] if len(mains) == 1 else None
         # An element that was never closed holds the rest of the page, whatever its role says.
-        around_content = _ancestors(next(iter(mains or reversed(elements.named(["h1"]))), None)) if roles else ()
+        roles = [(node, role) for node, role in roles if role in rules]
+        unclosed = _around_content({node.mem_id for node, _ in roles}, mains, elements) if roles else ()
         for node, role in roles:
-            is_unclosed = node.mem_id in around_content and (mains or _has_most_paragraphs(node, elements))
-            if role in rules and not is_unclosed:
+            if node.mem_id not in unclosed:
                 self._match(node, rules[role], role)
 
     def of(self, element: LexborNode) -> Place:
@@ -163,16 +164,17 @@ def _first_word(text: str | None) -> str:
     return next(iter((text or "").lower().split()), "")
 
 
-def _ancestors(node: LexborNode | None) -> list[int]:
-    found = []
+def _around_content(candidates: set[int], mains: list[LexborNode], elements: Elements) -> set[int]:
+    """Those that hold the marked content, or else the last `<h1>` and most of the paragraphs."""
+    node, outwards = next(iter(mains or reversed(elements.named(["h1"]))), None), []
     while node is not None:
-        found.append(node.mem_id)
+        if node.mem_id in candidates:
+            outwards.append(node)
         node = node.parent
-    return found
-
-
-def _has_most_paragraphs(node: LexborNode, elements: Elements) -> bool:
-    return len(node.css("p")) > _SHARE_OF_WHOLE_PAGE * max(len(elements.numbers_of("p")), 3)
+    most = _SHARE_OF_WHOLE_PAGE * max(len(elements.numbers_of("p")), 3)
+    # Each holds all that the one before it does, so few need counting.
+    first = 0 if mains else bisect_right(outwards, most, key=lambda outer: len(outer.css("p")))
+    return {outer.mem_id for outer in outwards[first:]}
 
 
 @lru_cache(maxsize=CACHED)
