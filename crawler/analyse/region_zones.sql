@@ -62,18 +62,19 @@ evidence AS (
         coalesce(share_common, 0) AS common,
         zone IN ('header', 'footer') AS is_at_an_end,
         uses >= $site_pages / 2 AS is_on_most_pages,
+        -- On a short page, a long menu outweighs the text and so is not placed.
         share_placed > if(is_on_most_pages, 0.2, 0.5) AS is_beside_content,
+        -- A listing's titles come back under each filter and order, but only in the content of some pages.
         zone = 'aside' AND share_placed < 0.1 AND NOT is_on_most_pages AND anchor_length > 5 AND share_recurring >= 0.75
             AS is_a_list_of_titles,
-        -- A menu differs from section to section, or keeps some of its words while the rest change. So does a listing
-        -- under each filter and order, but that is in the content of some pages only.
+        -- A menu differs from section to section, or keeps some of its words while the rest change.
         coalesce(with_a_shared_text, 0) >= uses / 2 OR (common >= 0.25 AND NOT is_a_list_of_titles)
             OR (is_beside_content AND coalesce(share_recurring, 0) >= 0.5) AS list_repeats,
         coalesce(with_the_same_text, 0) >= uses / 2 AS is_constant,
         -- Sentences take more than that, since products of one kind can share a description.
         (is_constant AND (is_at_an_end OR is_on_most_pages OR mean_links = 0))
             OR (is_at_an_end AND common >= if(share_text < 0.5, 0.25, 0.5)) AS text_repeats,
-        -- A long list after the text of some pages, with other links on each, is their listing.
+        -- A list after the text of some pages, with other links on each, is their listing.
         (zone = 'aside' OR (zone = 'footer' AND mean_links >= 5)) AND NOT is_on_most_pages AS may_be_a_listing
     FROM votes JOIN zones USING (kind) LEFT JOIN texts USING (kind) LEFT JOIN anchors USING (kind)
 ),

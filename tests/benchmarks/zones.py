@@ -32,7 +32,10 @@ def zones(scratch):
         shutil.copytree(scratch / "postgresql", scratch / "manuals" / str(copy))
     (scratch / "manuals" / "index.html").write_text("".join(f"<a href={n}/index.html>{n}</a>" for n in range(10)))
     timed = {"Python's manual": Path("/usr/share/doc/python3/html"), "PostgreSQL's manual": scratch / "postgresql"}
-    for name, root in (timed | {"Ten copies of it": scratch / "manuals", "A shop": scratch / "zoned-shop"}).items():
+    (scratch / "nested").mkdir()
+    (scratch / "nested" / "index.html").write_text("<div role=banner><p>x</p>" * 6000 + "<h1>T</h1>")
+    timed |= {"Ten copies of it": scratch / "manuals", "A shop": scratch / "zoned-shop"}
+    for name, root in (timed | {"One page of 6,000 nested roles": scratch / "nested"}).items():
         _cost(name, root, scratch)
 
 

@@ -93,6 +93,67 @@ def test_one_page_alone(page, zone, reason):
     assert by_tags == {(zone, reason) if reason == "tag" else ("main", "default")}
 
 
+SENTENCE = "<p>You can read much more about <a href=/own>this</a> in the guide that we wrote.</p>"
+THAI = "โคมไฟนี้ให้แสงอบอุ่นในห้อง <a href=/own>อ่านต่อ</a> ฐานทองเหลืองเข้ากับโต๊ะไม้"
+
+
+def framed(content, end=""):
+    return f"<div class=c1>{menu(*'abcde')}</div>{content}<div class=c2>{end}{menu(*'fghi')}</div>"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        f"<div class=page-header><h1>T</h1>{SENTENCE}</div><div>{PROSE * 2}</div>",
+        f"<div><h1>T</h1><div>{PROSE * 2}</div><div class=content-footer>{SENTENCE}</div></div>",
+        f"{TEXT}<div class=layout-sidebar><div>{SENTENCE * 6}</div></div>",
+        f"<div><h1>T</h1><div class=menu><ul>{'<li><a href=/own>Soup</a>' * 2}</ul></div></div>",
+        f"<div><h1>T</h1>{'<div class=menu-item><h3><a href=/own>Soup</a></h3><p>Hot.</p></div>' * 4}</div>",
+        f"{TEXT}<ul>{''.join(f'<li><a href=/own>Lamp {number}</a> {number} €' for number in range(4))}</ul>",
+        f"{TEXT}<div>{THAI}</div>",
+    ],
+    ids=["intro", "last note", "wrapper", "plain menu", "dishes", "prices", "no full stop"],
+)
+def test_content_that_looks_like_a_template_stays(content):
+    assert {(link["href"] == "/own", link["position"] == "main") for link in links_of(framed(content))} == {
+        (True, True),
+        (False, False),
+    }
+
+
+def test_a_pager_of_icons_is_no_listing():
+    icons = "".join(f"<a href=/{name}><img src=/i.png alt={name}></a>" for name in ("next", "up", "back"))
+    words = "".join(f"<b>{name}:</b> <a href=/{name}>Chapter {name}</a>" for name in ("next", "up", "back"))
+    assert {link["position"] for link in links_of(f"<div>{icons}<br>{words}</div>{TEXT}")} == {"header"}
+
+
+def test_a_site_with_awkward_pages(crawl):
+    """Each page has a wrapper of its own, a wordy footer and a notice, and its text is split over containers."""
+    legal = "<p>" + "All of this is ours, and none of it is advice. " * 15 + "</p>"
+    notice = "<div class=c3><p>We use cookies on this site, as our <a href=/f>policy</a> explains.</p></div>"
+
+    def page(name, content):
+        return f"<title>{name}</title><div class=x9{name}>{framed(content, legal)}</div>{notice}"
+
+    def article(name):
+        side = f"<div class=c4>{menu(*[name + other for other in 'uvwxyz'])}</div>"
+        text = f"<div class=c5><h1>On {name}</h1></div><div class=c6>{PROSE * 3}</div><div class=c7>{SENTENCE}</div>"
+        return page(name, f"<div class=c8><div class=c9>{text}</div>{side}</div>")
+
+    routes = {f"/{name}": article(name) for name in "abcdefgh"} | {"/": article("home")}
+    routes["/i"] = page("soon", "<div class=c8><div class=c9>Soon.</div></div>")
+    lamps = ["Oak lamp", "Brass lamp", "Glass lamp", "Paper lamp", "Steel lamp"]
+    for number in range(4):
+        items = "".join(f"<li><a href=/own>{lamp}</a>" for lamp in lamps[number:] + lamps[:number])
+        routes[f"/a{'uvwx'[number]}"] = page(
+            f"by{number}", f"<div><h1>Order {number}</h1>{PROSE}<ul>{items}</ul></div>"
+        )
+    result = crawl(routes)
+    found = {(href == "/own", zone == "main") for href, zone in result.values("links", "select href, position")}
+    assert found == {(True, True), (False, False)}
+    assert result.page("/i", "main_word_count", "word_count")[0] == 1
+
+
 def test_real_pages_seen_alone():
     sides, zones = [], []
     with gzip.open(public_data("zones/pages.jsonl.gz")) as lines:

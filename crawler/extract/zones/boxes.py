@@ -161,6 +161,7 @@ class Box:
 
     @property
     def links_before(self) -> int:
+        """Those of the whole page, in whatever zone."""
         return bisect_left(self._outline.elements.numbers_of("a"), self.start)
 
     @property
@@ -187,7 +188,10 @@ class Box:
 
     @property
     def is_heading(self) -> bool:
-        return self.tag in HEADINGS or (self.prose < _LONG_TEXT and self._core().tag in HEADINGS)
+        """Whether it is a heading, or holds nothing else."""
+        if self.tag in HEADINGS:
+            return True
+        return self.prose < _LONG_TEXT and self.links < 2 and self._core().tag in HEADINGS
 
     @property
     def is_running_text(self) -> bool:
@@ -197,13 +201,14 @@ class Box:
         if self.prose <= 3 * self.links:
             return False
         # Thai has no full stop, and other languages leave it out here and there.
-        is_wordy = self.prose > self.link_size and (self.tag == "p" or self.prose > PROSE_IN_MENU and self.is_paragraph)
-        is_sentence = is_wordy or self.text.rstrip().endswith(_SENTENCE_ENDS)
+        is_sentence = self.text.rstrip().endswith(_SENTENCE_ENDS) or (
+            self.prose > self.link_size and (self.tag == "p" or (self.prose > PROSE_IN_MENU and self.is_paragraph))
+        )
         return is_sentence and (self.links < 2 or len(_SEPARATOR.findall(self.text)) < self.links - 1)
 
     @property
     def is_listing(self) -> bool:
-        """Whether it holds articles, or links that each come with a heading, a picture or the same call to action."""
+        """Whether it holds articles, or links that each come with a heading, a picture, a price or the same call to action."""
         if self._is_listing is None:
             self._is_listing = self.links > 1 and self._looks_like_listing()
         return self._is_listing
@@ -271,7 +276,7 @@ class Box:
             # A table of contents can have a picture for each bullet, and a pager's icons come before its words.
             is_spread = self._count(outline.images, (self.start + self.end) // 2) < self._count(outline.images)
             return is_spread and not self.is_table_of_contents
-        if self.prose < _LONG_TEXT * self.links and fewest <= len(_PRICE.findall(self.text)):
+        if fewest < self.prose < 2 * PROSE_IN_MENU * self.links and fewest <= len(_PRICE.findall(self.text)):
             return True
         anchors = self.anchors
         if len(set(anchors)) > len(anchors) - fewest + 1:
@@ -297,19 +302,18 @@ class Box:
         """Numbers the look-alikes after the first, and marks those that are the items of a listing."""
         for rank, box in enumerate(boxes[1:], 2):
             box._rank = ":last" if rank == len(boxes) else f":{rank}"
-        # The bars and the columns of a page that a table lays out are alike too.
-        # So can the content and the footer be.
+        # The bars and the columns of a page that a table lays out are alike too, as its content and footer can be.
         fewest = _ROWS_IN_LAYOUT if boxes[0].tag in ("tr", "td") else 2 if boxes[-1].links_after > 1 else _FEWEST_ITEMS
         if len(boxes) < fewest or not boxes[0].is_divisible or distance > 2 * len(boxes) - 3:
             return
         # Items each have a link or a few, with something beside them, and are built alike.
         items = [box for box in boxes if 0 < box.links <= max(_LINKS_IN_ITEM, box.prose / PROSE_IN_MENU)]
-        items = [box for box in items if not box._is_headed_menu()]
         usual = sorted([box.end - box.start for box in items])[len(items) // 2] if items else 0
         items = [box for box in items if usual <= 1.5 * (box.end - box.start) <= 2.25 * usual]
         # Two boxes with only words beside their links are more often those to the previous and the next page.
         marks = self._outline.images, self._outline.headings
         items = [box for box in items if (box.prose and len(items) >= _FEWEST_ITEMS) or any(map(box._count, marks))]
+        items = [box for box in items if not box._is_headed_menu()]
         if len(items) >= fewest and 3 * len(items) >= 2 * len(boxes):
             for box in items:
                 box.is_item = True

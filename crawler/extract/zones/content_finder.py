@@ -25,7 +25,9 @@ class ContentFinder(NamedTuple):
             if child.holds(self.main) or (self.main is None and self._is_nearly_all(child, box)):
                 return range(place, place + 1)
         weights = [self._weight(child) for child in children]
-        for end in (0, -1) if len(children) > 2 else (-1,) if box.is_outermost else ():
+        # The second of the page's two parts can be a notice that lies over the first.
+        ends = (0, -1) if len(children) > 2 else (-1,) if box.is_outermost else ()
+        for end in ends:
             if not self.is_surely_content(children[end]):
                 # The first or last of several is more often a header or a footer than a short text.
                 weights[end] /= 10
@@ -40,9 +42,12 @@ class ContentFinder(NamedTuple):
         return range(min(held), end + has_sequel)
 
     def is_surely_content(self, box: Box) -> bool:
+        if box.names.is_content or box.holds(self.main) or box.holds(self.title) or box.prose > _PROSE_IN_LONG_FOOTER:
+            return True
+        if box.prose + box.link_size <= _AMPLE_PROSE:
+            return False
         may_be_footer = box.links_after < 2 <= box.links_before and box.prose > box.size_of_titles
-        has_much = box.prose + box.size_of_titles > (_PROSE_IN_LONG_FOOTER if may_be_footer else _AMPLE_PROSE)
-        return has_much or box.names.is_content or box.holds(self.main) or box.holds(self.title)
+        return box.prose + box.size_of_titles > (_PROSE_IN_LONG_FOOTER if may_be_footer else _AMPLE_PROSE)
 
     def _is_nearly_all(self, child: Box, box: Box) -> bool:
         """This settles most boxes without the work of weighing each child."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from enum import Enum, auto
-from itertools import groupby, pairwise
+from itertools import groupby
 from typing import NamedTuple
 
 from crawler.extract.zones.boxes import HEADINGS, PROSE_IN_MENU, Box
@@ -95,6 +95,7 @@ class Layout:
         size = sum([child.prose + child.link_size for child in held])
         is_enclosed = inner is not _Level.PAGE or box.links_after > 1
         is_sure = is_text or level is _Level.CONTENT or self._finder.is_surely_content(held[0])
+        # A wrong choice does no harm where no list of links lies beside it.
         is_sure = is_sure or all(not child.links or child.is_running_text for child in (*before, *after))
 
         def beside(boxes: list[Box], side: _Side) -> Iterator[Part]:
@@ -181,15 +182,7 @@ class Layout:
         is_neighbour = box is around.branch
         if box.holds(self._title) or (box.tag in HEADINGS and not is_above_page and (is_neighbour or box.links)):
             return ZoneReason.TEXT if level is _Level.PAGE and not is_neighbour else None
-        # A sentence that follows the content in a container of its own is more of it, unless it ends the page.
-        is_sequel = side is not _Side.ABOVE_TITLE and around.is_enclosed and 0 < box.links == around.branch.links
-        if (
-            is_sequel
-            and not around.branch.names.zone
-            and box.links_after > 1
-            and box.prose > box.link_size
-            and box.is_running_text
-        ):
+        if _continues_the_text(box, around):
             return None
         if box.is_listing or box.is_item or box.has_items:
             return None if level is _Level.CONTENT else ZoneReason.LISTING
@@ -223,13 +216,21 @@ def _is_box_of_links(box: Box) -> bool:
     )
 
 
+def _continues_the_text(box: Box, around: _Around) -> bool:
+    """Sentences that follow the content in a container of their own are more of it, unless they end the page."""
+    if around.side is _Side.ABOVE_TITLE or not around.is_enclosed or around.branch.names.zone:
+        return False
+    has_only_text = 0 < box.links == around.branch.links and box.prose > box.link_size and box.is_running_text
+    return has_only_text and box.links_after > 1
+
+
 def _may_hold_content(box: Box, depth: int = 0) -> bool:
     """Whether a few words stand on their own between its menus, as those of a nearly empty page do."""
     if not (box.is_divisible and box.prose and box.links) or box.is_item or depth >= _DEEPEST_FEW_WORDS:
         return False
     if len(children := box.children()) > _MOST_UNLIKE_PARTS:
         return False
-    if any(first.links and second.tag in HEADINGS for first, second in pairwise(children[:2])):
+    if len(children) > 1 and children[0].links and children[1].tag in HEADINGS:
         return True
     # A header or a footer stays whole, as it is on the pages that it is compared with.
     return (box.links_before > 0) == (box.links_after > 1) and any(
@@ -245,6 +246,7 @@ def _guessed(part: Part, is_content: bool) -> Part:
     own = part.zoning.zone_reason
     if own in (ZoneReason.NAME, ZoneReason.ROLE) or not (is_content or own == ZoneReason.PLACE):
         return part
+    # Sentences with links are safe from the other pages too, unless they may be the footer's.
     if own == ZoneReason.TEXT and (box := part.boxes[0]).links and box.links_after > 1:
         return Part(part.boxes, _CONTENT)
     reason = ZoneReason.CONTENT if is_content else ZoneReason.DEFAULT
