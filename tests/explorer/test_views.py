@@ -41,7 +41,7 @@ def test_a_file_saved_on_windows_reads_the_same(encoding):
         ("= 1", "= 2", "newer linkatlas"),
         ("format_version = 1", "", "is not a view"),
         ("pages", "page", "choose links, pages"),
-        ("query", "qurey", "needs a query"),
+        ("query", "qurey", "has 'qurey'"),
         ('"orphan"', "5", "wrong query"),
         ('"orphan"', '"orphan"\nsort = "x"', "has 'sort'"),
         ('"orphan"', "[" * 5000, "nested too deeply"),

@@ -24,9 +24,8 @@ function sendNext() {
 }
 
 function send(root, action, mayRepeat) {
-  // With no run under way and no word of it, it never arrived.
-  const isLost = () => root.isConnected && document.querySelector("[data-test-script-state=notRunning]");
-  const timer = setTimeout(() => (mayRepeat && isLost() ? send(root, action, false) : wasHandled(action.id)), PATIENCE_MS);
+  // Word of an action comes as soon as its run starts, so without any it never arrived.
+  const timer = setTimeout(() => (mayRepeat && root.isConnected ? send(root, action, false) : wasHandled(action.id)), PATIENCE_MS);
   sent = { id: action.id, timer };
   root.setTriggerValue("action", action);
 }

@@ -23,7 +23,7 @@ function click(root, event) {
   if (!target) return;
   const link = target.getAttribute("href");
   // A facet adds to the query as it stands in the editor, run or not.
-  if (target.matches(".facet")) document.querySelector(".st-key-editor .draft .run")?.click();
+  if (target.matches(".facet")) document.querySelector("[data-part=editor] .draft .run")?.click();
   if (target.dataset.action) root.report({ key: target.dataset.action });
   else if (target.dataset.url) openMenu(root, target);
   else if (target.dataset.copy) {
@@ -33,13 +33,19 @@ function click(root, event) {
   } else if (link?.startsWith("?") && !(event.ctrlKey || event.metaKey || event.shiftKey)) {
     event.preventDefault();
     root.report({ link });
-    if (!target.closest(".st-key-tools, .st-key-setup")) target.closest("[data-testid=stMain]")?.scrollTo(0, 0);
+    if (!getComputedStyle(root).getPropertyValue("--keeps-scroll")) scrollerOf(root)?.scrollTo(0, 0);
   }
+}
+
+// The outermost element that scrolls is the page, the sidebar or a dialog.
+function scrollerOf(node) {
+  const outer = node.parentElement && scrollerOf(node.parentElement);
+  return outer ?? (["auto", "scroll"].includes(getComputedStyle(node).overflowY) ? node : null);
 }
 
 // The table ends where the window does, whatever stands above it.
 function fitToWindow(grid) {
-  const page = grid.closest("[data-testid=stMainBlockContainer]");
+  const page = [...scrollerOf(grid).children].find((child) => child.contains(grid));
   const observer = new ResizeObserver(() => {
     if (!grid.isConnected) return observer.disconnect();
     const top = grid.getBoundingClientRect().top - page.getBoundingClientRect().top;

@@ -13,7 +13,7 @@ from oql.errors import OqlError
 
 USER_ERRORS = (CrawlError, OqlError, OSError)
 _ASSETS = Path(__file__).parents[1] / "assets"
-_STYLES = ("page", "parts", "table", "filters")
+_STYLES = ("streamlit", "parts", "table", "filters")
 
 
 @cache
@@ -43,7 +43,7 @@ def mount(script: str, key: str, data: dict[str, Any], on_action: Callable[[Any]
 
     _registered()(
         key=key,
-        data={"script": script, "handled": st.session_state.get("handled", ""), **data},
+        data={"script": script, "part": key, "handled": st.session_state.get("handled", ""), **data},
         on_action_change=report,
     )
 
