@@ -26,8 +26,8 @@ class ContentFinder(NamedTuple):
                 return range(place, place + 1)
         weights = [self._weight(child) for child in children]
         # The second of the page's two parts can be a notice that lies over the first.
-        ends = (0, -1) if len(children) > 2 else (-1,) if box.is_outermost else ()
-        for end in ends:
+        may_be_notice = box.is_outermost and children[-1].links <= 2 and children[-1].prose <= _AMPLE_PROSE
+        for end in (0, -1) if len(children) > 2 else (-1,) if may_be_notice else ():
             if not self.is_surely_content(children[end]):
                 # The first or last of several is more often a header or a footer than a short text.
                 weights[end] /= 10
