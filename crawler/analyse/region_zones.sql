@@ -61,6 +61,7 @@ evidence AS (
         *,
         coalesce(share_common, 0) AS common,
         zone IN ('header', 'footer') AS is_at_an_end,
+        zone = 'header' OR (zone = 'footer' AND mean_links <= 4) AS may_be_a_bar,
         uses >= $site_pages / 2 AS is_on_most_pages,
         -- On a short page, a long menu outweighs the text and so is not placed.
         share_placed > if(is_on_most_pages, 0.2, 0.5) AS is_beside_content,
@@ -86,8 +87,8 @@ by_kind AS (
         CASE page_reason
             WHEN 'content' THEN if(list_repeats AND share_of_content_elsewhere >= 0.5, 'repeats', 'content')
             WHEN 'text' THEN if(text_repeats, 'repeats', 'text')
-            -- A bar of icons above the title can look like a listing.
-            WHEN 'listing' THEN if(zone = 'header' AND is_on_most_pages AND common >= 0.5, 'repeats', 'listing')
+            -- A bar of icons at an end of the page can look like a listing.
+            WHEN 'listing' THEN if(may_be_a_bar AND is_on_most_pages AND common >= 0.5, 'repeats', 'listing')
             ELSE if(list_repeats, 'repeats', if(is_beside_content AND NOT may_be_a_listing, 'place', 'default'))
         END AS zone_reason
     FROM evidence, (VALUES ('place'), ('default'), ('text'), ('listing'), ('content')) AS reasons(page_reason)
