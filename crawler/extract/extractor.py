@@ -14,7 +14,7 @@ from crawler.extract.resolver import PageResolver
 from crawler.extract.resources import ResourceRow, read_resources, resource_rows
 from crawler.extract.scripts import needs_browser
 from crawler.extract.tags import TagReader
-from crawler.extract.zones.placement import Placement, zone_rules
+from crawler.extract.zones.placement import Placer, zone_rules
 from crawler.extract.zones.regions import RegionRow, read_regions
 from crawler.model.fields import FetchStatus
 from crawler.model.settings import Settings
@@ -68,13 +68,13 @@ class Extractor:
 
         urls = PageResolver(elements, dom.url if dom else document.url, encoding, self._rules)
         # Selectors and resources see the whole tree. Text is read once the code is gone.
-        placement = Placement(elements, self._zone_rules)
+        placer = Placer(elements, self._zone_rules)
         custom = read_custom_fields(tree, self._settings.fields)
-        uses = read_resources(elements, urls, placement)
+        uses = read_resources(elements, urls, placer)
         elements = drop_code(elements, self._scripting)
-        tags = self._tags.read(elements, placement)
+        tags = self._tags.read(elements, placer)
         content = read_content(elements)
-        regions = read_regions(elements, placement, tags, self._settings.zones, content.fields["title"])
+        regions = read_regions(elements, placer, tags, self._settings.zones, content.fields["title"])
         links = read_links(tags, regions.link_zonings, document.identity, urls)
         resources = resource_rows(uses, elements, regions)
         if content.has_canonical_in_body and not self._scripting:
@@ -124,8 +124,8 @@ class Extractor:
         graft(served, SHADOW_ROOT)
         elements = Elements(served)
         urls = PageResolver(elements, document.url, encoding, self._rules)
-        placement = Placement(elements, self._zone_rules)
-        tags = self._tags.read(drop_code(elements, self._scripting), placement)
+        placer = Placer(elements, self._zone_rules)
+        tags = self._tags.read(drop_code(elements, self._scripting), placer)
         rows = read_links(tags, tags.zonings, document.identity, urls).rows
         indexes = [rendered_urls.indexes.get(identity, -1) for identity in urls.indexes]
         return [(indexes[row[0]], *row[1:]) for row in rows]

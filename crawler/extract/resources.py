@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborNode
 
 from crawler.extract.elements import Elements
 from crawler.extract.resolver import PageResolver
-from crawler.extract.zones.placement import UNPLACED, Placement, Zoning
+from crawler.extract.zones.placement import UNPLACED, Placer, Zoning
 from crawler.extract.zones.regions import Regions
 
 # The URL's index, then the extracted resource columns in order.
@@ -54,7 +54,7 @@ class Use(NamedTuple):
     """The `mem_id` of the element, or of its parent if the element leaves the tree with the code."""
 
 
-def read_resources(elements: Elements, urls: PageResolver, placement: Placement) -> list[Use]:
+def read_resources(elements: Elements, urls: PageResolver, placer: Placer) -> list[Use]:
     uses = []
     for node in elements.named(_TAGS):
         attributes = node.attributes
@@ -63,7 +63,7 @@ def read_resources(elements: Elements, urls: PageResolver, placement: Placement)
             for href in _SRCSET_CANDIDATE.findall(value.strip(" \t\r\n\f,")) if attribute == "srcset" else (value,):
                 if not href.startswith("data:") and (address := urls.try_resolve(href)):
                     holder = node.parent if node.tag in ("script", "iframe") and node.parent else node
-                    zoning = placement.of(node).zoning
+                    zoning = placer.of(node).zoning
                     uses.append(Use(urls.index(address), kind, node.tag, attribute, zoning, holder.mem_id))
     return uses
 

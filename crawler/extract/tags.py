@@ -10,7 +10,7 @@ from selectolax.lexbor import LexborNode
 
 from crawler.extract.document import fold, text_of
 from crawler.extract.elements import Elements
-from crawler.extract.zones.placement import Place, Placement, Zoning
+from crawler.extract.zones.placement import Placement, Placer, Zoning
 
 # Plain tuples, for speed.
 Tag = tuple[Any, ...]
@@ -57,13 +57,13 @@ class TagReader:
     def __init__(self) -> None:
         self._links: dict[str, Tag] = {}
         self._headings: dict[str, str] = {}
-        self._blocks: dict[tuple[Place, str], tuple[Tags, int]] = {}
+        self._blocks: dict[tuple[Placement, str], tuple[Tags, int]] = {}
         self._characters = 0
 
-    def read(self, elements: Elements, placement: Placement) -> Tags:
-        return self._read(elements.named(_READ), placement, is_in_block=False)
+    def read(self, elements: Elements, placer: Placer) -> Tags:
+        return self._read(elements.named(_READ), placer, is_in_block=False)
 
-    def _read(self, nodes: list[LexborNode], placement: Placement, is_in_block: bool) -> Tags:
+    def _read(self, nodes: list[LexborNode], placer: Placer, is_in_block: bool) -> Tags:
         tags, remaining = Tags(), iter(nodes)
         for node in remaining:
             if (name := node.tag) == "a":
@@ -72,7 +72,7 @@ class TagReader:
                     self._make_room(html)
                     link = self._links[html] = _link(node)
                 if link:
-                    place = placement.of(node)
+                    place = placer.of(node)
                     tags.linking.append((place.block,) + link)  # noqa: RUF005
                     tags.headings.append(tags.last_heading)
                     tags.zonings.append(place.zoning)
@@ -84,17 +84,17 @@ class TagReader:
                     heading = self._headings[html] = (text_of(node) or "")[:_MAX_HEADING]
                 tags.last_heading = heading or tags.last_heading
             elif not is_in_block:
-                block, size = self._block(node, placement)
+                block, size = self._block(node, placer)
                 tags.add(block)
                 next(islice(remaining, size, size), None)
         return tags
 
-    def _block(self, block: LexborNode, placement: Placement) -> tuple[Tags, int]:
+    def _block(self, block: LexborNode, placer: Placer) -> tuple[Tags, int]:
         """The result has the block's tags, and the number of elements inside it that are read."""
-        key = (placement.of(block), html := block.html or "")
+        key = (placer.of(block), html := block.html or "")
         if key not in self._blocks:
             inside = [node for node in block.traverse() if node.tag in _READ][1:]
-            tags = self._read(inside, placement, is_in_block=True)
+            tags = self._read(inside, placer, is_in_block=True)
             self._make_room(html)
             self._blocks[key] = (tags, len(inside))
         return self._blocks[key]

@@ -50,7 +50,7 @@ UNPLACED = Zoning("main", "body", ZoneReason.DEFAULT.value)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Place:
+class Placement:
     """Hashed by identity, which is quick. The caches below give the same object for the same way to a place."""
 
     zoning: Zoning
@@ -73,7 +73,7 @@ class ZoneRules(NamedTuple):
     """None if zones are not detected."""
 
 
-_PAGE = Place(UNPLACED, "body", None, ())
+_PAGE = Placement(UNPLACED, "body", None, ())
 
 
 def zone_rules(zones: Zones) -> ZoneRules:
@@ -94,11 +94,11 @@ def zone_rules(zones: Zones) -> ZoneRules:
     return ZoneRules(rules, roles if zones.detects else None)
 
 
-class Placement:
+class Placer:
     """Places the elements of one tree. Each ancestor is looked at once, however many links it holds."""
 
     def __init__(self, elements: Elements, rules: ZoneRules) -> None:
-        self._places: dict[int, Place] = {}
+        self._places: dict[int, Placement] = {}
         self._matches: dict[int, Rule] = {}
         self._matched: list[LexborNode] = []
         self.main: LexborNode | None = None
@@ -128,7 +128,7 @@ class Placement:
             if node.mem_id not in unclosed:
                 self._match(node, rules[role], role)
 
-    def of(self, element: LexborNode) -> Place:
+    def of(self, element: LexborNode) -> Placement:
         places, matches = self._places, self._matches
         unplaced = []
         node, place = element.parent, _PAGE
@@ -178,7 +178,7 @@ def _around_content(candidates: set[int], mains: list[LexborNode], elements: Ele
 
 
 @lru_cache(maxsize=CACHED)
-def _apply(place: Place, rule: Rule) -> Place:
+def _apply(place: Placement, rule: Rule) -> Placement:
     outer, own = place.zoning, rule.zoning
     is_role, is_in_role = own.zone_reason == ZoneReason.ROLE, outer.zone_reason == ZoneReason.ROLE
     # Tags and selectors go before roles, whichever is the outer one.
@@ -190,7 +190,7 @@ def _apply(place: Place, rule: Rule) -> Place:
 
 
 @lru_cache(maxsize=CACHED)
-def _enter(place: Place, tag: str, element_id: str | None, classes: str | None) -> Place:
+def _enter(place: Placement, tag: str, element_id: str | None, classes: str | None) -> Placement:
     """The place inside a container: its outermost landmark, and the nearest containers that have names."""
     names = [("#", element_id)] if element_id else []
     names += [(".", name) for name in (classes or "").split()]

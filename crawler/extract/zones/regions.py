@@ -17,7 +17,7 @@ from crawler.extract.zones.boxes import Box, Outline
 from crawler.extract.zones.content_finder import ContentFinder
 from crawler.extract.zones.layout import Layout, Part
 from crawler.extract.zones.page_ends import with_header_and_footer
-from crawler.extract.zones.placement import UNPLACED, Placement, Zoning
+from crawler.extract.zones.placement import UNPLACED, Placer, Zoning
 from crawler.model.fields import ZoneReason
 from crawler.model.settings import Zones
 
@@ -48,16 +48,16 @@ class Regions(NamedTuple):
         return self.parts[place].zoning if place >= 0 and number < self.parts[place].boxes[-1].end else UNPLACED
 
 
-def read_regions(elements: Elements, placement: Placement, tags: Tags, zones: Zones, title: str | None) -> Regions:
+def read_regions(elements: Elements, placer: Placer, tags: Tags, zones: Zones, title: str | None) -> Regions:
     """Takes the tree apart, so call it last."""
     if (body := elements.tree.body) is None:
         return Regions([], 0, 0, tags.zonings)
-    rest = placement.of(body).zoning
-    landmarks = placement.landmarks(elements)
+    rest = placer.of(body).zoning
+    landmarks = placer.landmarks(elements)
     finder = None
     if zones.detects and rest is UNPLACED:
         heading = _title_heading(elements, title or "")
-        finder = _content_finder(elements, heading, placement.main)
+        finder = _content_finder(elements, heading, placer.main)
         # A listing keeps its heading under each order and filter, even if its <title> changes.
         title = text_of(heading) if heading else title
     flatten(elements)
