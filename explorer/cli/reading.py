@@ -87,7 +87,7 @@ def fields(first: str | None, second: str | None, output_format: Format | None, 
     ]
     write_rows(("dataset", "field", "type", "meaning", "values"), rows, output_format)
     say("On links, origin.F and target.F are the page fields F of the two ends.")
-    say("Other datasets have page fields too, as docs/fields.md describes.")
+    say("Other datasets about pages have their fields too, as docs/fields.md describes.")
 
 
 @click.command(cls=Command)
