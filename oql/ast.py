@@ -16,20 +16,20 @@ class _Token:
 
 
 class Word(_Token):
-    """A bare word: a field, an enum value, yes or no. The catalogue decides which."""
+    """This is a bare word: a field, an enum value, yes or no. The catalogue decides which."""
 
 
 class Text(_Token):
-    """A quoted value, without its quotes."""
+    """This is a quoted value, without its quotes."""
 
 
 class Number(_Token):
-    """A number as written."""
+    """This is a number as written."""
 
 
 @dataclass(frozen=True)
 class Call:
-    """An aggregate or a count of related rows. An aggregate's field is its argument as a Flag."""
+    """This is an aggregate or a count of related rows. An aggregate's field is its argument as a Flag."""
 
     function: Word
     argument: "Condition | None" = None
@@ -45,7 +45,7 @@ Operand = Term | Text | Number
 
 @dataclass(frozen=True)
 class Flag:
-    """A yes/no field standing alone."""
+    """This is a yes/no field standing alone."""
 
     field: Term
 
@@ -56,7 +56,7 @@ class Test:
 
     field: Term
     operator: str
-    """A name in `oql.operators.OPERATORS`."""
+    """This is a name in `oql.operators.OPERATORS`."""
     operands: tuple[Operand, ...] = ()
 
 
@@ -101,7 +101,7 @@ class Query:
 
 
 def conjuncts(condition: Condition | None) -> tuple[Condition, ...]:
-    """The conditions that must all hold."""
+    """Give the conditions that must all hold."""
     if condition is None:
         return ()
     return condition.conditions if isinstance(condition, And) else (condition,)

@@ -10,9 +10,9 @@ from oql.errors import OqlError, either, quoted, suggestion
 
 T = TypeVar("T")
 KEY = "id"
-"""The unique integer column that every table has."""
+"""This is the unique integer column that every table has."""
 SIZE = "size"
-"""The column of a tally that holds the number of rows."""
+"""This is the column of a tally that holds the number of rows."""
 
 
 class Type(Enum):
@@ -25,7 +25,7 @@ class Type(Enum):
 
 @dataclass(frozen=True)
 class Relation:
-    """Another table, in which a column of the dataset names at most one row."""
+    """This is another table, in which a column of the dataset names at most one row."""
 
     table: str
     foreign_key: str
@@ -42,14 +42,14 @@ class Field:
     is_list: bool = False
     is_integer: bool = False
     role: str = ""
-    """What the values are to the application, such as URLs. It means nothing to OQL."""
+    """This is what the values are to the application, such as URLs. It means nothing to OQL."""
     relation: Relation | None = None
-    """Where the column is, if not in the dataset's own table."""
+    """This says where the column is, if it is not in the dataset's own table."""
     sorts_as: str | None = None
-    """A column of the dataset's own table that has one value for each of ours, in the same order."""
+    """This is a column of the dataset's own table that has one value for each of ours, in the same order."""
     percent_encoded: bool = False
     spellings: Callable[[str, bool], tuple[str, ...]] | None = None
-    """The stored forms of a typed value, or (given False) of the start of one. Raises ValueError."""
+    """This gives the stored forms of a typed value, or (given False) of the start of one. It raises ValueError."""
 
     @property
     def type_name(self) -> str:
@@ -58,12 +58,15 @@ class Field:
 
 @dataclass(frozen=True)
 class Tally:
-    """A table that has a dataset's rows counted by some columns. A count that needs no others reads it in their place."""
+    """This is a table that has a dataset's rows counted by some columns.
+
+    A count that needs no others reads it in their place.
+    """
 
     table: str
     columns: frozenset[str]
     shortcut: tuple[str, str] | None = None
-    """A column that is slow to search in the dataset, and a quick one whose values for it the tally has."""
+    """This is a column that is slow to search in the dataset, and a quick one whose values for it the tally has."""
 
 
 @dataclass(frozen=True)
@@ -76,47 +79,47 @@ class Forwarding:
 
 @dataclass(frozen=True)
 class Counter:
-    """A function that counts the rows of another dataset that refer to this row and pass a filter."""
+    """This is a function that counts the rows of another dataset that refer to this row and pass a filter."""
 
     dataset: str
     foreign_key: str
     always: Condition
-    """What the counted rows pass besides the user's filter."""
+    """This is what the counted rows pass besides the user's filter."""
     distinct: str | None = None
-    """Count the distinct values of this column, not rows."""
+    """With this, the counter counts the distinct values of this column, and not rows."""
     known_if: str | None = None
     """The count is missing where this column of our own is."""
     forwarding: Forwarding | None = None
     tallies: tuple[Tally, ...] = ()
-    """Those of `dataset`."""
+    """These are the tallies of `dataset`."""
 
 
 @dataclass(frozen=True)
 class JsonName:
-    """What Oncrawl's JSON calls a field, and how its values differ."""
+    """This says what Oncrawl's JSON calls a field, and how its values differ."""
 
     name: str
     offset: int = 0
     booleans: tuple[str | bool, str | bool] = (False, True)
     is_theirs: bool = True
-    """If not, the name is understood in JSON, but never written."""
+    """If this is false, the name is understood in JSON, but never written."""
 
 
 @dataclass(frozen=True)
 class Dataset:
     name: str
-    """Also the name of its table."""
+    """Its table has this name too."""
     fields: Mapping[str, Field]
     default_select: tuple[str, ...]
     counters: Mapping[str, Counter]
     json_names: Mapping[str, JsonName]
-    """By the name of our field."""
+    """The keys are the names of our fields."""
     tallies: tuple[Tally, ...] = ()
-    """The smallest first."""
+    """The smallest comes first."""
 
     @property
     def offered_fields(self) -> list[Field]:
-        """For lists to choose from: each field under its first name, and those of other tables last."""
+        """Give the fields for a list to choose from: each under its first name, and those of other tables last."""
         first = {(field.relation, field.column): field for field in reversed(list(self.fields.values()))}
         return sorted(
             (field for field in self.fields.values() if field is first[field.relation, field.column]),
@@ -128,7 +131,7 @@ class Dataset:
 class Catalogue:
     datasets: Mapping[str, Dataset]
     regex_problem: Callable[[str], str | None]
-    """What the engine finds wrong with a pattern, if anything."""
+    """This gives what the engine finds wrong with a pattern, if anything."""
 
     def dataset(self, name: str) -> Dataset:
         return find_dataset(name, self.datasets)

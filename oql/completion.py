@@ -25,7 +25,7 @@ _A_NUMBER = Field("", Type.NUMBER, "", "")
 _ENDS_IN_A_QUOTE = re.compile(r"""(?:[^"']++|"[^"]*+"|'[^']*+')*+(["'])""")
 
 KnownValues = Callable[[Dataset, Field, str], Iterable[str]]
-"""Some values that a text or number field has, given what is typed of one."""
+"""This gives some values that a text or number field has, given what is typed of one."""
 
 
 class Suggestion(NamedTuple):
@@ -36,18 +36,18 @@ class Suggestion(NamedTuple):
 
 class Completion(NamedTuple):
     span: Span
-    """The word at the cursor, which a suggestion replaces."""
+    """This is the word at the cursor, which a suggestion replaces."""
     suggestions: list[Suggestion]
 
 
 @dataclass
 class _Level:
-    """What is known inside one pair of parentheses."""
+    """This holds what is known inside one pair of parentheses."""
 
     dataset: Dataset
     function: str | None = None
     term: Field | None = None
-    """The last field or call, if it is one that we know."""
+    """This is the last field or call, if it is one that we know."""
     tested: Field | None = None
     takes_fields: bool = True
 

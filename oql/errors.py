@@ -9,16 +9,16 @@ _LONGEST_QUOTE = 60
 
 
 class OqlError(Exception):
-    """A mistake in a query: what is wrong, how to put it right, and where it is."""
+    """This is a mistake in a query: what is wrong, how to put it right, and where it is."""
 
     def __init__(self, message: str, span: Span | None = None) -> None:
         super().__init__(message)
         self.message, self.span = message, span
         self.text: str | None = None
-        """The query's text. A check sees only the tree, so whoever has the text sets it."""
+        """This is the query's text. A check sees only the tree, so whoever has the text sets it."""
 
     def __str__(self) -> str:
-        """The message, with its place in the text marked by carets."""
+        """Give the message, with its place in the text marked by carets."""
         if self.span is None or self.text is None:
             return self.message
         text, (start, end) = self.text, self.span
@@ -33,5 +33,5 @@ class OqlError(Exception):
 
 
 def quoted(text: str) -> str:
-    """Typed text, short enough for a message."""
+    """Quote typed text, cut short enough for a message."""
     return f"'{text}'" if len(text) <= _LONGEST_QUOTE else f"'{text[:_LONGEST_QUOTE]}…'"

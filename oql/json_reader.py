@@ -26,7 +26,7 @@ _MAX_BRACKETS = 2 * MAX_NESTING + 3
 
 @dataclass(frozen=True)
 class _Node:
-    """A JSON value with its place in the text. Lists and objects hold nodes, an object's as key, value, key..."""
+    """This is a JSON value with its place in the text. Lists and objects hold nodes, an object's as key, value, key..."""
 
     value: Any
     span: ast.Span
@@ -51,7 +51,7 @@ def read_json(text: str, dataset: Dataset) -> ast.Query:
 
 
 def _spans(text: str) -> list[ast.Span]:
-    """Where each key and value starts. Deep nesting is refused here, before anything recurses over it."""
+    """Say where each key and value starts. Deep nesting is refused here, before anything recurses over it."""
     spans, depth = [], 0
     for token in _TOKEN.finditer(text):
         if token[0] in ("]", "}"):

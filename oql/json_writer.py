@@ -17,7 +17,7 @@ _Json = dict[str, Any]
 
 
 def write_json(query: ast.Query, catalogue: Catalogue, dataset_name: str) -> str:
-    """Raises OqlError, with the reason, for a query that their JSON can't express."""
+    """This raises OqlError, with the reason, for a query that their JSON can't express."""
     plan = check(query, catalogue, dataset_name)
     if query != ast.Query(query.filter):
         raise _refusal("it holds only a filter. Leave out select, group by, having, order by and limit")

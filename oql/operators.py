@@ -21,11 +21,11 @@ class Operator:
     takes: Takes
     types: frozenset[Type]
     sql: str
-    """A template for a test of `{field}` against `{0}` and `{1}`."""
+    """This is a template for a test of `{field}` against `{0}` and `{1}`."""
     reads: Reads = "part"
-    """What part of the field a typed value stands for, which decides how a URL is normalised."""
+    """This says what part of the field a typed value stands for, which decides how a URL is normalised."""
     opposite_of: str | None = None
-    """Set when the test is: the field has a value, and that other operator does not hold."""
+    """This is set when the test is that the field has a value, and that other operator does not hold."""
 
 
 def _text_tests(name: str, label: str, function: str, reads: Reads) -> tuple[Operator, Operator]:
@@ -60,9 +60,9 @@ OPERATORS = {
 class Function:
     name: str
     label: str
-    """Stands before its field's label."""
+    """This stands before its field's label."""
     types: frozenset[Type]
-    """Those that its field can have. Empty if it takes no field."""
+    """Its field can have these types. There are none if it takes no field."""
     sql: str
     gives: Literal["count", "decimal", "same"]
     ignores_repeats: bool = False

@@ -112,7 +112,7 @@ def _span(token: Token) -> ast.Span:
 
 
 class _Nesting:
-    """Refuses deep nesting while the text is read, before anything recurses over it."""
+    """This refuses deep nesting while the text is read, before anything recurses over it."""
 
     def __init__(self) -> None:
         self._depths = [0]
@@ -162,7 +162,7 @@ def _phrases(terminals: Iterable[str]) -> list[str]:
 
 @v_args(inline=True)
 class _Builder(Transformer[Token, ast.Query]):
-    """One method for each rule or alias of the grammar."""
+    """It has one method for each rule or alias of the grammar."""
 
     def start(self, condition: ast.Condition | None, *clauses: tuple[Token, str, Any]) -> ast.Query:
         given: dict[str, Any] = {}
@@ -239,7 +239,7 @@ def _keyword(token: Token) -> str:
 
 @lru_cache(maxsize=1000)
 def is_bare_word(text: str) -> bool:
-    """Whether it can stand without quotes, which a keyword or a number can't."""
+    """Say whether it can stand without quotes, which a keyword or a number can't."""
     try:
         return parse(text).filter == ast.Flag(ast.Word(text))
     except OqlError:

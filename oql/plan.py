@@ -17,7 +17,7 @@ class Comparison:
     operator: Operator
     operands: tuple[Value | Field, ...] = ()
     decoded: bool = False
-    """Compare with the field's percent-escapes decoded."""
+    """If this is true, the field's percent-escapes are decoded before it is compared."""
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Complement:
 @dataclass(frozen=True)
 class Junction:
     keyword: str
-    """AND or OR."""
+    """This is AND or OR."""
     predicates: tuple["Predicate", ...]
 
 
@@ -49,7 +49,7 @@ def compared_fields(predicate: Predicate | None) -> Iterator[Field]:
 
 @dataclass(frozen=True, kw_only=True)
 class RelatedCount(Field):
-    """A call such as `inlinks(FILTER)`, which stands wherever a field can."""
+    """This is a call such as `inlinks(FILTER)`, which stands wherever a field can."""
 
     counter: Counter
     predicate: Predicate
@@ -63,11 +63,11 @@ class Aggregate(Field):
 
 @dataclass(frozen=True)
 class Grouping:
-    """Makes a table of groups. The rest of the plan is then a plain query on that table."""
+    """This makes a table of groups. The rest of the plan is then a plain query on that table."""
 
     predicate: Predicate | None
     keys: tuple[tuple[str, Field], ...]
-    """Each with the name of its column in that table."""
+    """Each key comes with the name of its column in that table."""
     aggregates: tuple[tuple[str, Aggregate], ...]
 
 
@@ -76,21 +76,21 @@ class Plan:
     dataset: Dataset
     predicate: Predicate | None
     columns: tuple[tuple[str, Field], ...]
-    """Each with its name as the query spelled it."""
+    """Each column comes with its name as the query spelled it."""
     terms: tuple[Term, ...]
-    """What `order by` would call each column."""
+    """This is what `order by` would call each column."""
     order: tuple[tuple[Field, bool], ...]
-    """Each with whether it descends."""
+    """Each field comes with whether it descends."""
     limit: int | None
     grouping: Grouping | None = None
 
     @property
     def row_predicate(self) -> Predicate | None:
-        """The filter on the dataset's rows, before any grouping."""
+        """Give the filter on the dataset's rows, before any grouping."""
         return self.grouping.predicate if self.grouping else self.predicate
 
     def tested_fields(self) -> Iterator[Field]:
-        """Those that decide which rows there are, through counts of related rows too."""
+        """Give the fields that decide which rows there are, through counts of related rows too."""
         waiting = [self.row_predicate]
         while waiting:
             fields = list(compared_fields(waiting.pop()))

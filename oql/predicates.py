@@ -18,7 +18,7 @@ _ALWAYS_ESCAPED = re.compile(r'[^\x21-\x7e]|"')
 
 
 class Scope(Protocol):
-    """The names that one part of a query can use."""
+    """These are the names that one part of a query can use."""
 
     def resolve(self, term: ast.Term) -> Field: ...
 
@@ -26,7 +26,7 @@ class Scope(Protocol):
 
 
 class PredicateChecker:
-    """One for each query, since it counts the query's tests."""
+    """Each query needs one of its own, since it counts the query's tests."""
 
     def __init__(self, regex_problem: Callable[[str], str | None]) -> None:
         self._regex_problem = regex_problem

@@ -10,7 +10,7 @@ from oql.plan import Plan, Predicate
 
 
 def read(text: str, catalogue: Catalogue, dataset: str) -> ast.Query:
-    """OQL or Oncrawl's JSON."""
+    """Read OQL or Oncrawl's JSON."""
     return read_json(text, catalogue.dataset(dataset)) if is_json(text) else parse(text)
 
 

@@ -14,7 +14,7 @@ from oql.printer import term_text
 
 @dataclass(frozen=True)
 class Names:
-    """Resolves a dataset's fields, the calls on them and the query's aliases."""
+    """This resolves a dataset's fields, the calls on them and the query's aliases."""
 
     catalogue: Catalogue
     dataset: Dataset
@@ -39,7 +39,7 @@ class Names:
         raise OqlError(message, term.span)
 
     def is_meant_as_field(self, word: str) -> bool:
-        """True for a near miss such as `target.dept` too, so that the error suggests a field."""
+        """This holds for a near miss such as `target.dept` too, so that the error suggests a field."""
         name = word.lower()
         prefix, dot, _ = name.partition(".")
         is_dotted = bool(dot) and any(known.startswith(f"{prefix}.") for known in self.dataset.fields)
@@ -82,7 +82,7 @@ class Names:
 
 @dataclass(frozen=True)
 class Rows:
-    """The scope of one row, where there are no aggregates."""
+    """This is the scope of one row, where there are no aggregates."""
 
     names: Names
 
@@ -97,7 +97,7 @@ class Rows:
 
 
 class Groups:
-    """The scope of one group. Its fields are columns of the table of groups, which it gathers as it goes."""
+    """This is the scope of one group. Its fields are columns of the table of groups, which it gathers as it goes."""
 
     def __init__(self, names: Names, keys: Iterable[Field]) -> None:
         self.names = names
@@ -131,6 +131,6 @@ def _key_column(key: Field, number: int) -> str:
 
 
 def _as_column(source: Field, column: str) -> Field:
-    """A plain field with the same kind of values, one to a row."""
+    """Give a plain field with the same kind of values, one to a row."""
     plain = Field(**{item.name: getattr(source, item.name) for item in fields(Field)})
     return replace(plain, column=column, relation=None, sorts_as=None, is_list=False)

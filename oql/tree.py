@@ -20,7 +20,7 @@ class Table:
 
 @dataclass(frozen=True)
 class Join:
-    """A left join to the one row of `source` whose id is in our column `foreign_key`."""
+    """This is a left join to the one row of `source` whose id is in our column `foreign_key`."""
 
     name: str
     """Within a select, joins that have the same name are the same join."""
@@ -30,7 +30,7 @@ class Join:
 
 @dataclass(frozen=True)
 class Column:
-    """A column of the select's own source."""
+    """This is a column of the select's own source."""
 
     name: str
 
@@ -48,7 +48,7 @@ class Constant:
 
 @dataclass(frozen=True)
 class SemiJoin:
-    """A test that one of our columns has a value which `select` gives."""
+    """This is a test that one of our columns has a value which `select` gives."""
 
     column: str
     select: "Select"
@@ -63,7 +63,7 @@ class Formula:
 
 @dataclass(frozen=True, kw_only=True)
 class Comparison(Formula):
-    """A test of one field, which never holds where the field is missing."""
+    """This is a test of one field, which never holds where the field is missing."""
 
     operator: Operator
 

@@ -14,7 +14,7 @@ _SMALL_INTEGER = re.compile(r"-?[0-9]{1,18}")
 
 
 def named_value(field: Field, word: str) -> Value | None:
-    """The enum or yes/no value that a word names, if it names one."""
+    """Give the enum or yes/no value that a word names, if it names one."""
     name = word.strip().lower().replace("-", "_").replace(" ", "_")
     if field.type is Type.BOOLEAN:
         return _BOOLEANS.get(name)

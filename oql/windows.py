@@ -15,7 +15,7 @@ class Window(NamedTuple):
     offset: int = 0
     length: int | None = None
     total: int | None = None
-    """The plan's number of rows, if known. A window near their end is then found from there."""
+    """This is the plan's number of rows, if known. A window near their end is then found from there."""
 
     def within(self, limit: int | None) -> "Window":
         if limit is None:
@@ -24,7 +24,7 @@ class Window(NamedTuple):
         return Window(self.offset, left if self.length is None else min(self.length, left))
 
     def from_end(self) -> "Window | None":
-        """The same rows in the opposite order, if that is the shorter way."""
+        """Give the same rows in the opposite order, if that is the shorter way."""
         offset, length, total = self
         if total is None or length is None or not total / 2 < offset < total:
             return None
@@ -44,7 +44,7 @@ class Window(NamedTuple):
 
 
 def narrowed(plan: Plan, window: Window, leading: Sequence[tuple[Value | None, int, int]]) -> tuple[Plan, Window]:
-    """The same rows, from a plan that has only those with the leading values, or up to the last one."""
+    """Give the same rows, from a plan that has only those with the leading values, or up to the last one."""
     (field, descends), length = plan.order[0], window.within(plan.limit).length
     values = tuple(value for value, _, _ in leading if value is not None)
     if field.sorts_as:

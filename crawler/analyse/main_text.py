@@ -33,7 +33,7 @@ def main_word_changes(journal: Journal, zones: SiteZones) -> pa.Table:
 
 
 def main_texts(path: Path) -> Iterator[tuple[str, str]]:
-    """The URL and text of each page that has any, in the order of the crawl."""
+    """Give the URL and text of each page that has any, in the order of the crawl."""
     folder = CrawlFolder(path)
     manifest = folder.read_manifest()
     if manifest.imported_from or manifest.is_from_bundle:

@@ -19,11 +19,11 @@ _FEWEST_PAGES = 3
 _PAGES_THAT_SHOW_A_TEMPLATE = 10
 _PAGES_IN_SAMPLE = 2000
 _Verdict = tuple[str, str]
-"""A zone and its reason."""
+"""This is a zone and its reason."""
 
 
 class SiteZones:
-    """Corrects the zones that each page gave its own rows."""
+    """This corrects the zones that each page gave its own rows."""
 
     def __init__(
         self, verdicts: Mapping[tuple[str, str], _Verdict], pages: int, moves: Iterable[Mapping[str, str]]
@@ -34,7 +34,7 @@ class SiteZones:
 
     @classmethod
     def find(cls, database: DuckDBPyConnection, moves: Iterable[Mapping[str, str]]) -> Self:
-        """From the database's `regions`, which has those of each page once."""
+        """Work them out from the database's `regions`, which has those of each page once."""
         pages = database.sql("SELECT count(DISTINCT origin_id) FROM regions WHERE zone_reason = 'content'").fetchall()[
             0
         ][0]
@@ -53,7 +53,7 @@ class SiteZones:
         return self.pages >= _FEWEST_PAGES
 
     def apply(self, rows: pa.Table) -> pa.Table:
-        """To rows of links, resources or regions. Only links have a block, and so only they can be moved."""
+        """Correct rows of links, resources or regions. Only links have a block, and so only they can be moved."""
         if self.has_verdicts:
             rows = _with_verdicts(rows, ("region", "zone_reason", "position"), self.verdict)
         if self._moves and "block" in rows.column_names:
@@ -102,6 +102,6 @@ def _with_verdicts(rows: pa.Table, keys: Sequence[str], verdict_of: Callable[...
 
 
 def _coded(column: Any) -> tuple[list[Any], Any]:
-    """The different values, of which the first is None, and each row's place among them."""
+    """Give the different values, of which the first is None, and each row's place among them."""
     coded = column.combine_chunks().dictionary_encode()
     return [None, *coded.dictionary.to_pylist()], coded.indices.fill_null(-1).to_numpy() + 1

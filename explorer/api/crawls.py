@@ -42,7 +42,7 @@ class Crawl:
 
     @property
     def partial_notice(self) -> str | None:
-        """Why the crawl covers only part of its site, or None if it is whole."""
+        """This says why the crawl covers only part of its site. It is None if it is whole."""
         notice = self._use(lambda session: session.crawl.partial_notice())
         return notice and in_python_words(notice)
 
@@ -50,7 +50,7 @@ class Crawl:
         return self._use(lambda session: dict(session.catalogue.dataset(dataset).fields))
 
     def complete(self, dataset: str, text: str, cursor: int | None = None) -> Completion:
-        """What can be typed at the cursor, which by default is at the end."""
+        """Give what can be typed at the cursor, which by default is at the end."""
         at = len(text) if cursor is None else cursor
         return self._use(lambda session: complete(text, at, session.catalogue, dataset))
 
@@ -62,25 +62,25 @@ class Crawl:
     def what_if(
         self, oql: str = "", *, remove: str = "", add: Iterable[tuple[str, str]] = (), fix_redirects: bool = False
     ) -> Result:
-        """What it does to each page to remove the links that match a filter, add some, or skip their redirects."""
+        """Work out what it does to each page to remove the links that match a filter, add some, or skip their redirects."""
         return self.query("what_if", oql, remove=remove, add=list(add), fix_redirects=bool(fix_redirects))
 
     def page_changes(self, before: "Crawl", oql: str = "", *, hosts: Mapping[str, str] | None = None) -> Result:
-        """Since an earlier crawl. `hosts` maps its hosts to this one's."""
+        """Give the pages that changed since an earlier crawl. `hosts` maps its hosts to this one's."""
         return self.query("page_changes", oql, before=before, hosts=hosts)
 
     def link_changes(self, before: "Crawl", oql: str = "", *, hosts: Mapping[str, str] | None = None) -> Result:
         return self.query("link_changes", oql, before=before, hosts=hosts)
 
     def views(self) -> dict[str, str]:
-        """The name of each view that can be run on it, by the view's key."""
+        """Give the name of each view that can be run on it, by the view's key."""
         from explorer.workspace.views.offered import offered_views
 
         return {stored.key: stored.view.name for stored in offered_views(self._sessions.workspace, self.path, warn)}
 
     @explained
     def view(self, name: AnyPath, **parameters: Any) -> Result:
-        """By its key, its name or the path of its file. A view of changes takes `before` and `hosts`."""
+        """Run a view by its key, its name or the path of its file. A view of changes takes `before` and `hosts`."""
         from explorer.services.views import view_named
 
         stored = view_named(self._sessions.workspace, str(name), self.path, warn)
@@ -89,7 +89,7 @@ class Crawl:
 
     @explained
     def main_texts(self) -> Iterator[tuple[str, str]]:
-        """The URL of each page that has words in the zone `main`, and those words."""
+        """Give the URL of each page that has words in the zone `main`, and those words."""
         from crawler.analyse.main_text import main_texts
 
         return main_texts(self.path)
@@ -142,7 +142,7 @@ class Crawl:
 
 
 def given_settings(config: AnyPath | None, settings: Mapping[str, Any]) -> dict[str, Any]:
-    """The file's settings, under the keywords."""
+    """Give the file's settings, overridden by the keywords."""
     from crawler.model.settings import read_config
 
     return (read_config(user_path(config)) if config else {}) | dict(settings)

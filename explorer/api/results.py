@@ -26,7 +26,7 @@ AnyPath = str | os.PathLike[str]
 
 
 class Result:
-    """A checked query. Interrupting Python stops it, and so does `cancel` from another thread."""
+    """This is a checked query. Interrupting Python stops it, and so does `cancel` from another thread."""
 
     def __init__(self, sessions: SessionCache, asked: Question) -> None:
         self._sessions, self._asked = sessions, asked
@@ -36,9 +36,9 @@ class Result:
             lambda answer: (to_text(answer.query), answer.notices(), answer.session.notices())
         )
         self.oql: str = oql
-        """The query as canonical text."""
+        """This is the query as canonical text."""
         self.notices = list(map(in_python_words, notices))
-        """What the command line and the explorer say with these rows."""
+        """This is what the command line and the explorer say with these rows."""
         # Those about the crawl as a whole were given when it was opened.
         for notice in notices:
             if notice not in told:

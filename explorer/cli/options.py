@@ -29,7 +29,7 @@ def several(*decorators: Decorator) -> Decorator:
 
 
 def setting(section: str, names: str, text: str, **more: Any) -> Decorator:
-    """A flag that is named like a setting, or followed by its name. Unless it is given, it sets nothing."""
+    """Make a flag that is named like a setting, or followed by its name. Unless it is given, it sets nothing."""
     return click.option(*names.split(), cls=Flag, section=section, help=text, default=None, **more)
 
 
@@ -38,7 +38,10 @@ def repeated(section: str, names: str, text: str, metavar: str) -> Decorator:
 
 
 def parameters(declared: Iterable[Parameter]) -> Decorator:
-    """The flags of an analysis. The command gets each by its parameter's name, with a file's text in place of its path."""
+    """Add the flags of an analysis.
+
+    The command gets each by its parameter's name, with a file's text in place of its path.
+    """
 
     def read_table(_context: object, _flag: object, path: Path | None) -> str | None:
         from crawler.discover.url_list import read_list_text
@@ -146,7 +149,7 @@ _TABLES = {
 
 
 def given_settings(flags: Mapping[str, Any], config: Path | None) -> dict[str, Any]:
-    """The config file's settings, under those of the flags."""
+    """Give the config file's settings, overridden by the flags."""
     from crawler.model.settings import read_config, table_of
 
     values = read_config(config) if config else {}

@@ -34,7 +34,7 @@ def show_log() -> None:
 
 
 def print_path(path: Path) -> None:
-    """As the file system spells it, which the terminal's encoding may not be able to."""
+    """Print the path as the file system spells it, which the terminal's encoding may not be able to."""
     with destination(None) as out:
         out.write(os.fsencode(path) + b"\n")
 
@@ -72,7 +72,7 @@ def fit_for(out: BinaryIO, output_format: Format) -> Format:
 
 
 def write_table(names: Sequence[str], rows: Sequence[Sequence[str]], out: BinaryIO) -> None:
-    """Aligned columns. On a terminal the widest are cut to fit; in a file or a pipe nothing is."""
+    """Write aligned columns. On a terminal the widest are cut to fit; in a file or a pipe nothing is."""
     cells = [list(names), *([inert(cell.replace("\n", " ")) for cell in row] for row in rows)]
     widths = [max(cell_len(row[column]) for row in cells) for column in range(len(names))]
     if out.isatty():

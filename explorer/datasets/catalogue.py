@@ -20,7 +20,7 @@ def catalogue_of(
 
 
 def url_dataset(manifest: Manifest) -> Dataset:
-    """Every URL of a crawl. The explorer looks things up in it, and typed queries can't name it."""
+    """Describe every URL of a crawl. The explorer looks things up in it, and typed queries can't name it."""
     fields = FieldMaker(manifest, None).keyed(URL_COLUMNS)
     return Dataset("urls", {field.name: field for field in fields}, ("url",), {}, {})
 

@@ -17,9 +17,9 @@ class FacetField(NamedTuple):
     name: str
     title: str
     missing_label: str = "None"
-    """What to call the rows that have no value."""
+    """This is what to call the rows that have no value."""
     is_wide: bool = False
-    """Whether it can have thousands of values, and so shows only its commonest."""
+    """This says whether it can have thousands of values, and so shows only its commonest."""
 
 
 SEGMENT_FACETS = (
@@ -39,25 +39,25 @@ def _partial_notice(session: "Session") -> Iterable[str | None]:
 @dataclass(frozen=True, kw_only=True)
 class Description:
     name: str
-    """Also that of its table, which has a unique integer `id`."""
+    """Its table has this name too, and a unique integer `id`."""
     label: str
     noun: str
-    """What one row is."""
+    """This is what one row is."""
     about: str
-    """Its paragraph in the manual's list of fields."""
+    """This is its paragraph in the manual's list of fields."""
     fields: Callable[[FieldMaker], list[Field]]
     columns: str
-    """The fields that a query with no `select` gives."""
+    """These are the fields that a query with no `select` gives."""
     example: str
     opening: str = ""
-    """The query that the explorer starts with."""
+    """This is the query that the explorer starts with."""
     facets: tuple[FacetField, ...] = ()
     outcome: str = ""
-    """The field whose values sum up the rows."""
+    """This is the field whose values sum up the rows."""
     is_listed: Callable[[Field], bool] = _is_no_related_field
     """Lists of fields give each page field once, and not for every dataset that has it."""
     placeholders: Mapping[str, str] = field(default_factory=dict)
-    """What a table shows for a field's missing value."""
+    """This is what a table shows for a field's missing value."""
     oncrawl_names: Mapping[str, str] = field(default_factory=dict)
     counters: Mapping[str, Counter] = field(default_factory=dict)
     tallies: tuple[Tally, ...] = ()
@@ -66,7 +66,7 @@ class Description:
     """It creates the table when a query first names it. None for a table that the crawl stores."""
     parameters: tuple[Parameter, ...] = ()
     reads: tuple[str, ...] = ()
-    """The stored tables whose columns a computed one has too."""
+    """These are the stored tables whose columns a computed one has too."""
     premise: Callable[["Session"], str] | None = None
     """It says what the parameters come to, as a sentence."""
 
@@ -76,4 +76,4 @@ class Description:
     """It says so if the crawl has nothing of the kind. Without it, that follows from what an import lacks."""
     is_made_of_links: bool = False
     needs_check: bool = False
-    """Whether its statuses come from a header check."""
+    """This says whether its statuses come from a header check."""

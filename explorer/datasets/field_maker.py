@@ -12,7 +12,7 @@ from oql.catalogue import KEY, Field, Relation, Type
 from oql.errors import either, quoted
 
 OTHER = "other"
-"""The segment of the pages that match no rule."""
+"""This is the segment of the pages that match no rule."""
 _SEGMENT = Column(
     "segment",
     "text",
@@ -33,7 +33,7 @@ _STATUS_CODES = ("status_code", "target_status_code", "final_redirect_status", "
 
 class FieldMaker:
     def __init__(self, manifest: Manifest, segments: Sequence[str] | None, earlier: Manifest | None = None) -> None:
-        """With None for the names of the `segments`, there is no such field."""
+        """If `segments` is None and not their names, there is no field `segment`."""
         self._manifest, self._earlier, self._segments = manifest, earlier or manifest, segments
         self._typed = TypedUrls(manifest)
 
@@ -41,7 +41,7 @@ class FieldMaker:
         return list(map(self._field, columns))
 
     def keyed(self, columns: Iterable[Column]) -> list[Field]:
-        """For a table whose ids are in the order of its `url`."""
+        """Make the fields of a table whose ids are in the order of its `url`."""
         return _sorted_by_key(self.of(columns))
 
     @cached_property
@@ -50,7 +50,7 @@ class FieldMaker:
 
     @cached_property
     def pages(self) -> list[Field]:
-        """Ours and the user's own."""
+        """Give the page fields, both ours and the user's own."""
         manifest = self._manifest
         own = stored.custom_columns(manifest.settings["fields"]) + stored.data_columns(manifest.data_fields)
         return self.of(stored.table_columns("pages", manifest.users_fields) + own)
@@ -61,7 +61,7 @@ class FieldMaker:
 
     @cached_property
     def page_row(self) -> list[Field]:
-        """For a table that has the ids and the columns of the pages."""
+        """Give the fields of a table that has the ids and the columns of the pages."""
         segment = (replace(field, relation=Relation("segments", KEY)) for field in self.segment)
         return [*_sorted_by_key(self.pages), *segment]
 
@@ -74,7 +74,7 @@ class FieldMaker:
         return list(self.end("target", "Target", "The URL that it leads to.", self.pages + self.segment))
 
     def end(self, name: str, label: str, meaning: str, fields: list[Field]) -> Iterator[Field]:
-        """For a table with the id of a URL in `NAME_id`: that URL as `name`, and its other fields as `name.F`."""
+        """Give the URL whose id a table has in `NAME_id` as the field `name`, and that URL's other fields as `name.F`."""
         key, known_for_all = f"{name}_id", {field.name for field in self.urls} - self._manifest.users_fields
         for field in fields:
             table = "urls" if field.name in known_for_all else "segments" if field in self.segment else "pages"
@@ -87,7 +87,7 @@ class FieldMaker:
 
     @cached_property
     def segment(self) -> list[Field]:
-        """The one field, or none."""
+        """Give the field `segment` in a list, which is empty if there is no such field."""
         if (names := self._segments) is None:
             return []
         known = {name.casefold(): name for name in (OTHER, *names)}
@@ -120,14 +120,14 @@ class FieldMaker:
 
 
 def prefixed(field: Field, prefix: str, label: str, relation: Relation | None = None) -> Field:
-    """The field of another table's row, or with no relation, one of our own columns that has the prefix too."""
+    """Make the field of another table's row, or with no relation, one of our own columns that has the prefix too."""
     name = f"{prefix}.{field.name}"
     column = field.column if relation else name
     return replace(field, name=name, column=column, label=f"{label}: {field.label}", relation=relation)
 
 
 def _role(column: Column) -> str:
-    """How the explorer shows the values."""
+    """Say how the explorer shows the values."""
     if column.name in _STATUS_CODES:
         return "status"
     if column.kind == "enum":

@@ -8,7 +8,7 @@ from oql import ast
 from oql.catalogue import Counter, Forwarding, Tally
 
 QUALIFYING = ast.Flag(ast.Word("qualifying"))
-"""The links that count in link metrics."""
+"""These are the links that count in link metrics."""
 _IS_EXTERNAL = ast.Test(ast.Word("category"), "=", (ast.Word("external"),))
 _IS_INTERNAL = ast.Test(ast.Word("category"), "in", (ast.Word("internal"), ast.Word("self_referencing")))
 _INTERNAL, _EXTERNAL = ast.And((QUALIFYING, _IS_INTERNAL)), ast.And((QUALIFYING, _IS_EXTERNAL))

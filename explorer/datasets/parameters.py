@@ -12,7 +12,7 @@ _YES = "yes"
 
 class Parameter(NamedTuple):
     name: str
-    """What an address and Python call it."""
+    """This is what an address and Python call it."""
     kind: Literal["text", "switch", "table", "list", "crawl"]
     """A table has a row on each line, a list has commas between its items, and a crawl is an earlier one's name."""
     flag: str
@@ -20,10 +20,10 @@ class Parameter(NamedTuple):
     label: str
     meaning: str
     view_key: str | None = None
-    """What a view's file calls it. None if views do not keep it."""
+    """A view's file calls it this. It is None if views do not keep it."""
 
     def text_of(self, value: Any) -> str:
-        """From the value as Python or a file gives it."""
+        """Turn a value, as Python or a file gives it, into its text."""
         match self.kind, value:
             case _, None:
                 return ""
@@ -51,7 +51,7 @@ class AnalysisParameters:
 
     @classmethod
     def of(cls, values: Mapping[str, Any], known: Iterable[Parameter]) -> "AnalysisParameters":
-        """From the values that a person gave, by name."""
+        """Check the values that a person gave, by name."""
         by_name = {parameter.name: parameter for parameter in known}
         for name in values.keys() - by_name.keys():
             raise OptionError(f"'{name}' is not a parameter of this dataset.{did_you_mean(name, by_name)}")
@@ -59,7 +59,7 @@ class AnalysisParameters:
 
     @classmethod
     def from_texts(cls, texts: Mapping[str, str], known: Iterable[Parameter]) -> "AnalysisParameters":
-        """Those of an address, which has other names too."""
+        """Pick the parameters out of an address, which has other names too."""
         found = ((parameter, texts.get(parameter.name, "")) for parameter in known)
         return cls._from((parameter, text) for parameter, text in found if parameter.kind != "switch" or text == _YES)
 
@@ -87,7 +87,7 @@ class AnalysisParameters:
 
     @property
     def earlier_crawl(self) -> str:
-        """The name of the crawl that is compared with, or nothing."""
+        """Give the name of the crawl that is compared with, or nothing."""
         return next((self[parameter] for parameter in self if parameter.kind == "crawl"), "")
 
     @property

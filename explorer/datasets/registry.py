@@ -17,5 +17,5 @@ PARAMETERS = tuple(dict.fromkeys(parameter for dataset in _LISTED for parameter 
 
 
 def description_of(name: str) -> Description:
-    """For a name that a person typed."""
+    """Find a dataset by a name that a person typed."""
     return find_dataset(name, DATASETS)

@@ -29,14 +29,14 @@ class Segments(NamedTuple):
 
     rules: tuple[Segment, ...] = ()
     damage: str | None = None
-    """Why their file can't be read. It stops only the queries that use segments."""
+    """This says why their file can't be read. It stops only the queries that use segments."""
 
     @property
     def names(self) -> list[str]:
         return [rule.name for rule in self.rules]
 
     def statement(self, manifest: Manifest, is_standalone: bool = False) -> Statement:
-        """Gives each page's id and segment."""
+        """This gives each page's id and segment."""
         if self.damage:
             raise CrawlError(self.damage)
         if not self.rules:

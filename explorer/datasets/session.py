@@ -51,18 +51,18 @@ class Session(Runner):
         return read_and_check(text, self.catalogue, dataset)
 
     def plan(self, dataset: str, query: ast.Query) -> Plan:
-        """For a query that the explorer built."""
+        """Check a query that the explorer built."""
         return check(query, self._own_catalogue, dataset)
 
     def fields(self, dataset: str) -> Mapping[str, Field]:
         return self._own_catalogue.dataset(dataset).fields
 
     def counts(self, dataset: str, predicate: Predicate | None, by: Sequence[Field]) -> list[Row]:
-        """Each combination of the fields' values, followed by its number of rows."""
+        """Give each combination of the fields' values, followed by its number of rows."""
         return self.fetch(count_by(self._own_catalogue.dataset(dataset), predicate, by))
 
     def notices(self, plan: Plan | None = None) -> list[str]:
-        """What everyone who reads the crawl, or these rows of it, must be told."""
+        """Give what everyone who reads the crawl, or these rows of it, must be told."""
         outdated = [source.outdated_notice() for source in self._sources.values()]
         if plan is None:
             return list(filter(None, (*outdated, self.crawl.partial_notice())))
@@ -70,13 +70,13 @@ class Session(Runner):
         return list(filter(None, (*outdated, *own, self._unmeasured(plan), *self.predated(plan))))
 
     def lacking(self, plan: Plan) -> str | None:
-        """Says so if the query tests what the crawl has in no row."""
+        """This says so if the query tests what the crawl has in no row."""
         tested = self._columns(plan, compared_fields(plan.row_predicate))
         absent = [key for key in tested if (lack := self.crawl.missing.get(key)) and not lack.is_partial]
         return self._unmeasured(plan) or " ".join(self.crawl.missing_notices(absent)) or None
 
     def predated(self, plan: Plan) -> list[str]:
-        """Says so if the query uses a field that is newer than a crawl."""
+        """This says so if the query uses a field that is newer than a crawl."""
         if not any(source.missing for source in self._sources.values()):
             return []
         used = self._columns(plan, used_fields(plan))

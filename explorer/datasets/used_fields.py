@@ -18,7 +18,7 @@ def used_fields(plan: Plan) -> list[Field]:
 
 
 def stored_columns(dataset: str, fields: Iterable[Field]) -> Iterator[tuple[str, str]]:
-    """The table and the column of each. The tables of a comparison's earlier crawl start with `before_`."""
+    """Give the table and the column of each field. The tables of a comparison's earlier crawl start with `before_`."""
     for field in fields:
         if isinstance(field, RelatedCount):
             yield from stored_columns(field.counter.dataset, compared_fields(field.predicate))

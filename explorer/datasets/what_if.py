@@ -94,7 +94,7 @@ def _fields(make: FieldMaker) -> list[Field]:
 
 
 def _premise(session: "Session") -> str:
-    """With the numbers of links, so that a filter that matches none is noticed."""
+    """Describe the what-if with its numbers of links, so that a filter that matches none is noticed."""
     from crawler.discover.url_list import parse_url_pairs
 
     def count(*conditions: ast.Condition | None) -> str:
@@ -166,7 +166,7 @@ def _added(session: "Session", text: str) -> "tuple[Ids, Ids]":
 
 
 def _find_pages(session: "Session", urls: set[str]) -> dict[str, tuple[int, bool]]:
-    """Each typed URL's id, and whether it was parsed. A path can stand for several pages, and a parsed one wins."""
+    """Give each typed URL's id, and whether it was parsed. A path can stand for several pages, and a parsed one wins."""
     import pyarrow as pa
 
     from crawler.model.urls import with_scheme

@@ -34,7 +34,7 @@ def _small(value: float) -> str:
 
 
 def readable_url(url: str) -> str:
-    """With the letters of other alphabets spelled out. Escapes that could mislead, as of a space or a slash, stay."""
+    """Spell out the letters of other alphabets. Escapes that could mislead, as of a space or a slash, stay."""
 
     def spelled(escape: re.Match[str]) -> str:
         character = unquote(escape[0])
@@ -53,7 +53,7 @@ def column_label(name: str, field: Field) -> str:
 
 
 def value_label(value: Any, missing: str) -> str:
-    """For a value that stands alone, as in a filter or a chart."""
+    """Label a value that stands alone, as in a filter or a chart."""
     if value is None:
         return missing
     if isinstance(value, bool):

@@ -37,7 +37,7 @@ def is_text(name: str, url: str) -> ast.Test:
 
 
 def joined(*conditions: ast.Condition | None) -> ast.Condition | None:
-    """All of them in one flat `and`, where facets can find theirs."""
+    """Join the conditions in one flat `and`, where facets can find theirs."""
     return ast.all_of(*dict.fromkeys(part for condition in conditions for part in ast.conjuncts(condition)))
 
 
@@ -81,7 +81,7 @@ def is_aggregate(term: ast.Term) -> bool:
 
 
 def without_aliases(query: ast.Query, plan: Plan, columns: Sequence[ast.Column]) -> ast.Query:
-    """The query with the aliases of these columns written out, in every clause but `select`."""
+    """Give the query with the aliases of these columns written out, in every clause but `select`."""
     terms = {column.alias.text.lower(): column.term for column in columns if column.alias}
     # On rows a field keeps its name, even where an alias reuses it.
     on_rows = {name: term for name, term in terms.items() if name not in plan.dataset.fields}

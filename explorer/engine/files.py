@@ -34,12 +34,12 @@ EXPORT_FORMATS = (Format.CSV, Format.XLSX, Format.JSONL, Format.PARQUET)
 
 
 def user_path(path: str | os.PathLike[str]) -> Path:
-    """With `~` read as a shell reads it, which leaves that of an unknown user as it is."""
+    """Expand `~` as a shell does, which leaves that of an unknown user as it is."""
     return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def slug(name: str, fallback: str = "rows", keep: str = "") -> str:
-    """A name that is safe for a file on any system, and in an address."""
+    """Give a name that is safe for a file on any system, and in an address."""
     plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode().lower().replace("'", "")
     stem = re.sub(f"[^a-z0-9{re.escape(keep)}]+", "-", plain)[:80].strip("-.")
     is_device = re.match(r"(con|prn|aux|nul|com\d|lpt\d)($|\.)", stem)
@@ -48,7 +48,7 @@ def slug(name: str, fallback: str = "rows", keep: str = "") -> str:
 
 @contextmanager
 def destination(path: Path | None) -> Iterator[BinaryIO]:
-    """Stdout, or a file that takes the place of an old one only once it is whole."""
+    """Open stdout, or a file that takes the place of an old one only once it is whole."""
     path = path and user_path(path)
     if path is None:
         yield sys.stdout.buffer

@@ -12,12 +12,12 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 Reader = Callable[[DuckDBPyConnection, Statement], Iterator[T]]
-"""Gives at least one piece, even for no rows."""
+"""This gives at least one piece, even for no rows."""
 _BATCH_ROWS = 50_000
 
 
 class Source(Protocol):
-    """Some rows, in the pieces that a reader makes of them."""
+    """This gives some rows, in the pieces that a reader makes of them."""
 
     def __call__(self, read: Reader[T], /) -> Iterator[T]: ...
 

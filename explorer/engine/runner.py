@@ -47,7 +47,7 @@ class StoredTable(NamedTuple):
     crawl: StoredCrawl
     name: str
     size: int | None = None
-    """Its number of rows, if their ids count up from 0."""
+    """This is its number of rows, if their ids count up from 0."""
 
 
 class ComputedTable(NamedTuple):
@@ -101,7 +101,7 @@ class Runner:
         return int(self.fetch(count_rows(plan))[0][0])
 
     def sql(self, plan: Plan, only_count: bool = False, is_relative: bool = False) -> str:
-        """A statement that gives the same rows in any DuckDB on this machine, or one started in the crawl's folder."""
+        """Give a statement that gives the same rows in any DuckDB on this machine, or one started in the crawl's folder."""
         statement, computed = standalone(plan, only_count), {}
         for name in sorted(statement.tables & self._computed.keys(), key=lambda name: name != plan.dataset.name):
             if (as_sql := self._computed[name].as_sql) is None:
@@ -120,7 +120,7 @@ class Runner:
         return (batch.rename_columns(plan.names) for batch in self.pieces(plan, arrow_batches))
 
     def pieces(self, plan: Plan, read: Reader[T]) -> Iterator[T]:
-        """All rows, a piece at a time."""
+        """Give all rows, a piece at a time."""
         with ExitStack() as stack:
             for crawl in self._crawls:
                 stack.enter_context(CrawlFolder(crawl.path).keeping(crawl.tables))
@@ -145,7 +145,7 @@ class Runner:
         return select_rows(plan, window)
 
     def _open(self, tables: Iterable[str]) -> None:
-        """Only when they are needed, since a large file's footer takes longer to read than many a query."""
+        """Tables are opened only when they are needed, since a large file's footer takes longer to read than many a query."""
         with self._opening:
             for table in self._unopened.intersection(tables):
                 source, name, _ = self._stored[table]
@@ -183,7 +183,7 @@ class Runner:
 
     @contextmanager
     def cursor(self, may_retry: bool = True) -> Iterator[duckdb.DuckDBPyConnection]:
-        """The one place where DuckDB's errors are put into our words. Through Arrow they come as OSError."""
+        """This is the one place where DuckDB's errors are put into our words. Through Arrow they come as OSError."""
         try:
             with self._database.cursor() as cursor, current_cancellation().watching(cursor.interrupt):
                 yield cursor

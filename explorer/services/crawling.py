@@ -28,7 +28,7 @@ from explorer.workspace.samples import changeable
 from explorer.workspace.sites import Site, latest_first
 
 Start = str | Sequence[str]
-"""A site's start URL, or a list of URLs."""
+"""This is a site's start URL, or a list of URLs."""
 
 
 def crawl_job(

@@ -23,7 +23,7 @@ _KEPT_OUT: dict[str, str] = {
 
 
 def why_so_few_pages(session: Session) -> list[str]:
-    """Each cause that applies, with its cure if there is one."""
+    """Give each cause that applies, with its cure if there is one."""
     manifest, summary = session.crawl.manifest, session.crawl.summary
     if manifest.is_list or manifest.imported_from or manifest.ending != "complete":
         return []

@@ -15,7 +15,7 @@ from explorer.workspace.folder import Workspace
 from explorer.workspace.samples import changeable
 
 NamedFile = tuple[Path, str]
-"""A path, and the name that its user knows the file by."""
+"""This is a path, and the name that its user knows the file by."""
 
 
 def named(file: Path) -> NamedFile:

@@ -20,13 +20,13 @@ class Job(NamedTuple):
 
     folder: Path
     steps: "Mapping[JobName, Options]"
-    """The crawler's jobs to run one after the other, each with its arguments."""
+    """These are the crawler's jobs to run one after the other, each with its arguments."""
     summary: Callable[[Session, Progress], Iterable[str | None]] = lambda *_: ()
     """It gives what the user is told at the end."""
     notices: Sequence[str] = ()
-    """What the user is told at the start."""
+    """The user is told these at the start."""
     dataset: str = ""
-    """The one that holds its results, if that is not the whole crawl."""
+    """This dataset holds the job's results, if that is not the whole crawl."""
 
 
 def run_job(job: Job, sessions: SessionCache, reporter: Reporter, run_step: Callable[..., object]) -> None:

@@ -34,7 +34,7 @@ class Question(NamedTuple):
 
 
 class Answer(NamedTuple):
-    """A checked query, with the session that runs it."""
+    """This is a checked query, with the session that runs it."""
 
     session: Session
     query: ast.Query
@@ -66,7 +66,7 @@ class Answer(NamedTuple):
         return f"{dataset.noun[0].upper()}{dataset.noun[1:]}s: {counts or 'none'}."
 
     def require_measured(self) -> None:
-        """For a check that found no rows. One that could not have failed must not pass."""
+        """Call this for a check that found no rows. One that could not have failed must not pass."""
         if self.view and self.blind_spots() and all(spot.needs_check for spot in self.view.blind_spots):
             name, path = self.view.view.name, self.session.crawl.path
             raise CrawlError(f"{name} has nothing to go by. Run ", Option.CHECK, f' "{path}" first.')

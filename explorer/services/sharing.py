@@ -44,7 +44,7 @@ def make_snapshot(
 def views_for_bundle(
     workspace: Workspace, crawl: Path, names: Sequence[str], tell: Callable[[str], object]
 ) -> list[StoredView]:
-    """Those that are named, or else the site's own."""
+    """Give the views that are named, or else the site's own."""
     named = [view_named(workspace, name, crawl, tell) for name in names]
     return named or views_to_bundle(offered_views(workspace, crawl, tell), crawl)
 

@@ -33,7 +33,7 @@ class _TerminalReporter(Reporter):
 
 @contextmanager
 def live_progress(tell: Callable[[str], object] = say) -> Iterator[Reporter]:
-    """A live line on a terminal, and a line every ten seconds in a log."""
+    """Show a live line on a terminal, and a line every ten seconds in a log."""
     reporter, started = _TerminalReporter(tell), monotonic()
 
     def line() -> str:

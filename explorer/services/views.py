@@ -25,12 +25,12 @@ Tell = Callable[[str], object]
 
 class ViewCounts(NamedTuple):
     rows: list[int | None]
-    """None for a view that does not fit the crawl, and for one that takes more than a crawl and a moment."""
+    """A count is None for a view that does not fit the crawl, or that needs an analysis or another crawl."""
     notices: list[str]
 
 
 def view_named(workspace: Workspace, name: str, crawl: Path | None, tell: Tell) -> StoredView:
-    """By its key, its name or the path of its file. `tell` hears of files that are damaged."""
+    """Find a view by its key, its name or the path of its file. `tell` hears of files that are damaged."""
     if (file := user_path(name)).suffix == SUFFIX:
         return StoredView(name, read_view_file(file, name), "saved")
     return find_view(offered_views(workspace, crawl, tell), name)
@@ -86,7 +86,7 @@ def import_views(workspace: Workspace, files: Sequence[tuple[Path, str]]) -> lis
 
 
 def saved_view(workspace: Workspace, name: str, tell: Tell) -> StoredView:
-    """One that may be changed."""
+    """Find a view that may be changed."""
     stored = find_view([*saved_views(workspace).read(tell), *built_in_views()], name)
     if stored.kind != "saved":
         raise CrawlError(f"'{stored.view.name}' is built in, and stays as it is. Save a view of your own.")

@@ -41,11 +41,11 @@ ORDER BY 3 DESC, region, block
 
 class Block(NamedTuple):
     region: str
-    """Empty in a crawl that predates regions."""
+    """This is empty in a crawl that predates regions."""
     name: str
     links: int
     zones: list[tuple[str, str | None, int]]
-    """Each zone and reason that its links have, with their number, the commonest first."""
+    """This has each zone and reason that its links have, with their number, the commonest first."""
     pages: int
     anchors: list[str]
 
@@ -60,7 +60,7 @@ def largest_blocks(session: Session, limit: int) -> list[Block]:
 
 
 def zone_summary(session: Session) -> str | None:
-    """The zones' shares of the links, and what detection found."""
+    """Give the zones' shares of the links, and what detection found."""
     fields = session.fields("links")
     zones, clues = Counter[str](), Counter[str]()
     for zone, reason, size in session.counts("links", None, [fields["position"], fields["zone_reason"]]):
@@ -76,7 +76,7 @@ def zone_summary(session: Session) -> str | None:
 
 
 def zone_hint(session: Session) -> str | None:
-    """Says so if much of what is in `main` seems to be the site's template."""
+    """This says so if much of what is in `main` seems to be the site's template."""
     fields = session.fields("links")
     kinds = session.counts("links", None, [fields["position"], fields["sitewide"]])
     in_main = Counter({is_sitewide: size for zone, is_sitewide, size in kinds if zone == "main"})

@@ -16,7 +16,7 @@ LABELS = {
     "sitemaps": "More sitemaps",
     "timeout": "Seconds for a request",
 }
-"""Those of the settings in the forms."""
+"""These label the settings in the forms."""
 # The others have no field of their own, and are typed as TOML.
 OPTION_NAMES = {option: f"the setting {option.name.lower()}" for option in Option} | {
     Option.BASIC_AUTH: "“Login”, under Access",

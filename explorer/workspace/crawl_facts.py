@@ -19,7 +19,7 @@ class CrawlFacts(NamedTuple):
 
 
 def facts_of(path: Path, on_damage: Callable[[str], object] = lambda _: None) -> CrawlFacts:
-    """From what is on disk now. A list must not wait for tables to be built, or fail on one bad crawl."""
+    """Read what is on disk now. A list must not wait for tables to be built, or fail on one bad crawl."""
     folder = CrawlFolder(path)
     try:
         manifest = folder.read_manifest()
@@ -40,7 +40,7 @@ def facts_of(path: Path, on_damage: Callable[[str], object] = lambda _: None) ->
 
 
 def stored_rows(path: Path) -> dict[str, int]:
-    """The rows of each table as it is on disk, which may be behind a running crawl."""
+    """Give the rows of each table as it is on disk, which may be behind a running crawl."""
     summary = _stored_summary(path)
     return summary.rows if summary else {}
 

@@ -23,16 +23,16 @@ class Workspace:
         self.token_file = self.path / "token"
 
     def own_crawls(self) -> dict[str, Path]:
-        """The user's crawls by name, the latest first."""
+        """Give the user's crawls by name, the latest first."""
         return crawls_in(self.path)
 
     def crawls(self) -> dict[str, Path]:
-        """The user's crawls, then the samples."""
+        """Give the user's crawls, then the samples."""
         own = self.own_crawls()
         return own | {name: path for name, path in sorted(crawls_in(SAMPLES).items()) if name not in own}
 
     def find(self, name: str) -> Path:
-        """A crawl by its folder, or by its name in the workspace."""
+        """Find a crawl by its folder, or by its name in the workspace."""
         path, crawls = user_path(name), self.crawls()
         if CrawlFolder(path).holds_crawl:
             return path
@@ -44,7 +44,7 @@ class Workspace:
         raise NotFoundError(f"'{name}' is neither a folder nor a crawl in the workspace {self.path}.{hint}")
 
     def free_path(self, name: str) -> Path:
-        """Where a new crawl of this name goes, with a number if the name is taken."""
+        """Say where a new crawl of this name goes, with a number if the name is taken."""
         path, copies = self.path / name, 1
         while (
             path.exists()

@@ -48,7 +48,7 @@ class SegmentFile:
             return Segments(damage=str(error))
 
     def change(self, change: Callable[[Rules], Rules]) -> None:
-        """Applied to the rules as they are now, so that two people's changes both stay."""
+        """The change is applied to the rules as they are now, so that two people's changes both stay."""
         self._write(lambda: change(self._rules()))
 
     def replace(self, rules: Rules) -> None:
@@ -81,7 +81,7 @@ def to_toml(rules: Rules) -> str:
 
 
 def read_segments(path: Path, manifest: Manifest, source: str) -> tuple[Segment, ...]:
-    """From a file of ours, or from Oncrawl's JSON."""
+    """Read a file of ours, or Oncrawl's JSON."""
     if path.is_file() and path.stat().st_size > _MAX_BYTES:
         raise CrawlError(f"{source} is larger than 20 MB, which no list of segments is.")
     text = read_text(path)

@@ -19,7 +19,7 @@ class ListedCrawl(NamedTuple):
 
 class Site(NamedTuple):
     name: str
-    """A host without `www.`, and without the ports 80 and 443."""
+    """This is a host without `www.`, and without the ports 80 and 443."""
 
     @classmethod
     def at(cls, host: str) -> "Site":
@@ -32,7 +32,7 @@ class Site(NamedTuple):
 
     @classmethod
     def reached_from(cls, host: str, crawls: Iterable[Path]) -> "Site":
-        """The site that a crawl will be of, if the host redirects to where it did last time."""
+        """Give the site that a crawl will be of, if the host redirects to where it did last time."""
         own = cls.at(host)
         for _, manifest in latest_first(crawls):
             if own in (cls.of(manifest), cls.at(manifest.typed_host or "")):
@@ -47,7 +47,7 @@ class Site(NamedTuple):
 
 
 def previous_crawl(path: Path, among: Iterable[Path]) -> Path | None:
-    """The latest crawl of the same site that started before this one. A whole one goes before any that is not."""
+    """Give the latest crawl of the same site that started before this one. A whole one goes before any that is not."""
     own = CrawlFolder(path).read_manifest()
     earlier = [crawl for crawl in Site.of(own).crawls(among) if crawl.manifest.started_at < own.started_at]
     whole = [crawl for crawl in earlier if crawl.manifest.ending == "complete"]
@@ -55,7 +55,7 @@ def previous_crawl(path: Path, among: Iterable[Path]) -> Path | None:
 
 
 def latest_first(crawls: Iterable[Path]) -> Iterator[ListedCrawl]:
-    """Those that can be read, by when they started. Later work on a crawl does not make it the latest."""
+    """Give the crawls that can be read, by when they started. Later work on a crawl does not make it the latest."""
     for path in by_start(crawls):
         with suppress(CrawlError):
             yield ListedCrawl(path, CrawlFolder(path).read_manifest())

@@ -43,7 +43,7 @@ _WRAPPERS = 3
 
 
 class Outline:
-    """What the boxes of one page share. Elements are known by their numbers in the order of the document."""
+    """This holds what the boxes of one page share. Elements are known by their numbers in the order of the document."""
 
     def __init__(self, elements: Elements, link_numbers: Sequence[int], anchors: Sequence[str]) -> None:
         """The links are those that no tag or selector gives a zone."""
@@ -62,7 +62,7 @@ class Outline:
 
 
 class Box:
-    """One element, or a run of neighbours such as the words and links of a line."""
+    """This is one element, or a run of neighbours such as the words and links of a line."""
 
     __slots__ = (
         "_children",
@@ -92,9 +92,9 @@ class Box:
         self._outer_path: tuple[str, ...] = ()
         self._rank: str | None = None
         self.look_alikes: Sequence[list[int]] = ()
-        """The places of those of its children that have the same step."""
+        """These are the places of the children that have the same step."""
         self.is_item = False
-        """Whether it is one of a row of like neighbours, such as the products of a category."""
+        """This says whether it is one of a row of like neighbours, such as the products of a category."""
         if tag == _RUN:
             self.names = _NAMES_OF_RUN
             self.text = text = " ".join([node.text(True, " ", False, True) for node in nodes])
@@ -110,7 +110,7 @@ class Box:
         is_long = len(text) > _LONG_TEXT * (self.links + 4)
         spaces = len(text) // 6 if is_long else text.count(" ") + text.count("\n") + text.count("\t")
         self.prose = max(len(text) - spaces - self.link_size, 0)
-        """The size of the text outside links."""
+        """This is the size of the text outside links."""
 
     def holds(self, number: int | None) -> bool:
         return number is not None and self.start <= number < self.end
@@ -121,7 +121,7 @@ class Box:
 
     @property
     def is_outermost(self) -> bool:
-        """Whether it holds all that the body does."""
+        """Say whether it holds all that the body does."""
         return self._rank is None and not self._outer_path
 
     @property
@@ -135,7 +135,7 @@ class Box:
 
     @property
     def size_of_titles(self) -> int:
-        """The part of its anchors that reads more like the titles of products or articles than like a menu."""
+        """Give the part of its anchors that reads more like the titles of products or articles than like a menu."""
         return self.link_size if self.is_listing else max(self.link_size - ANCHOR_IN_MENU * self.links, 0)
 
     @property
@@ -144,12 +144,12 @@ class Box:
 
     @property
     def is_pager(self) -> bool:
-        """Whether the author marked a good part of its links as those to the next and the previous page."""
+        """Say whether the author marked a good part of its links as those to the next and the previous page."""
         return 3 * self._links_that_match("a[rel~=next], a[rel~=prev]") >= self.links
 
     @property
     def is_table_of_contents(self) -> bool:
-        """Whether a good part of its links lead to places on the page itself."""
+        """Say whether a good part of its links lead to places on the page itself."""
         if self.links < _FEWEST_ITEMS:
             return False
         return 3 * self._links_that_match('a[href^="#"]:not([href="#"])') >= self.links + _FEWEST_ITEMS
@@ -161,7 +161,7 @@ class Box:
 
     @property
     def links_before(self) -> int:
-        """Those of the whole page, in whatever zone."""
+        """Count the links that come before it on the whole page, in whatever zone."""
         return bisect_left(self._outline.elements.numbers_of("a"), self.start)
 
     @property
@@ -171,31 +171,31 @@ class Box:
 
     @property
     def is_amid_links(self) -> bool:
-        """Whether a menu comes before it and another after it, and not just the link of a notice."""
+        """Say whether a menu comes before it and another after it, and not just the link of a notice."""
         return self.links_before > 1 and self.links_after > 1
 
     @property
     def has_only_sentences(self) -> bool:
-        """Whether each of its links is in running text."""
+        """Say whether each of its links is in running text."""
         core = self._core()
         parts = core.children() if core.is_divisible else [core]
         return all(part.is_running_text and part.is_paragraph for part in parts if part.links)
 
     @property
     def is_paragraph(self) -> bool:
-        """Whether it holds only lines of words and links, whatever its tag."""
+        """Say whether it holds only lines of words and links, whatever its tag."""
         return self._core().tag in ("p", _RUN, "dl", "blockquote")
 
     @property
     def is_heading(self) -> bool:
-        """Whether it is a heading, or holds nothing else."""
+        """Say whether it is a heading, or holds nothing else."""
         if self.tag in HEADINGS:
             return True
         return self.prose < _LONG_TEXT and self.links < 2 and self._core().tag in HEADINGS
 
     @property
     def is_running_text(self) -> bool:
-        """Whether its links, if it has any, stand among other words, and not in a list."""
+        """Say whether its links, if it has any, stand among other words, and not in a list."""
         if self.prose > self.link_size and (self.prose > _LONG_TEXT or not self.links):
             return True
         if self.prose <= 3 * self.links:
@@ -208,7 +208,7 @@ class Box:
 
     @property
     def is_listing(self) -> bool:
-        """Whether it holds articles, or links that each come with a heading, a picture, a price or the same call to action."""
+        """Say whether it holds articles, or links that each come with a heading, a picture, a price or the same call to action."""
         if self._is_listing is None:
             self._is_listing = self.links > 1 and self._looks_like_listing()
         return self._is_listing
@@ -218,7 +218,7 @@ class Box:
         return self.is_divisible and 2 * sum([child.is_item for child in self.children()]) > len(self.children())
 
     def children(self) -> list["Box"]:
-        """Those that have a link or some text."""
+        """Give the children that have a link or some text."""
         if self._children is None:
             self._children = children = self._divide()
             steps, by_step = self._steps(), dict[str, list[int]]()
@@ -233,7 +233,7 @@ class Box:
         return self._children
 
     def _core(self) -> "Box":
-        """What it holds, without the wrappers around that."""
+        """Give what it holds, without the wrappers around that."""
         box = self
         for _ in range(_WRAPPERS):
             if not box.is_divisible or len(box.children()) != 1:
@@ -258,7 +258,7 @@ class Box:
         return tables == 1 and (heads > 0 or rows > _ROWS_IN_LAYOUT)
 
     def _is_headed_menu(self) -> bool:
-        """Such as a column of a footer."""
+        """Say whether it is a list of links under a heading, such as a column of a footer."""
         outline = self._outline
         if self.links < 2 or self.prose > PROSE_IN_MENU or not self.starts_with_heading:
             return False
@@ -299,7 +299,7 @@ class Box:
         return boxes
 
     def _tell_apart(self, boxes: list["Box"], distance: int) -> None:
-        """Numbers the look-alikes after the first, and marks those that are the items of a listing."""
+        """This numbers the look-alikes after the first, and marks those that are the items of a listing."""
         for rank, box in enumerate(boxes[1:], 2):
             box._rank = ":last" if rank == len(boxes) else f":{rank}"
         # The bars and the columns of a page that a table lays out are alike too, as its content and footer can be.
@@ -320,7 +320,10 @@ class Box:
 
 
 def _runs(parent: LexborNode) -> list[tuple[str, list[LexborNode]]]:
-    """The children with their tags. A template puts nothing inside a line or deep in a text, so those are one run each."""
+    """Give the children with their tags.
+
+    A template puts nothing inside a line or deep in a text, so those are one run each.
+    """
     runs: list[tuple[str, list[LexborNode]]] = []
     paragraphs: list[int] = []
     is_in_line = False

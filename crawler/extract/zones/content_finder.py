@@ -14,12 +14,12 @@ class ContentFinder(NamedTuple):
     """Its clues are elements, given by their numbers in the order of the document."""
 
     title: int | None
-    """The heading that names the page."""
+    """This is the heading that names the page."""
     main: int | None
-    """The element that the author marked as the main content."""
+    """This is the element that the author marked as the main content."""
 
     def content_among(self, box: Box) -> range:
-        """The places of the children from the first to the last that is content."""
+        """Give the places of the children from the first to the last that is content."""
         children = box.children()
         for place, child in enumerate(children):
             if child.holds(self.main) or (self.main is None and self._is_nearly_all(child, box)):
@@ -71,7 +71,7 @@ class ContentFinder(NamedTuple):
 
 
 def _groups(box: Box, title: int | None) -> list[list[int]]:
-    """The children's places. The items of one listing are together, and so are the sections of one text."""
+    """Give the children's places. The items of one listing are together, and so are the sections of one text."""
     children, groups = box.children(), []
     for places in box.look_alikes:
         if children[places[0]].is_divisible and not children[places[0]].names.zone:

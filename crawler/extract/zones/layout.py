@@ -21,9 +21,9 @@ class Part(NamedTuple):
     boxes: list[Box]
     zoning: Zoning
     zone_if_template: str | None = None
-    """None if the site's other pages can't change its zone."""
+    """This is None if the site's other pages can't change its zone."""
     branch: Box | None = None
-    """The neighbour of the content that it is in, if that may be the page's header or footer."""
+    """This is the neighbour of the content that it is in, if that may be the page's header or footer."""
 
     @property
     def text(self) -> str:
@@ -40,22 +40,22 @@ class _Level(Enum):
     PAGE = auto()
     """The content has not begun, so its neighbours are likely to be the template's."""
     LIKELY_CONTENT = auto()
-    """In an element that is named as content, or that holds the title and the text. It may hold a sidebar too."""
+    """The box is in an element that is named as content, or that holds the title and the text, and maybe a sidebar."""
     CONTENT = auto()
-    """In `<main>` or `<article>`, or among the paragraphs of the text."""
+    """The box is in `<main>` or `<article>`, or among the paragraphs of the text."""
 
 
 class _Around(NamedTuple):
-    """Where a box lies that is not the content itself."""
+    """This says where a box lies that is not the content itself."""
 
     side: _Side
     level: _Level
     content_size: int
     branch: Box
     is_enclosed: bool = False
-    """Whether the box that holds both it and the content is less than the whole page."""
+    """This says whether the box that holds both it and the content is less than the whole page."""
     is_guess: bool = False
-    """Whether the page has too little text to show where its content is."""
+    """This says whether the page has too little text to show where its content is."""
 
 
 _CONTENT = Zoning("main", "content", ZoneReason.CONTENT.value)
@@ -70,11 +70,11 @@ class Layout:
         self._top = max(self._title or 0, self._main or 0) or None
 
     def parts_of(self, body: Box) -> list[Part]:
-        """In their order. Together they have all of the text and links that no landmark has."""
+        """Give the parts in their order. Together they have all of the text and links that no landmark has."""
         return list(self._content(body, _Level.PAGE, 0))
 
     def _content(self, box: Box, level: _Level, depth: int) -> Iterator[Part]:
-        """The parts of a box that holds the content."""
+        """Give the parts of a box that holds the content."""
         if box.start == self._main or box.tag == "article":
             level = _Level.CONTENT
         elif level is _Level.PAGE and box.tag != "body" and box.names.is_content:
@@ -176,7 +176,7 @@ class Layout:
         return box.prose > PROSE_IN_MENU * box.links and not (is_one_text or box.is_listing)
 
     def _reason(self, box: Box, around: _Around) -> ZoneReason | None:
-        """Of a box with no telling name. None if it is content, whatever the site's other pages have there."""
+        """Judge a box with no telling name. Give None if it is content, whatever the site's other pages have there."""
         side, level = around.side, around.level
         is_above_page = side is _Side.ABOVE_TITLE and level is _Level.PAGE
         is_neighbour = box is around.branch
@@ -225,7 +225,7 @@ def _continues_the_text(box: Box, around: _Around) -> bool:
 
 
 def _may_hold_content(box: Box, depth: int = 0) -> bool:
-    """Whether a few words stand on their own between its menus, as those of a nearly empty page do."""
+    """Say whether a few words stand on their own between its menus, as those of a nearly empty page do."""
     if not (box.is_divisible and box.prose and box.links) or box.is_item or depth >= _DEEPEST_FEW_WORDS:
         return False
     if len(children := box.children()) > _MOST_UNLIKE_PARTS:

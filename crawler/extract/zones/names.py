@@ -9,7 +9,7 @@ STATE = re.compile(
     r"($|[-_])",
     re.IGNORECASE,
 )
-"""Finds the names that come and go."""
+"""This finds the names that come and go."""
 CONTENT_IDS = frozenset(("article", "section", "details", "table", "dl"))
 """The ids of these tags name the content, such as a chapter, and so differ from page to page."""
 CACHED = 20_000
@@ -53,11 +53,11 @@ _LONGEST_NAME = 40
 
 class Names(NamedTuple):
     step: str
-    """The tag, with the id or classes that are likely to be the same on every page of a template."""
+    """This is the tag, with the id or classes that are likely to be the same on every page of a template."""
     zone: str | None
     is_content: bool
     is_unique: bool
-    """Whether the step tells the element from all others without its ancestors."""
+    """This says whether the step tells the element from all others without its ancestors."""
 
 
 @lru_cache(maxsize=CACHED)
@@ -82,7 +82,7 @@ def read_names(tag: str, element_id: str | None, classes: str | None) -> Names:
 
 @lru_cache(maxsize=CACHED)
 def _meaning(name: str) -> str | None:
-    """A zone, or `content`. What follows `--` modifies a name, and what is before `:` or in `[]` is a utility's."""
+    """Give a zone, or `content`. What follows `--` modifies a name, and what is before `:` or in `[]` is a utility's."""
     words = [word.lower() for word in _WORD.findall(_MODIFIER.sub("", name))]
     if not words or ":" in name or "[" in name or words[0] in _MODIFIERS or {"with", "has", "no"} & {*words}:
         return None

@@ -51,7 +51,7 @@ UNPLACED = Zoning("main", "body", ZoneReason.DEFAULT.value)
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Placement:
-    """Hashed by identity, which is quick. The caches below give the same object for the same way to a place."""
+    """It is hashed by identity, which is quick. The caches below give the same object for the same way to a place."""
 
     zoning: Zoning
     block: str
@@ -63,14 +63,14 @@ class Rule(NamedTuple):
     zoning: Zoning
     """Its region is the rule's selector."""
     yields: bool
-    """Whether an outer zone of a higher priority goes before it."""
+    """This says whether an outer zone of a higher priority goes before it."""
 
 
 class ZoneRules(NamedTuple):
     selectors: list[Rule]
     """Of those that match one element, the first counts."""
     roles: dict[str, Rule] | None
-    """None if zones are not detected."""
+    """This is None if zones are not detected."""
 
 
 _PAGE = Placement(UNPLACED, "body", None, ())
@@ -95,14 +95,14 @@ def zone_rules(zones: Zones) -> ZoneRules:
 
 
 class Placer:
-    """Places the elements of one tree. Each ancestor is looked at once, however many links it holds."""
+    """This places the elements of one tree. Each ancestor is looked at once, however many links it holds."""
 
     def __init__(self, elements: Elements, rules: ZoneRules) -> None:
         self._places: dict[int, Placement] = {}
         self._matches: dict[int, Rule] = {}
         self._matched: list[LexborNode] = []
         self.main: LexborNode | None = None
-        """The element that the author marked as the main content, if there is just one."""
+        """This is the element that the author marked as the main content, if there is just one."""
         for number, rule in enumerate(rules.selectors):
             for node in elements.matching(rule.zoning.region):
                 self._match(node, rule, str(number))
@@ -149,7 +149,7 @@ class Placer:
         return _apply(place, rule) if rule else place
 
     def landmarks(self, elements: Elements) -> list[tuple[int, LexborNode, Zoning]]:
-        """The elements in the body at which the zoning changes, each after its number, in that order."""
+        """Give the elements in the body at which the zoning changes, each after its number, in that order."""
         numbers, body = elements.numbers, elements.tree.body
         first = numbers[body.mem_id] if body else len(numbers)
         return sorted(
@@ -165,7 +165,7 @@ def _first_word(text: str | None) -> str:
 
 
 def _around_content(candidates: set[int], mains: list[LexborNode], elements: Elements) -> set[int]:
-    """Those that hold the marked content, or else the last `<h1>` and most of the paragraphs."""
+    """Give the candidates that hold the marked content, or else the last `<h1>` and most of the paragraphs."""
     node, outwards = next(iter(mains or reversed(elements.named(["h1"]))), None), []
     while node is not None:
         if node.mem_id in candidates:
@@ -191,7 +191,7 @@ def _apply(place: Placement, rule: Rule) -> Placement:
 
 @lru_cache(maxsize=CACHED)
 def _enter(place: Placement, tag: str, element_id: str | None, classes: str | None) -> Placement:
-    """The place inside a container: its outermost landmark, and the nearest containers that have names."""
+    """Give the place inside a container: its outermost landmark, and the nearest containers that have names."""
     names = [("#", element_id)] if element_id else []
     names += [(".", name) for name in (classes or "").split()]
     step = tag + next((sign + name for sign, name in names if _is_stable(name)), "")

@@ -43,13 +43,13 @@ class Regions(NamedTuple):
     parts: Sequence[Part] = ()
 
     def zoning_at(self, number: int) -> Zoning:
-        """That of an element which no rule placed, by its number in the order of the document."""
+        """Give the zoning of an element that no rule placed, by its number in the order of the document."""
         place = bisect_right(self.parts, number, key=lambda part: part.boxes[0].start) - 1
         return self.parts[place].zoning if place >= 0 and number < self.parts[place].boxes[-1].end else UNPLACED
 
 
 def read_regions(elements: Elements, placer: Placer, tags: Tags, zones: Zones, title: str | None) -> Regions:
-    """Takes the tree apart, so call it last."""
+    """This takes the tree apart, so call it last."""
     if (body := elements.tree.body) is None:
         return Regions([], 0, 0, tags.zonings)
     rest = placer.of(body).zoning
@@ -88,7 +88,7 @@ def read_regions(elements: Elements, placer: Placer, tags: Tags, zones: Zones, t
 
 
 def _outline(elements: Elements, tags: Tags) -> tuple[Outline, list[int]]:
-    """With the places among the page's links of those that it has."""
+    """Give the outline, and the places of its links among all the links of the page."""
     zonings, numbers, linking = tags.zonings, tags.numbers(elements), tags.linking
     places = [place for place, zoning in enumerate(zonings) if zoning is UNPLACED or zoning[2] == _ROLE]
     # The text of a link with a role has left the tree.
@@ -127,7 +127,7 @@ def _take_text(node: LexborNode) -> str:
 
 
 def _evidence(part: Part) -> tuple[Any, ...]:
-    """What the analysis needs to compare this region with the same one on other pages."""
+    """Give what the analysis needs to compare this region with the same one on other pages."""
     (box,) = part.boxes
     anchors = list(box.anchors)
     del anchors[_ANCHORS_AT_EACH_END:-_ANCHORS_AT_EACH_END]

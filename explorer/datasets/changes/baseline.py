@@ -34,7 +34,7 @@ class Baseline(NamedTuple):
     before: StoredCrawl
     after: StoredCrawl
     roots: tuple[tuple[str, str], ...]
-    """Each root of the earlier crawl, with the one that it stands for."""
+    """This pairs each root of the earlier crawl with the one that it stands for."""
 
     @classmethod
     def of(cls, session: "Session") -> "Baseline":
@@ -56,11 +56,11 @@ class Baseline(NamedTuple):
 
     @property
     def unmeasured(self) -> set[str]:
-        """The fields that can't be compared, since an import does not give them or a crawl predates them."""
+        """Give the fields that can't be compared, since an import does not give them or a crawl predates them."""
         return self.predated.union(self.before.manifest.unmeasured, self.after.manifest.unmeasured)
 
     def notices(self, table: str, compared: Iterable[str]) -> Iterator[str]:
-        """For a comparison of those fields of a stored table."""
+        """Give the notices for a comparison of those fields of a stored table."""
         for hosts in dict.fromkeys((host_of(old), host_of(new)) for old, new in self.roots):
             yield "{} is compared with {}.".format(*hosts)
         for crawl in (self.before, self.after):
@@ -86,7 +86,7 @@ def script(name: str) -> str:
 
 
 def _map_hosts(before: Manifest, after: Manifest, pairs: Iterable[str]) -> tuple[tuple[str, str], ...]:
-    """From pairs such as `staging.example=www.example`. With none, crawls of unrelated hosts map start to start."""
+    """Read pairs such as `staging.example=www.example`. With none, crawls of unrelated hosts map start to start."""
     starts = [host_of(manifest.start_url) for manifest in (before, after)]
     pairs = [pair for pair in pairs if pair.strip()]
     if not pairs and not set(before.hosts) & set(after.hosts):

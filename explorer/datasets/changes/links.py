@@ -81,7 +81,7 @@ def _build(session: "Session", step: "Step") -> None:
 
 
 def _comparable_zone(before: Manifest, after: Manifest) -> str | None:
-    """The SQL for a link's zone that means the same in both crawls, if there is any."""
+    """Give the SQL for a link's zone that means the same in both crawls, if there is any."""
     from crawler.model.settings import Zones
 
     old, new = (Zones.model_validate(manifest.settings["zones"]) for manifest in (before, after))

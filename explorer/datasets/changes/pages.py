@@ -19,7 +19,7 @@ COMPARED = (
     "status_code", "redirect_location", "content_type", "indexable", "robots_txt_denied", "meta_robots", "rel_canonical",
     "title", "meta_description", "h1", "language",
 )
-"""The fields that make a page count as changed, beside custom ones."""
+"""These are the fields that make a page count as changed, beside custom ones."""
 _COLUMNS = (
     PAGE_COLUMNS[0],
     Column("change", "enum", "Change", "`unknown` where one of the crawls did not get far enough to tell.", ("added", "removed", "changed", "unchanged", "unknown")),

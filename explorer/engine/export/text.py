@@ -47,7 +47,7 @@ def _csv_lines(cursor: DuckDBPyConnection, statement: Statement) -> Iterator[byt
 
 
 def _csv_cell(value: str, kind: str) -> str:
-    """Arguments for `concat`, which skips NULL. All text is quoted, since a spreadsheet may split at semicolons."""
+    """Give arguments for `concat`, which skips NULL. All text is quoted, since a spreadsheet may split at semicolons."""
     if kind.endswith("[]"):
         value = f"array_to_string({value}, {quoted(LIST_SEPARATOR)})"
     elif kind.startswith("TIMESTAMP"):
@@ -73,7 +73,7 @@ def _json_lines(names: Sequence[str], cursor: DuckDBPyConnection, statement: Sta
 
 
 def _columns(cursor: DuckDBPyConnection, statement: Statement) -> list[tuple[str, str]]:
-    """Each one's name in SQL, and its type."""
+    """Give each column's name in SQL, and its type."""
     described = cursor.execute(f"DESCRIBE {statement.sql}", statement.parameters).fetchall()
     return [(identifier(name), kind) for name, kind, *_ in described]
 

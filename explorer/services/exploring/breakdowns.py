@@ -22,7 +22,7 @@ class Slice(NamedTuple):
 
 
 def break_down(session: Session, rows: DatasetQuery, names: Sequence[str]) -> list[Slice]:
-    """The rows by the values of fields that have few, in the order of those values."""
+    """Count the rows by the values of fields that have few, in the order of those values."""
     plan = session.plan(*rows)
     fields = [plan.dataset.fields[name] for name in names]
     sizes: Counter[tuple[Any, ...]] = Counter()
@@ -51,7 +51,7 @@ def commonest(session: Session, rows: DatasetQuery, name: str, limit: int) -> li
 
 
 def segment_sizes(session: Session, limit: int | None = None) -> dict[str, int]:
-    """The pages of each segment: all of the user's own in their order, else the largest directories."""
+    """Count the pages of each segment: all of the user's own in their order, else the largest directories."""
     names = session.segments.names
     plan = session.plan("pages", ast.Query(group_by=(ast.Word("segment"),), limit=None if names else limit))
     return dict.fromkeys((*names, OTHER) if names else (), 0) | dict(session.rows(plan))
@@ -60,7 +60,7 @@ def segment_sizes(session: Session, limit: int | None = None) -> dict[str, int]:
 def between_segments(
     session: Session, links: ast.Condition | None, names: Sequence[str], of_juice: bool
 ) -> list[Slice]:
-    """The number of links, or their juice, from each of these segments to each."""
+    """Give the number of links, or their juice, from each of these segments to each."""
     ends = (ast.Word("origin.segment"), ast.Word("target.segment"))
     among = (ast.Test(end, "in", tuple(map(ast.Text, names))) for end in ends)
     measure = ast.Call(ast.Word("sum"), ast.Flag(ast.Word("juice"))) if of_juice else ast.Call(ast.Word("count"))

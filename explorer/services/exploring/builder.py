@@ -26,7 +26,7 @@ class Rule(BaseModel):
 
 
 class Kept(BaseModel):
-    """A condition that no rule can show, such as a count of links. It comes back as it went."""
+    """This is a condition that no rule can show, such as a count of links. It comes back as it went."""
 
     oql: str
 
@@ -70,7 +70,7 @@ def _node(condition: ast.Condition, dataset: Dataset) -> Group | Rule | Kept:
 
 
 def _shown(field: Field, item: ast.Operand) -> str | None:
-    """The text that stands for an operand in a box of one line, if any does."""
+    """Give the text that stands for an operand in a box of one line, if any does."""
     if isinstance(item, ast.Call):
         return None
     if field.type in (Type.ENUM, Type.BOOLEAN):

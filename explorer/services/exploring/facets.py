@@ -21,7 +21,7 @@ _WIDE_VALUES = 10
 _WIDE_TURNS = threading.Semaphore(2)
 
 Selection = frozenset[Any]
-"""The chosen values of a field. None among them chooses the rows with no value."""
+"""These are the chosen values of a field. None among them chooses the rows with no value."""
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Facet:
     title: str
     missing_label: str
     counts: Mapping[Any, int]
-    """For each value, the rows that choosing it alone would give."""
+    """This has, for each value, the number of rows that choosing it alone would give."""
     selected: Selection
 
 
@@ -89,7 +89,7 @@ def count_wide_facet(session: Session, query: ast.Query, plan: Plan, facet: Face
 
 
 def toggled(query: ast.Query, field: Field, value: Any) -> ast.Query:
-    """The query with a value added to its facet or taken out. The condition keeps its place."""
+    """Give the query with a value added to its facet or taken out. The condition keeps its place."""
     conditions = list(ast.conjuncts(query.filter))
     chosen = ((place, selection) for place, part in enumerate(conditions) if (selection := _selection(field, part)))
     place, selected = next(chosen, (len(conditions), frozenset()))
@@ -111,7 +111,7 @@ def in_order(field: Field, values: Collection[Any]) -> list[Any]:
 def _split(
     fields: tuple[Field, ...], condition: ast.Condition | None
 ) -> tuple[dict[Field, Selection], list[ast.Condition]]:
-    """The selection of each facet that has one, and the conditions that no facet stands for."""
+    """Give the selection of each facet that has one, and the conditions that no facet stands for."""
     selections: dict[Field, Selection] = {}
     others = []
     for part in ast.conjuncts(condition):

@@ -23,9 +23,9 @@ class ResultPage:
     total: int
     number: int
     rows: list[Row]
-    """After the plan's columns, each has the values that the openers need."""
+    """After the plan's columns, each row has the values that the openers need."""
     openers: list[Opener | None]
-    """For each column of numbers that stand for rows, the way to those rows."""
+    """Each column of numbers that stand for rows has an opener, which leads to those rows."""
     open_group: Opener | None = None
 
     @property
@@ -81,7 +81,7 @@ def _aggregate(aggregate: Aggregate, column: ast.Column, open_group: Opener) -> 
 
 
 def _as_metric(term: ast.Term) -> tuple[ast.Word, str, ast.Condition | None] | None:
-    """If the term is a link metric: the field with the URL that it is about, the metric and its filter."""
+    """If the term is a link metric, give the field with the URL that it is about, the metric and its filter."""
     if isinstance(term, ast.Call):
         return ast.Word("url"), term.function.text.lower(), term.argument
     end, _, name = term_text(term).lower().rpartition(".")

@@ -15,7 +15,7 @@ METRICS: dict[str, tuple[str, ast.Condition | None]] = {
     "follow_inlinks": ("inlinks", ast.Flag(_FOLLOW)),
     "nofollow_inlinks": ("inlinks", ast.Test(_FOLLOW, "=", (ast.Word("no"),))),
 }
-"""The function and the filter that give each link metric."""
+"""This has the function and the filter that give each link metric."""
 
 
 class Shortcut(NamedTuple):
@@ -25,7 +25,7 @@ class Shortcut(NamedTuple):
 
 
 def counted_links(metric: str, url: str, condition: ast.Condition | None = None) -> DatasetQuery:
-    """As many rows as the metric counts: links, or for a unique count a group for each URL at their other end."""
+    """Select as many rows as the metric counts: links, or for a unique count a group for each URL at their other end."""
     function, own_condition = METRICS[metric]
     counter = LINK_COUNTERS[function]
     end = is_text("target.landing_url" if counter.forwarding else counter.foreign_key.removesuffix("_id"), url)

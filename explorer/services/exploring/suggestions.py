@@ -11,7 +11,7 @@ _DATASET_OF = {"pages": "pages", "segments": "pages", "urls": "urls"}
 
 
 def known_values(session: Session, dataset: Dataset, field: Field, typed: str) -> list[str]:
-    """The commonest that contain the typed text. Measured numbers and times have none worth offering."""
+    """Give the commonest values that contain the typed text. Measured numbers and times have none worth offering."""
     if not (field.type is Type.TEXT or field.is_integer):
         return []
     # Typing must not start a long computation.

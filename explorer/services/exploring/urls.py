@@ -56,7 +56,7 @@ def known_url(session: Session, url: str) -> KnownUrl:
 
 
 def redirect_chain(session: Session, url: str) -> list[Record]:
-    """The URL and each hop after it. A loop ends with the first URL that comes a second time."""
+    """Give the URL and each hop after it. A loop ends with the first URL that comes a second time."""
     chain: list[Record] = []
     while url and len(chain) <= MAX_REDIRECTS:
         found = _records(session, "urls", is_text("url", url), ("url", "status_code", "status", "redirect_location"))
@@ -67,7 +67,7 @@ def redirect_chain(session: Session, url: str) -> list[Record]:
 
 
 def click_path(session: Session, page: KnownUrl) -> tuple[list[Step], int]:
-    """A shortest path that ends at the URL, and the depth at which it starts: 0, unless it is very long."""
+    """Give a shortest path that ends at the URL, and the depth at which it starts: 0, unless it is very long."""
     path, depth = [Step(page.url)], page.values["depth"]
     for _ in range(min(depth, MAX_CLICKS)):
         path[:1] = _last_click(session, path[0].url, depth)
@@ -76,7 +76,7 @@ def click_path(session: Session, page: KnownUrl) -> tuple[list[Step], int]:
 
 
 def _last_click(session: Session, url: str, depth: int) -> list[Step]:
-    """From the strongest page one level up to this URL, through redirects if no link leads straight to it."""
+    """Find the step from the strongest page one level up to this URL, through redirects if no link leads straight to it."""
     ways = {url: [url]}
     newest = [url]
     while newest:

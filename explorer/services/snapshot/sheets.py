@@ -18,7 +18,7 @@ from explorer.services.snapshot import SNAPSHOT_ROWS
 from oql.catalogue import Type
 
 Sheet = dict[str, Any]
-"""A view's rows, and all that is said about them."""
+"""This is a view's rows, and all that is said about them."""
 
 
 def snapshot(sheets: Sequence[Sheet]) -> bytes:
@@ -37,7 +37,7 @@ def snapshot(sheets: Sequence[Sheet]) -> bytes:
 
 
 def sheet_of(answer: Answer, most_rows: int = SNAPSHOT_ROWS) -> Sheet:
-    """For the answer to a view."""
+    """Read the rows of a view's answer."""
     session, _, plan, stored = answer
     assert stored is not None
     view = stored.view

@@ -21,7 +21,7 @@ class Grant:
     is_owner: bool
     """The owner sees every crawl, and may change things."""
     readable: frozenset[str] = frozenset()
-    """The ids of the crawls that someone else may read."""
+    """These are the ids of the crawls that someone else may read."""
 
 
 class Access:
@@ -51,7 +51,7 @@ class Access:
         return Grant(False, frozenset(readable)) if readable else None
 
     def cookie_name(self, token: str) -> str:
-        """One for each token, so that opening a second link takes nothing away."""
+        """Each token has a cookie of its own, so that opening a second link takes nothing away."""
         return self._cookie_prefix + sha256(token.encode()).hexdigest()[:8]
 
     def tokens_in(self, cookies: Mapping[str, str]) -> list[str]:
@@ -68,7 +68,7 @@ def crawl_id(path: Path) -> str | None:
 
 
 def owner_token(file: Path, renew: bool) -> str:
-    """The one that the environment gives, else the workspace's. It is kept, so that links outlast a restart."""
+    """Give the environment's token, else the workspace's. That one is kept, so that links outlast a restart."""
     if token := os.environ.get(TOKEN_VARIABLE, "").strip():
         if renew:
             raise CrawlError(f"{TOKEN_VARIABLE} gives the token. Change or unset it to get a new one.")

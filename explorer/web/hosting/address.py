@@ -21,16 +21,16 @@ class Address:
     screen: str = ROWS
     dataset: str = ""
     query: str = ""
-    """OQL, with the filter, the columns and the order."""
+    """This is OQL, with the filter, the columns and the order."""
     page: int = 1
     url: str = ""
-    """The URL whose details are shown."""
+    """This is the URL whose details are shown."""
     view: str = ""
-    """The key of the view that the query started as."""
+    """This is the key of the view that the query started as."""
     revision: str = ""
     parameters: AnalysisParameters = NO_PARAMETERS
     measure: str = ""
-    """What the matrix of segments shows."""
+    """This is what the matrix of segments shows."""
 
     @property
     def content(self) -> Content:
@@ -44,11 +44,11 @@ class Address:
         return replace(self, parameters=self.parameters.changed(parameter, value), page=1)
 
     def beside(self, other: "Address") -> "Address":
-        """The other address, with the earlier crawl that this one compares with."""
+        """Give the other address, with the earlier crawl that this one compares with."""
         return replace(other, parameters=other.parameters | self.parameters.not_kept_by_views)
 
     def showing(self, rows: DatasetQuery) -> "Address":
-        """Other rows, which keep the parameters that their dataset has."""
+        """Give the address of other rows, which keeps the parameters that their dataset has."""
         other = Address(self.crawl, ROWS, rows.dataset, to_text(rows.query), parameters=self.parameters)
         return replace(other, parameters=other.dataset_parameters)
 
@@ -63,7 +63,7 @@ class Address:
 
     @classmethod
     def from_texts(cls, texts: Mapping[str, str], crawl: str) -> Self:
-        """From the names and values after the `?`."""
+        """Read the names and values after the `?`."""
         screen, page = texts.get("screen") or ROWS, texts.get("page", "")
         dataset = (texts.get("dataset") or (next(iter(DATASETS)) if screen == ROWS else "")).lower()
         return cls(

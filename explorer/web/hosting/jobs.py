@@ -48,7 +48,7 @@ class StartedJob(Reporter):
                 self._process.stop()
 
     def add_next(self, make: Callable[[], Job]) -> bool:
-        """False if it is too late for that."""
+        """Queue a job behind this one. Give False if it is too late for that."""
         with self._lock:
             if is_added := self.is_running and not self.is_stopping:
                 self._waiting.append(make)

@@ -32,7 +32,7 @@ _naming = threading.Lock()
 
 
 class OwnerActions:
-    """Those that change a sample work on a copy of it, and so give the name of the crawl that they change."""
+    """An action on a sample works on a copy of it, and so gives the name of the crawl that it changed."""
 
     def __init__(self, sessions: SessionCache, jobs: Jobs, uploads: Uploads) -> None:
         self._sessions, self._workspace = sessions, sessions.workspace

@@ -32,15 +32,15 @@ class RefusedError(CrawlError):
 
 @dataclass(frozen=True)
 class Explorer:
-    """What all visitors share."""
+    """This holds what all visitors share."""
 
     sessions: SessionCache
     given: Path | None
-    """The crawl that it was started with, which may be outside the workspace."""
+    """This is the crawl that it was started with, which may be outside the workspace."""
     access: Access
     short_links: ShortLinks
     public_address: str
-    """Where other machines reach the server."""
+    """Other machines reach the server here."""
     jobs: Jobs = field(default_factory=Jobs)
     uploads: Uploads = field(default_factory=Uploads)
 
@@ -57,7 +57,7 @@ class Permissions:
         self.public_address = explorer.public_address
 
     def owner_actions(self) -> OwnerActions:
-        """The only way to change anything."""
+        """This is the only way to change anything."""
         if not self.is_owner:
             raise RefusedError("This link is read-only.")
         return OwnerActions(self._explorer.sessions, self._explorer.jobs, self._explorer.uploads)
@@ -80,7 +80,7 @@ class Permissions:
         return SegmentFile(self._explorer.sessions.workspace, self.path_of(crawl)).read()
 
     def home_of(self, address: Address, url: str) -> tuple[str, str]:
-        """The crawl that knows a URL, and its spelling there. A removed page is only in the earlier crawl."""
+        """Give the crawl that knows a URL, and its spelling there. A removed page is only in the earlier crawl."""
         earlier, find = address.parameters.earlier_crawl, partial(find_url, url=url)
         if earlier and not self.use(Address(address.crawl), find):
             path, parameters = self.path_of(address.crawl), address.parameters.not_kept_by_views
@@ -96,7 +96,7 @@ class Permissions:
         return views_of_site(offered_views(workspace, path), path)
 
     def read_only_token(self, address: Address) -> str | None:
-        """None on a server that only this machine reaches."""
+        """Give None on a server that only this machine reaches."""
         ids = [crawl_id(self.path_of(crawl)) for crawl in (address.crawl, address.parameters.earlier_crawl) if crawl]
         access = self._explorer.access
         return access.read_only_token(filter(None, ids)) if access.token else None
@@ -121,7 +121,7 @@ class Permissions:
         return replace(address, parameters=parameters)
 
     def texts_of(self, address: Address) -> dict[str, str]:
-        """What `address_from` reads back, with a short name in place of long texts."""
+        """Give what `address_from` reads back, with a short name in place of long texts."""
         texts = address.texts()
         # Room for the server's address and a token.
         if len(address.link()) > LONGEST_LINK - 300:

@@ -14,7 +14,7 @@ from crawler.base.errors import CrawlError
 from explorer.engine.files import destination
 
 LONGEST_LINK = 2000
-"""Mail and chat programs cut longer ones."""
+"""Mail and chat programs cut longer links."""
 _MEMORY_CHARACTERS = 200_000_000
 
 

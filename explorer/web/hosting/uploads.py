@@ -10,7 +10,7 @@ from uuid import uuid4
 from crawler.base.errors import CrawlError
 
 Upload = tuple[str, str]
-"""Its name here, and the file's own."""
+"""This is an upload's name on the server, and the name of the file that was sent."""
 
 
 class Uploads:

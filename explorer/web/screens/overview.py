@@ -91,7 +91,7 @@ def _charts(context: ScreenContext, session: Session) -> Node:
 
 
 def _problem(stored: StoredView, session: Session) -> tuple[str | None, str | None]:
-    """Its rows in words, or if it has none, what it could not look at."""
+    """Put a problem's rows into words, or if it has none, say what it could not look at."""
     answer = answer_to_view(session, stored)
     count = 0 if (lacking := session.lacking(answer.plan)) else session.count(answer.plan)
     return (count_text(answer.plan, count), None) if count else (None, lacking or answer.blind_spots())

@@ -20,14 +20,14 @@ class Group(Enum):
 class Screen:
     show: Callable[[ScreenContext], None]
     name: str = ROWS
-    """What the address calls it. The screens of datasets share one name, and differ in their `datasets`."""
+    """This is what the address calls it. The screens of datasets share one name, and differ in their `datasets`."""
     label: str = ""
-    """That of its tab. With none, it is reached only by links."""
+    """This labels its tab. A screen with no label is reached only by links."""
     group: Group = Group.ANALYSIS
     datasets: tuple[str, ...] = ()
     """It opens with the first of these."""
     view: str = ""
-    """The key of the view that it is the screen of."""
+    """This is the key of the view that it is the screen of."""
     is_for_owner: bool = False
 
     def address(self, crawl: str) -> Address:

@@ -45,7 +45,7 @@ class Guard:
         return await (answer or self._app)(scope, receive, send_with_headers)
 
     def _answer(self, request: HTTPConnection) -> Response | None:
-        """None lets the request through, with its visitor's permissions in its state."""
+        """Giving None lets the request through, with its visitor's permissions in its state."""
         if not self._is_for_us(request):
             return PlainTextResponse("The explorer does not answer to this name. Start it with --allow-host.", 403)
         if not _is_from_us(request):

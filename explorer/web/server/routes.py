@@ -97,7 +97,7 @@ def _filter_of(text: str) -> object:
 
 
 def _shown_view(address: Address, permissions: Permissions) -> StoredView:
-    """The view that an address opens. Other columns or another order leave it its name."""
+    """Give the view that an address opens. Other columns or another order leave it its name."""
     for stored in permissions.views(address.crawl):
         if stored.key == address.view:
             view = stored.view.with_content(address.content)
@@ -203,7 +203,7 @@ async def _lint(request: Request, permissions: Permissions) -> Response:
 
 
 async def _upload(request: Request, permissions: Permissions) -> Response:
-    """To disk as it comes, since Streamlit's own upload holds the whole file in memory."""
+    """Write the body to disk as it comes, since Streamlit's own upload holds the whole file in memory."""
     path, size = permissions.owner_actions().uploads.new_path(), request.headers.get("content-length", "")
     if not size.isdecimal() or int(size) > _MAX_UPLOAD_BYTES:
         raise CrawlError("An upload must state its size, and be at most 100 GB.")

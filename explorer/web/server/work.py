@@ -68,7 +68,7 @@ async def download(request: Request, name: str, write: Callable[[BinaryIO], obje
 
 
 def _start(work: Callable[[], T], cancellation: Cancellation) -> Future[T]:
-    """In a thread of its own, since slow downloads would use up a pool, and keep the server from stopping."""
+    """Run the work in a thread of its own, since slow downloads would use up a pool, and keep the server from stopping."""
     future: Future[T] = Future()
     future.set_running_or_notify_cancel()
 

@@ -17,7 +17,7 @@ class Bar(NamedTuple):
     size: float | None
     opens: str | Action
     tone: str = ""
-    """A zone, an outcome, or s2 to s5 for a status."""
+    """This is a zone, an outcome, or s2 to s5 for a status."""
 
 
 def bars(items: Iterable[Bar]) -> Node:
@@ -51,7 +51,7 @@ def slice_bars(context: ScreenContext, slices: Iterable[Slice], field: str) -> N
 
 
 def matrix(context: ScreenContext, slices: Sequence[Slice], down: str, across: Sequence[Any], corner: str) -> Node:
-    """Slices by two fields. The first runs down, and the darker a cell, the more rows it has."""
+    """Draw slices by two fields. The first runs down, and the darker a cell, the more rows it has."""
     by_values = {part.values: part for part in slices}
     largest = max((part.size for part in slices), default=0) or 1
 

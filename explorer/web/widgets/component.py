@@ -49,7 +49,7 @@ def mount(script: str, key: str, data: dict[str, Any], on_action: Callable[[Any]
 
 
 def attempt(action: Callable[[], object]) -> None:
-    """For callbacks, which run before there is a screen to show a problem on."""
+    """Callbacks use this, since they run before there is a screen to show a problem on."""
     try:
         action()
     except USER_ERRORS as error:
@@ -57,7 +57,7 @@ def attempt(action: Callable[[], object]) -> None:
 
 
 def failed_action() -> str | None:
-    """Why the click that started this run came to nothing."""
+    """Say why the click that started this run came to nothing."""
     return st.session_state.pop("failed_action", None)  # type: ignore[no-any-return]
 
 

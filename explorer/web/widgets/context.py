@@ -40,7 +40,7 @@ class ScreenContext:
         self.go(replace(self.address, query=query if isinstance(query, str) else to_text(query), page=1))
 
     def latest(self) -> "ScreenContext":
-        """For a click that adds to the one before it, which may not be on screen yet."""
+        """Give the newest context, for a click that adds to the one before it, which may not be on screen yet."""
         latest = self.permissions.address_from(st.query_params.to_dict())
         # Some screens show a dataset that their address does not name until the first click.
         return replace(self, address=latest) if latest.dataset else self
@@ -58,7 +58,7 @@ class ScreenContext:
         return f"/api/{route}?{urlencode({**self.permissions.texts_of(address or self.address), **more}, doseq=True)}"
 
     def actions(self) -> Callable[[str, Callable[[], object]], Action]:
-        """Makes actions that hold only while this address is on screen."""
+        """This makes actions that hold only while this address is on screen."""
         stamp = self.stamp()
         return lambda name, run: Action(f"{name}@{stamp}", run)
 
@@ -66,11 +66,11 @@ class ScreenContext:
         return sha256(repr(self.address).encode()).hexdigest()[:10]
 
     def scope(self) -> dict[str, str]:
-        """What the routes that help with URLs and typing must know of the address."""
+        """Give what the routes that help with URLs and typing must know of the address."""
         return self.address.beside(Address(self.address.crawl)).texts()
 
     def href(self, address: Address) -> str:
-        """A parameter, such as a list of added links, can be far too long to repeat in each."""
+        """A parameter, such as a list of added links, can be far too long to repeat in each link."""
         return "?" + urlencode(self.permissions.texts_of(address)) if address.parameters else address.link()
 
     def _follow(self, link: str) -> None:

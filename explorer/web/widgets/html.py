@@ -11,7 +11,7 @@ from explorer.web.wording import explanation
 
 class Action(NamedTuple):
     key: str
-    """Says what it does, so that a click on an outdated screen does that or nothing."""
+    """This says what it does, so that a click on an outdated screen does that or nothing."""
     run: Callable[[], object]
 
 

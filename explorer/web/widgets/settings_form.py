@@ -35,7 +35,7 @@ def ask_limits(values: Options, may_limit_depth: bool = True) -> Options:
 
 
 def ask_cures(values: Options) -> Options:
-    """The settings that the notice of an incomplete crawl may ask for."""
+    """Ask for the settings that the notice of an incomplete crawl may name."""
     columns = zip(st.columns(2), ("timeout", "render_timeout"), strict=True)
     cures: Options = {
         name: column.number_input(LABELS[name], 0.1, 3600.0, float(values[name]), 10.0, "%g")

@@ -96,7 +96,7 @@ class ResultTable:
         self._context.go(self._context.address.showing(opener(row)))
 
     def _charted_column(self) -> int | None:
-        """The number that the groups are sorted by, else the first."""
+        """Give the number that the groups are sorted by, else the first."""
         page, fields = self._page, self._fields
         numbers = [n for n, opener in enumerate(page.openers) if opener and fields[n].type is Type.NUMBER]
         if not (page.open_group and page.rows and None in page.openers):

@@ -10,14 +10,14 @@ from explorer.web.widgets.context import ScreenContext
 
 
 def upload_button(key: str, label: str, accept: str, on_file: Callable[[str, str], object], many: bool = False) -> None:
-    """`on_file` gets the upload's name in the owner, and the file's own."""
+    """`on_file` gets the upload's name on the server, and the name of the file that was sent."""
     # Each run draws it anew, which makes it ready for another file.
     data = {"label": label, "accept": accept, "many": many, "run": uuid4().hex}
     mount("upload", key, data, lambda file: on_file(file["upload"], file["name"]))
 
 
 def list_box(context: ScreenContext, key: str, label: str, example: str, text: str = "") -> str:
-    """A box for pasted lines, which a file can fill too."""
+    """Draw a box for pasted lines, which a file can fill too."""
 
     def fill(upload: str, name: str) -> None:
         st.session_state[key] = context.permissions.owner_actions().read_list(upload, name)

@@ -13,7 +13,7 @@ from explorer.web.widgets.html import Action, Child, Node, h
 from explorer.web.wording import in_form_words
 
 MoveBlock = Callable[[str, str, str | None], object]
-"""Takes a region, a block and its new zone, or None to undo a move."""
+"""This takes a region, a block and its new zone, or None to undo a move."""
 _MOST_BLOCKS = 200
 _LONGEST_ANCHOR = 40
 

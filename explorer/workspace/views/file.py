@@ -22,7 +22,7 @@ _KEPT = {parameter.view_key: parameter for parameter in PARAMETERS if parameter.
 
 
 class Content(NamedTuple):
-    """The part of a view that decides its rows."""
+    """This is the part of a view that decides its rows."""
 
     dataset: str
     query: str
@@ -38,10 +38,10 @@ class View(BaseModel):
     name: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_NAME)]
     note: Annotated[str, StringConstraints(strip_whitespace=True, max_length=5000)] = ""
     site: Annotated[str, StringConstraints(max_length=300)] = ""
-    """The host that it was saved on. It runs on any crawl, but is shared only with that site's."""
+    """This is the host that it was saved on. It runs on any crawl, but is shared only with that site's."""
     dataset: str
     query: str
-    """OQL, with the filter, the columns and the sort."""
+    """This is OQL, with the filter, the columns and the sort."""
     parameters: InstanceOf[AnalysisParameters] = NO_PARAMETERS
 
     @property
@@ -76,7 +76,7 @@ class View(BaseModel):
         return tomli_w.dumps({"format_version": FORMAT_VERSION} | self._values()).encode()
 
     def _values(self) -> dict[str, Any]:
-        """As its file has them."""
+        """Give the view's values as its file has them."""
         return self.model_dump(exclude_defaults=True, exclude={"parameters"}) | self.parameters.view_values()
 
 

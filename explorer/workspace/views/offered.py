@@ -43,7 +43,7 @@ def offered_views(
 
 
 def views_of_site(views: Sequence[StoredView], crawl: Path) -> list[StoredView]:
-    """Of the saved ones, only this site's. The others may be other clients'."""
+    """Of the saved views, only this site's are given. The others may be other clients'."""
     site = Site.of(CrawlFolder(crawl).read_manifest())
     return [stored for stored in views if stored.kind != "saved" or stored.view.belongs_to(site)]
 
@@ -53,7 +53,7 @@ def views_to_bundle(views: Sequence[StoredView], crawl: Path) -> list[StoredView
 
 
 def find_view(views: Sequence[StoredView], name: str) -> StoredView:
-    """By its key, else by its name or the end of its key."""
+    """Find a view by its key, else by its name or the end of its key."""
     for stored in views:
         if stored.key == name:
             return stored

@@ -17,7 +17,7 @@ Kind = Literal["saved", "bundled", "problem", "report", "search", "migration"]
 
 
 class BlindSpot(NamedTuple):
-    """The rows that a view can't judge, since what it tests was not measured for them."""
+    """These are the rows that a view can't judge, since what it tests was not measured for them."""
 
     query: str
     reason: str
@@ -27,7 +27,7 @@ class BlindSpot(NamedTuple):
 @dataclass(frozen=True)
 class StoredView:
     key: str
-    """What links and scripts call it. Renaming it does not change this."""
+    """This is what links and scripts call it. Renaming it does not change this."""
     view: View
     kind: Kind
     blind_spots: tuple[BlindSpot, ...] = ()
@@ -42,7 +42,7 @@ class ViewStore:
         self.path, self._kind = path, kind
 
     def read(self, on_damage: Callable[[str], object] = lambda _: None) -> list[StoredView]:
-        """By name. A file that can't be read is reported and passed over."""
+        """Give the views in the order of their names. A file that can't be read is reported and passed over."""
         found = []
         for path in sorted(self.path.glob(f"[!.]*{SUFFIX}")):
             try:
