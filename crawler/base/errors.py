@@ -26,6 +26,10 @@ class TurnedAwayError(CrawlError):
     """The site no longer serves its pages to the crawler. Everyone who reads the crawl is told so too."""
 
 
+def file_problem(error: OSError) -> str:
+    return f"Can't use {error.filename or 'a file'}: {error.strerror or error}."
+
+
 def is_ctrl_c(error: BaseException) -> bool:
     """DuckDB wraps one that comes while it works."""
     return isinstance(error.__cause__ or error, KeyboardInterrupt)

@@ -21,7 +21,7 @@ from crawler.model.urls import Address, UrlRules, may_start_at, with_scheme
 
 _OVERRIDE = Message("If the site is yours, ", Option.IGNORE_ROBOTS, " crawls it anyway.")
 _CURES: dict[FetchStatus | int, str] = {
-    401: Message("Give its login with ", Option.BASIC_AUTH, "."),
+    401: Message("The site asks for a password. Give it with ", Option.BASIC_AUTH, "."),
     403: Message(
         "The site turns the crawler away. If it is yours, let linkatlas in, or set ",
         Option.USER_AGENT,

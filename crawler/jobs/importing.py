@@ -205,7 +205,7 @@ def _sort_tables(
 def _no_columns(table: Table, more: str = "") -> CrawlError:
     return CrawlError(
         f"{table.name} has no columns that are known as source and target. It has: {', '.join(table.header[:30])[:600]}. "
-        "Say which they are. On the command line: ",
+        "Say which they are, with ",
         Option.COLUMNS,
         f".{more}",
     )

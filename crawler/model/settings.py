@@ -20,7 +20,7 @@ from pydantic import (
 from pydantic_core import ErrorDetails
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
-from crawler.base.errors import CrawlError, did_you_mean
+from crawler.base.errors import CrawlError, OptionError, did_you_mean
 from crawler.base.messages import Message, Option, joined
 from crawler.base.user_files import parse_toml, read_text
 from crawler.model.fields import POSITIONS, RESERVED_NAMES
@@ -267,7 +267,7 @@ def table_of(setting: str, pairs: Iterable[str], source: str) -> dict[str, Any]:
         if not found:
             raise CrawlError(f"{source} takes a name and a value with '{sign}' between them.")
         if (setting, name) == ("zones", "detect"):
-            raise CrawlError(f"{source} takes a zone. For detection, use --detect-zones or --no-detect-zones.")
+            raise OptionError(f"{source} takes a zone. Detection has an option of its own: ", Option.DETECT_ZONES, ".")
         table[name] = [*table.get(name, []), value] if setting == "zones" and name not in _ZONE_OPTIONS else value
     return table
 
@@ -276,7 +276,7 @@ def validate(values: Mapping[str, Any], where: str = "") -> Settings:
     try:
         return Settings.model_validate(values)
     except ValidationError as error:
-        raise CrawlError("\n".join(where + _explain(problem) for problem in error.errors())) from None
+        raise OptionError("\n".join(where + _explain(problem) for problem in error.errors())) from None
 
 
 def _explain(problem: ErrorDetails) -> str:
@@ -288,4 +288,6 @@ def _explain(problem: ErrorDetails) -> str:
             return f"'{key}' belongs under [zones]."
         known = (Settings if len(path) == 1 else Move if path[0] == "zones" else CustomField).model_fields
         return f"'{key}' is not a setting.{did_you_mean(path[-1], known)}"
+    if problem["type"] == "model_type":
+        return f"{key} takes a table of names and values."
     return f"{key}: {problem['msg'].removeprefix('Value error, ').rstrip('.')}."

@@ -1,13 +1,15 @@
 """A stored crawl, and all that can be asked of it."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar
 
+from crawler.base.errors import OptionError
 from explorer.api.notices import PartialCrawlWarning, explained, in_python_words, run, warn
 from explorer.api.results import AnyPath, Result
 from explorer.datasets.parameters import AnalysisParameters
-from explorer.datasets.registry import PARAMETERS
+from explorer.datasets.registry import VIEW_PARAMETERS
 from explorer.datasets.session import Session
 from explorer.engine.files import destination, user_path
 from explorer.services.importing import add_data_job, named, remove_data_job
@@ -57,13 +59,15 @@ class Crawl:
     @explained
     def query(self, dataset: str, oql: str = "", **parameters: Any) -> Result:
         """Check OQL or Oncrawl's JSON now. It runs when the result is asked for. Keywords are the dataset's parameters."""
-        return Result(self._sessions, question(self._sessions, self.path, dataset, oql, **parameters))
+        return Result(self._sessions, question(self._sessions, self.path, dataset, oql or "", **parameters))
 
     def what_if(
         self, oql: str = "", *, remove: str = "", add: Iterable[tuple[str, str]] = (), fix_redirects: bool = False
     ) -> Result:
         """Work out what it does to each page to remove the links that match a filter, add some, or skip their redirects."""
-        return self.query("what_if", oql, remove=remove, add=list(add), fix_redirects=bool(fix_redirects))
+        # Text is passed on to be refused, since "false" would count as true.
+        switch = fix_redirects if isinstance(fix_redirects, str) else bool(fix_redirects)
+        return self.query("what_if", oql, remove=remove, add=add, fix_redirects=switch)
 
     def page_changes(self, before: "Crawl", oql: str = "", *, hosts: Mapping[str, str] | None = None) -> Result:
         """Give the pages that changed since an earlier crawl. `hosts` maps its hosts to this one's."""
@@ -84,7 +88,7 @@ class Crawl:
         from explorer.services.views import view_named
 
         stored = view_named(self._sessions.workspace, str(name), self.path, warn)
-        given = AnalysisParameters.of(parameters, PARAMETERS)
+        given = AnalysisParameters.of(parameters, VIEW_PARAMETERS)
         return Result(self._sessions, question_of_view(self._sessions, self.path, stored, given))
 
     @explained
@@ -102,10 +106,17 @@ class Crawl:
         run(check_job(self.path, given_settings(config, settings)), self._sessions)
 
     @explained
-    def rezone(self, *, config: AnyPath | None = None, **settings: Any) -> None:
+    def rezone(
+        self,
+        *,
+        zones: Mapping[str, Any] | None = None,
+        fields: Mapping[str, Any] | None = None,
+        config: AnyPath | None = None,
+    ) -> None:
         """Apply `zones` and `fields` to the stored HTML. Keywords change only what they name, and a file replaces both."""
         from explorer.services.crawling import rezone_job
 
+        settings = {name: value for name, value in (("zones", zones), ("fields", fields)) if value is not None}
         run(rezone_job(self.path, given_settings(config, settings), keep_others=config is None), self._sessions)
 
     @explained
@@ -122,7 +133,7 @@ class Crawl:
         """Write views as one HTML file that opens in any browser."""
         from explorer.services.sharing import make_snapshot
 
-        given = AnalysisParameters.of(parameters, PARAMETERS)
+        given = AnalysisParameters.of(parameters, VIEW_PARAMETERS)
         page = make_snapshot(self._sessions, self.path, _listed(views), rows, given, warn)
         with destination(Path(path)) as out:
             out.write(page)
@@ -148,5 +159,8 @@ def given_settings(config: AnyPath | None, settings: Mapping[str, Any]) -> dict[
     return (read_config(user_path(config)) if config else {}) | dict(settings)
 
 
-def _listed(views: Sequence[str]) -> Sequence[str]:
-    return [views] if isinstance(views, str) else views
+def _listed(views: AnyPath | Sequence[AnyPath] | None) -> list[str]:
+    given = [views] if isinstance(views, str | PathLike) else list(views or ())
+    if not all(isinstance(view, str | PathLike) for view in given):
+        raise OptionError("Give each view by its key, its name or its file. A result becomes a view with save().")
+    return list(map(str, given))

@@ -8,8 +8,8 @@ from pathlib import Path
 from types import FrameType
 from typing import Any, ParamSpec, TypeVar
 
-from crawler.base.errors import CrawlError
-from crawler.base.messages import Option, worded
+from crawler.base.errors import CrawlError, file_problem
+from crawler.base.messages import Message, Option, worded
 from crawler.base.progress import Reporter
 from crawler.jobs.own_process import JobName, OwnProcess
 from explorer.services.jobs import Job, run_job
@@ -51,8 +51,13 @@ def explained(function: Callable[P, T]) -> Callable[P, T]:
         try:
             return function(*arguments, **keywords)
         except CrawlError as error:
-            error.args = (in_python_words(error.message),)
+            error.message = Message(in_python_words(error.message))
+            error.args = (error.message,)
             raise
+        except OSError as error:
+            if not error.filename:
+                raise
+            raise CrawlError(file_problem(error)) from error
 
     return call
 

@@ -32,12 +32,12 @@ class Result:
         self._sessions, self._asked = sessions, asked
         self._running: set[Cancellation] = set()
         self._lock = threading.Lock()
-        oql, notices, told = self._run(
-            lambda answer: (to_text(answer.query), answer.notices(), answer.session.notices())
+        oql, notices, premise, told = self._run(
+            lambda answer: (to_text(answer.query), answer.notices(), answer.premise(), answer.session.notices())
         )
         self.oql: str = oql
         """This is the query as canonical text."""
-        self.notices = list(map(in_python_words, notices))
+        self.notices = [in_python_words(text) for text in (*notices, premise) if text]
         """This is what the command line and the explorer say with these rows."""
         # Those about the crawl as a whole were given when it was opened.
         for notice in notices:

@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from crawler.base.errors import CrawlError, is_ctrl_c
+from crawler.base.errors import CrawlError, file_problem, is_ctrl_c
 from crawler.base.tuning import without_pandas
 from explorer.cli import analysing, crawling, importing, managing, reading, sharing, views
 from explorer.cli.commands import INTERRUPTED, Group
@@ -61,5 +61,5 @@ def run() -> None:
             raise
         sys.exit(INTERRUPTED)
     except OSError as error:
-        say(f"Can't use {error.filename or 'a file'}: {error.strerror or error}.")
+        say(file_problem(error))
         sys.exit(1)

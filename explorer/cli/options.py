@@ -9,7 +9,7 @@ import click
 from explorer.cli.commands import Flag
 from explorer.cli.printing import show_log
 from explorer.datasets.parameters import Parameter
-from explorer.datasets.registry import DATASETS, PARAMETERS
+from explorer.datasets.registry import DATASETS, VIEW_PARAMETERS
 from explorer.engine.files import Format
 from oql.errors import either
 
@@ -61,7 +61,7 @@ def parameters(declared: Iterable[Parameter]) -> Decorator:
     return several(*map(flag, declared))
 
 
-view_parameters = parameters(parameter for parameter in PARAMETERS if not parameter.view_key)
+view_parameters = parameters(VIEW_PARAMETERS)
 crawl = click.argument("name", metavar="CRAWL", help="A crawl's folder, or its name in the workspace.")
 workspace = click.option(
     "--workspace", type=PATH, metavar="DIR", help="Where crawls and views are kept. Default: your data folder."

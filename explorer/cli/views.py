@@ -120,15 +120,14 @@ def save(
     **parameters: Any,
 ) -> None:
     """Save a query as a view."""
-    from explorer.services.views import check_content, save_view, update_view
+    from explorer.services.views import save_view, update_view
     from explorer.workspace.views.file import Content
 
     own = Workspace(workspace)
     path = own.find(crawl) if crawl else None
     content = Content(dataset, read_query(text), AnalysisParameters.of(parameters, PARAMETERS))
-    check_content(own, content, path)
     _tell_saved(
-        update_view(own, name, note, content, say) if update else save_view(own, name, note or "", content, path)
+        update_view(own, name, note, content, path, say) if update else save_view(own, name, note or "", content, path)
     )
 
 

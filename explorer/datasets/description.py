@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
 from explorer.datasets.field_maker import FieldMaker
-from explorer.datasets.parameters import Parameter
-from oql.catalogue import Counter, Field, Tally
+from explorer.datasets.parameters import AnalysisParameters, Parameter
+from oql.catalogue import Catalogue, Counter, Field, Tally
 
 if TYPE_CHECKING:
     from explorer.datasets.session import Session
@@ -65,6 +65,8 @@ class Description:
     build: Callable[["Session", "Step"], None] | None = None
     """It creates the table when a query first names it. None for a table that the crawl stores."""
     parameters: tuple[Parameter, ...] = ()
+    check_parameters: Callable[[AnalysisParameters, Catalogue], object] = lambda *_: None
+    """It refuses parameters that can't work, without reading a crawl's rows."""
     reads: tuple[str, ...] = ()
     """These are the stored tables whose columns a computed one has too."""
     premise: Callable[["Session"], str] | None = None

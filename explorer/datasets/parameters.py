@@ -33,14 +33,18 @@ class Parameter(NamedTuple):
                 return value
             case "crawl", os.PathLike():
                 return os.fsdecode(value)
-            case "list", Mapping():
-                return ",".join(f"{key}={item}" for key, item in value.items())
+            case "list" | "table", Mapping():
+                return self.text_of(value.items())
             case "list", Iterable():
-                return ",".join(map(str, value))
+                return ",".join(_joined("=", item) for item in value)
             case "table", Iterable():
-                return "".join(row + "\n" if isinstance(row, str) else "\t".join(map(str, row)) + "\n" for row in value)
+                return "".join(_joined("\t", row) + "\n" for row in value)
         expected = "true or false" if self.kind == "switch" else "text"
         raise OptionError(f"{self.name} takes {expected}, not {type(value).__name__}.")
+
+
+def _joined(separator: str, item: Any) -> str:
+    return str(item) if isinstance(item, str) or not isinstance(item, Iterable) else separator.join(map(str, item))
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,8 @@ from oql.catalogue import find_dataset
 _LISTED = (LINKS, PAGES, EXTERNAL, RESOURCES, WHAT_IF, PAGE_CHANGES, LINK_CHANGES, REDIRECT_MAP)
 DATASETS = {dataset.name: dataset for dataset in _LISTED}
 PARAMETERS = tuple(dict.fromkeys(parameter for dataset in _LISTED for parameter in dataset.parameters))
+VIEW_PARAMETERS = tuple(parameter for parameter in PARAMETERS if not parameter.view_key)
+"""These are given when a view is run. The others are in its file."""
 
 
 def description_of(name: str) -> Description:

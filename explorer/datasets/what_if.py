@@ -7,12 +7,12 @@ from crawler.model.fields import Column
 from explorer.datasets.description import Description, FacetField
 from explorer.datasets.field_maker import INRANK_CHANGE, FieldMaker, prefixed
 from explorer.datasets.links import QUALIFYING
-from explorer.datasets.parameters import Parameter
+from explorer.datasets.parameters import AnalysisParameters, Parameter
 from explorer.engine.display import plural
 from explorer.engine.editing import joined
 from explorer.engine.pieces import arrow_batches
 from oql import ast
-from oql.catalogue import Field
+from oql.catalogue import Catalogue, Field
 from oql.errors import OqlError
 from oql.reading import read_filter
 from oql.statements import matching_ids
@@ -111,11 +111,19 @@ def _premise(session: "Session") -> str:
     return ", ".join(part for part in parts if isinstance(part, str) and part) + "."
 
 
+def _check_parameters(given: AnalysisParameters, catalogue: Catalogue) -> None:
+    if not given:
+        raise OptionError("A what-if needs links to remove, to add or to point at their final URL.")
+    try:
+        read_filter(given[REMOVE], catalogue, "links")
+    except OqlError as error:
+        raise OptionError(f"In the filter of the links to remove: {error}") from None
+
+
 def _build(session: "Session", step: "Step") -> None:
     from crawler.analyse.what_if import Edits, recompute
 
-    if not (given := session.parameters):
-        raise OptionError("A what-if needs links to remove, to add or to point at their final URL.")
+    _check_parameters(given := session.parameters, session.catalogue)
     if "pagerank" in session.crawl.manifest.unmeasured:
         raise CrawlError("This import has no links, so there is nothing to recompute.")
     step("Finding the links", 0)
@@ -128,10 +136,7 @@ def _build(session: "Session", step: "Step") -> None:
 def _removed(session: "Session", text: str) -> "Flags | None":
     import numpy as np
 
-    try:
-        condition, predicate = read_filter(text, session.catalogue, "links")
-    except OqlError as error:
-        raise CrawlError(f"In the filter of the links to remove: {error}") from None
+    condition, predicate = read_filter(text, session.catalogue, "links")
     if predicate is None:
         return None
     if lacking := session.lacking(session.plan("links", ast.Query(condition))):
@@ -209,6 +214,7 @@ WHAT_IF = Description(
     is_listed=lambda field: field.name.startswith("after.") or field.name in (column.name for column in _COLUMNS),
     build=_build,
     parameters=(REMOVE, ADD, FIX_REDIRECTS),
+    check_parameters=_check_parameters,
     reads=("pages",),
     premise=_premise,
 )

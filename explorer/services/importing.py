@@ -33,6 +33,8 @@ def import_job(
     """`columns` gives the header of some roles, such as source and target."""
     if not files:
         raise OptionError("Give a file to import.")
+    if not isinstance(start, str | None) or not isinstance(columns, Mapping | None):
+        raise OptionError("The start is a URL, and the columns are a table of roles and headers.")
     name = f"{slug(files[0][1].partition('.')[0], 'import')}-{datetime.now():%Y-%m-%d-%H%M}"
     hosts = [hosts] if isinstance(hosts, str) else list(hosts)
     arguments = {"files": files, "start": start, "hosts": hosts, "columns": dict(columns or {})}
@@ -46,6 +48,8 @@ def add_data_job(crawl: Path, file: NamedFile, **options: Any) -> Job:
 
 
 def remove_data_job(crawl: Path, fields: Sequence[str]) -> Job:
+    if not fields or not all(isinstance(name, str) for name in fields):
+        raise OptionError("Give the name of each field to remove, as text.")
     return Job(changeable(crawl), {"remove_data": {"names": list(fields)}})
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 from crawler.base.errors import CrawlError, OptionError
 from crawler.base.messages import Option
 from explorer.datasets.parameters import NO_PARAMETERS, AnalysisParameters
-from explorer.datasets.registry import DATASETS, description_of
+from explorer.datasets.registry import DATASETS, PARAMETERS, description_of
 from explorer.datasets.session import Session
 from explorer.datasets.wording import count_text
 from explorer.engine.editing import DatasetQuery
@@ -53,8 +53,10 @@ class Answer(NamedTuple):
         return f"Not measured for {', and for '.join(parts)}." if parts else None
 
     def premise(self) -> str | None:
-        premise = DATASETS[self.plan.dataset.name].premise
-        return premise(self.session) if premise else None
+        """Check the parameters of an analysis, and say what they come to."""
+        dataset = DATASETS[self.plan.dataset.name]
+        dataset.check_parameters(self.session.parameters, self.session.catalogue)
+        return dataset.premise(self.session) if dataset.premise else None
 
     def outcome(self) -> str:
         """It counts all of the dataset's rows by how each came out."""
@@ -108,8 +110,10 @@ def answer_to_view(session: Session, stored: "StoredView") -> Answer:
 
 
 def _given(values: dict[str, Any]) -> dict[str, Any]:
-    """An interface passes an option that was left out as an empty value."""
-    return {name: value for name, value in values.items() if value not in (None, False, "", ())}
+    """The command line passes the parameters of every dataset, with an empty value for those that were left out."""
+    empty = {name for name, value in values.items() if isinstance(value, bool | str | tuple | None) and not value}
+    left_out = empty.intersection(parameter.name for parameter in PARAMETERS)
+    return {name: value for name, value in values.items() if name not in left_out}
 
 
 def _completed(sessions: SessionCache, asked: Question) -> Question:

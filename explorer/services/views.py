@@ -52,23 +52,29 @@ def count_views(views: Sequence[StoredView], session: Session) -> ViewCounts:
     return counts
 
 
-def check_content(workspace: Workspace, content: Content, crawl: Path | None) -> None:
+def _check_content(workspace: Workspace, content: Content, crawl: Path | None) -> None:
     """With a crawl, its query may use that crawl's own fields and its site's segments."""
     manifest = CrawlFolder(crawl).read_manifest() if crawl else None
     segments = SegmentFile(workspace, crawl).read().names if crawl else ()
-    read_and_check(content.query, catalogue_of(manifest, segments), content.dataset)
+    _, plan = read_and_check(content.query, catalogue := catalogue_of(manifest, segments), content.dataset)
+    DATASETS[plan.dataset.name].check_parameters(content.parameters, catalogue)
 
 
 def save_view(workspace: Workspace, name: str, note: str, content: Content, crawl: Path | None) -> StoredView:
     """It belongs to the crawl's site."""
+    _check_content(workspace, content, crawl)
     site = host_of(CrawlFolder(crawl).read_manifest().start_url) if crawl else ""
     return saved_views(workspace).add(make_view(name=name, note=note, site=site, **content.view_values()))
 
 
-def update_view(workspace: Workspace, name: str, note: str | None, content: Content, tell: Tell) -> StoredView:
+def update_view(
+    workspace: Workspace, name: str, note: str | None, content: Content, crawl: Path | None, tell: Tell
+) -> StoredView:
     """The parameters and the note that are not given stay as they are."""
     store, old = saved_views(workspace), saved_view(workspace, name, tell)
-    stored = store.update(old.key, old.revision, content._replace(parameters=old.view.parameters | content.parameters))
+    content = content._replace(parameters=old.view.parameters | content.parameters)
+    _check_content(workspace, content, crawl)
+    stored = store.update(old.key, old.revision, content)
     return stored if note is None else store.describe(stored.key, stored.view, stored.view.name, note)
 
 

@@ -54,7 +54,7 @@ def open_bundle(file: Path, workspace: Workspace, out: Path | None = None, sourc
                 folder = user_path(out) if out else workspace.free_path(slug(name, "bundle", keep="."))
                 _unpack(archive, entries, folder)
         except CrawlError as error:
-            raise CrawlError(f"Can't open {source}. {error}") from None
+            raise CrawlError(f"Can't open {source}. ", error.message) from None
         # Whatever a damaged file makes zip, Arrow, NumPy or DuckDB say, the cure is the same.
         except Exception as error:
             if is_ctrl_c(error) or (isinstance(error, OSError) and (error.filename or error.errno in FULL_DISK)):

@@ -44,7 +44,7 @@ def test_a_tags_hrefs_and_zones_equal_chromiums(docs, chromium, tmp_path, render
     (tmp_path / "urls.txt").write_text("\n".join(urls))
     default, custom = tmp_path / "default", tmp_path / "custom"
     flags = ["--out", default, "--render", render, "--rate", "0", "--connect-to", f"*=127.0.0.1:{docs}"]
-    assert linkatlas("crawl", "--list", tmp_path / "urls.txt", *flags).returncode == 0
+    assert linkatlas("crawl", "--list", tmp_path / "urls.txt", "--no-detect-zones", *flags).returncode == 0
     shutil.copytree(default, custom)
     assert linkatlas("rezone", custom, *(f"--zone={zone}={selector}" for zone, selector in ZONES)).returncode == 0
     default, custom = Result(default), Result(custom)

@@ -11,8 +11,8 @@ from oql import ast
 from oql.errors import OqlError
 from oql.parser import parse
 from oql.printer import to_text
-from oql.statements import select_rows
-from oql.windows import Window, leading_values
+from oql.statements import leading_values, select_rows
+from oql.windows import Window
 from tests.support.random_queries import RandomFilters
 from tests.support.server import links_to
 

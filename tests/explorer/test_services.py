@@ -70,8 +70,6 @@ def test_checking_and_rezoning(tmp_path):
     crawl.rezone(zones={"aside": [".box"]})
     crawl.rezone(zones={"footer": [".legal"]})
     assert crawl.query("links", "position = aside").count() == 2
-    with pytest.raises(linkatlas.CrawlError, match="Did you mean 'zones'"):
-        crawl.rezone(zone={})
 
 
 def test_checking_a_redirect_map(tmp_path):
@@ -98,6 +96,51 @@ def test_a_view_from_python_runs_in_the_terminal_and_travels_in_a_bundle(tmp_pat
         received.view("no such view")
     with pytest.raises(linkatlas.OptionError, match="Did you mean 'remove'"):
         shop.query("what_if", remov="follow")
+
+
+def test_an_analysis_says_what_it_changed_or_compared_with():
+    shop, redesign = map(linkatlas.open_crawl, ("sample-shop", "sample-shop-redesign"))
+    assert shop.what_if(remove='anchor = "nowhere"').notices == ["0 links removed."]
+    assert redesign.query("page_changes").notices[-1].startswith("Compared with sample-shop,")
+    assert {shop.what_if(add=add).notices[0] for add in ({"/": "/about"}, "/ /about", [("/", "/about")])} == {
+        "1 link added."
+    }
+    assert shop.query("links", None).count() == shop.query("links").count()
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda shop: shop.what_if(remove="positon = footer"), "Did you mean position"),
+        (lambda shop: shop.what_if(), "needs links to remove"),
+        (lambda shop: shop.what_if(fix_redirects="false"), "true or false"),
+        (lambda shop: shop.query("links", limit=0), "'limit' is not a parameter"),
+        (lambda shop: shop.view("deep-pages", fix_redirects=False), "'fix_redirects' is not a parameter"),
+        (lambda shop: shop.rezone(zones="nav=#menu"), "zones takes a table"),
+        (lambda shop: shop.remove_data(["price"]), "as text"),
+        (lambda shop: shop.snapshot("page.html", [shop.query("links")]), r"with save\(\)"),
+        (lambda _: linkatlas.import_files("links.csv", columns="source=From"), "table of roles"),
+        (lambda _: linkatlas.crawl("example.com", max_pages="lots"), "max_pages"),
+    ],
+)
+def test_a_wrong_option_is_refused_at_once(call, message):
+    with pytest.raises(linkatlas.OptionError, match=message):
+        call(linkatlas.open_crawl("sample-shop"))
+
+
+def test_a_what_if_that_cannot_run_is_not_saved(tmp_path):
+    refused = crawls.linkatlas("view", "save", "W", "what_if", "", "--remove", "positon = nav", "--workspace", tmp_path)
+    assert (refused.returncode, list(tmp_path.rglob("*.toml"))) == (1, [])
+    assert "Did you mean position" in refused.stderr
+
+
+def test_trouble_with_a_file_is_explained_in_pythons_words(imported, tmp_path):
+    with pytest.raises(linkatlas.CrawlError, match=r"Can't use .*none\.zip"):
+        linkatlas.open_bundle(tmp_path / "none.zip")
+    imported.bundle(tmp_path / "one.zip")
+    with pytest.raises(linkatlas.CrawlError, match="out=") as error:
+        linkatlas.open_bundle(tmp_path / "one.zip", imported)
+    assert error.value.message == str(error.value)
 
 
 def test_adding_data_to_an_old_crawl_does_not_make_it_the_latest(crawl, tmp_path):

@@ -161,7 +161,7 @@ def test_wrong_settings_and_a_dead_site_are_explained_and_leave_nothing(server, 
     screen.page.reload()
     with Site({"/": Reply(status=401)}) as site:
         start(screen, "http://dead.example", site)
-        expect(screen.page.locator(".job.failed")).to_contain_text("Give its login with Login, under Access.")
+        expect(screen.page.locator(".job.failed")).to_contain_text("The site asks for a password. Give it with “Login”")
     assert not list(workspace.path.glob("dead.example*"))
 
 

@@ -162,7 +162,7 @@ def test_hostile_text_stays_text_on_every_screen_and_in_a_snapshot(server, works
         shows_it_as_text(where)
     screen.tab("Zones").click()
     screen.button("Try the rules").click()
-    shows_it_as_text(screen.page.locator("table.list"))
+    shows_it_as_text(screen.page.locator("table.list").filter(has_text="Rule"))
 
     screen.page.goto(f"{server.url}?crawl={quote(crawl)}")
     screen.type(f'anchor = "{HOSTILE}" group by anchor, target')
