@@ -85,7 +85,10 @@ class Box:
         "text",
     )  # fmt: skip
 
-    def __init__(self, outline: Outline, nodes: list[LexborNode], tag: str, start: int, end: int) -> None:
+    def __init__(
+        self, outline: Outline, nodes: list[LexborNode], tag: str, start: int, end: int, text: str | None = None
+    ) -> None:
+        """An element's text can be given, if it has been read already."""
         self._outline, self.nodes, self.tag, self.start, self.end = outline, nodes, tag, start, end
         self._children: list[Box] | None = None
         self._is_listing: bool | None = None
@@ -100,7 +103,7 @@ class Box:
             self.text = text = " ".join([node.text(True, " ", False, True) for node in nodes])
         else:
             self.names = read_names(tag, nodes[0].id, nodes[0].attrs.get("class"))
-            self.text = text = nodes[0].text(True, " ", False, True)
+            self.text = text = nodes[0].text(True, " ", False, True) if text is None else text
         self.is_divisible = tag not in _UNDIVIDED and not (tag == "table" and self._holds_data())
         self.first_link = first = bisect_left(outline.link_numbers, start)
         last = bisect_left(outline.link_numbers, end, first)
@@ -285,18 +288,24 @@ class Box:
 
     def _divide(self) -> list["Box"]:
         runs, numbers = _runs(self.nodes[0]), self._outline.elements.numbers
-        boxes, end = [], self.end
+        spans, end = [], self.end
         for tag, run in reversed(runs):
             start = end
             for node in run:
                 if node.is_element_node:
                     start = numbers[node.mem_id]
                     break
-            if (box := Box(self._outline, run, tag, start, end)).prose or box.links:
-                boxes.append(box)
+            # A landmark has given up its text, but the links under a role are still to be placed.
+            if tag == _RUN or run[0].first_child is not None or self._has_links_in(start, end):
+                spans.append((run, tag, start, end))
             end = start
-        boxes.reverse()
-        return boxes
+        # Wrappers nest deeply, and each has the same text as the one around it.
+        text = self.text if len(spans) == 1 else None
+        boxes = [Box(self._outline, *span, text) for span in reversed(spans)]
+        return [box for box in boxes if box.prose or box.links]
+
+    def _has_links_in(self, start: int, end: int) -> bool:
+        return bisect_left(self._outline.link_numbers, start) < bisect_left(self._outline.link_numbers, end)
 
     def _tell_apart(self, boxes: list["Box"], distance: int) -> None:
         """This numbers the look-alikes after the first, and marks those that are the items of a listing."""
