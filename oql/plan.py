@@ -1,7 +1,7 @@
 """A query that has passed the check: every name is a field, and every value has its field's type."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime
 
 from oql.ast import Term
@@ -35,16 +35,22 @@ class Junction:
 Predicate = Comparison | Complement | Junction
 
 
-def compared_fields(predicate: Predicate | None) -> Iterator[Field]:
+def comparisons(predicate: Predicate | None) -> Iterator[Comparison]:
+    """Give the tests in the order in which they were written."""
     waiting = [predicate]
     while waiting:
         match waiting.pop():
-            case Comparison(field, _, operands):
-                yield from (item for item in (field, *operands) if isinstance(item, Field))
+            case Comparison() as comparison:
+                yield comparison
             case Complement(negated):
                 waiting.append(negated)
             case Junction(_, predicates):
-                waiting += predicates
+                waiting += reversed(predicates)
+
+
+def compared_fields(predicate: Predicate | None) -> Iterator[Field]:
+    for comparison in comparisons(predicate):
+        yield from (item for item in (comparison.field, *comparison.operands) if isinstance(item, Field))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -100,3 +106,9 @@ class Plan:
     @property
     def names(self) -> list[str]:
         return [name for name, _ in self.columns]
+
+
+def with_filters(plan: Plan, on_rows: Predicate | None, on_groups: Predicate | None = None) -> Plan:
+    if plan.grouping is None:
+        return replace(plan, predicate=on_rows)
+    return replace(plan, predicate=on_groups, grouping=replace(plan.grouping, predicate=on_rows))

@@ -15,6 +15,7 @@ from crawler.base.errors import CrawlError
 from crawler.base.logs import log
 from crawler.fetch.certificates import Details, Intermediate, intermediates_in, missing_issuer_urls
 from crawler.fetch.response import Response
+from crawler.model.broken import MAY_WORK
 from crawler.model.fields import FetchStatus
 
 T = TypeVar("T")
@@ -27,15 +28,14 @@ MAX_ISSUER_FILES = 4
 
 
 class TlsFault(StrEnum):
-    """The `status` of a `tls_error`. The built-in views tell by its last words that a link may not be broken."""
+    """The `status` of a `tls_error`. The rule for "broken" tells by its last words that a link may work."""
 
     UNKNOWN_ISSUER = (
-        "Bad TLS certificate: an intermediate certificate is missing, or its authority is a private one. "
-        "A browser may accept it"
+        f"Bad TLS certificate: an intermediate certificate is missing, or its authority is a private one. {MAY_WORK}"
     )
-    WEAK_KEY = "Bad TLS certificate: its key is too short to be safe. A browser may accept it"
-    WEAK_HANDSHAKE = "The server signs its TLS handshake in a way that is no longer safe. A browser may accept it"
-    CLIENT_CERTIFICATE = "The server asks for a TLS client certificate. A browser may accept it"
+    WEAK_KEY = f"Bad TLS certificate: its key is too short to be safe. {MAY_WORK}"
+    WEAK_HANDSHAKE = f"The server signs its TLS handshake in a way that is no longer safe. {MAY_WORK}"
+    CLIENT_CERTIFICATE = f"The server asks for a TLS client certificate. {MAY_WORK}"
     SELF_SIGNED = "Bad TLS certificate: it is self-signed, or its root is not trusted"
     OUT_OF_DATE = "Bad TLS certificate: it has expired or is not yet valid"
     WRONG_HOST = "Bad TLS certificate: it is for another host"

@@ -273,14 +273,14 @@ RESOURCE_COLUMNS = (
     Column("transfer_size", "integer", "Transfer size (bytes)", "The size of the body as sent, where known."),
 )
 
-VERDICTS = ("ok", "chain", "temporary", "wrong_target", "not_redirected", "broken", "loop", "no_answer", "not_mapped")
+VERDICTS = ("ok", "chain", "temporary", "wrong_target", "not_redirected", "broken", "loop", "no_answer", "disallowed", "not_checked", "not_mapped")
 REDIRECT_MAP_COLUMNS = (
     Column("old_url", "url", "Old URL", "The URL that was requested."),
     Column("expected_url", "url", "Expected URL", "Where the map says that it should end."),
     Column("final_url", "url", "Final URL", "Where it does end. Missing for a loop, and if the old URL gave no answer."),
     Column("status_code", "integer", "Status code", "That of the old URL."),
     Column("final_status_code", "integer", "Final status code", "That of the final URL."),
-    Column("final_status", "text", "Final status", "The same in words, or what went wrong."),
+    Column("final_status", "text", "Final status", "The same in words, or why there is none."),
     Column("hops", "integer", "Hops", "The number of redirects."),
     Column("verdict", "enum", "Verdict", "Whether it ends as expected, and if not, why.", VERDICTS),
 )
@@ -340,6 +340,23 @@ _MADE_FROM = {
     "resources": "resources",
     "sitemaps_file_origin": "sitemaps_file_origin",
 }
+ANSWER_FIELDS = frozenset("""
+    fetch_status status_code status status_code_range content_type redirect_location final_redirect_location
+    final_redirect_status replacement_url redirect_count is_redirect_loop
+""".split())  # noqa: SIM905
+"""Any URL gets these from being requested."""
+OUTLINK_FIELDS = frozenset(("outlinks", "unique_outlinks", "external_outlinks", "unique_external_outlinks"))
+CONTENT_FIELDS = OUTLINK_FIELDS.union(
+    (column.name for column in PAGE_COLUMNS if column.origin == "html"),
+    ("weight", "indexable"),
+    *(_MADE_FROM[name].split() for name in ("title", "meta_description", "h1", "word_count", "load_time", "meta_robots", "rel_canonical")),
+)
+"""A page gets these from being read."""
+SITE_FIELDS = frozenset(_MADE_FROM["links"].split()).difference(OUTLINK_FIELDS).union("""
+    sources sitemaps_file_origin title_evaluation description_evaluation h1_evaluation has_duplicate_title_issue
+    has_duplicate_description_issue juice repeat_pages repeat_share sitewide
+""".split())  # noqa: SIM905
+"""These fields of a page or a link depend on which other pages were read."""
 # An import works these out for itself.
 _IN_EVERY_IMPORT = ("fetch_status", "status", "content_type", "parsed_html", "robots_txt_denied", "category", "qualifying", "meta_robots_index", "meta_robots_follow", "nofollow", "sponsored", "ugc")
 # fmt: on

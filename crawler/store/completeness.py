@@ -75,13 +75,22 @@ def gaps_of(summary: Summary) -> list[Message]:
     return _describe(summary.fetch_statuses)
 
 
-def partial_notice(summary: Summary, is_running: bool) -> Message | None:
-    state: str = "running" if is_running else summary.manifest.ending or "interrupted"
-    gaps = [] if is_running else gaps_of(summary)
+def is_cut_short(summary: Summary, is_running: bool) -> bool:
+    """Whether it has not read all that it set out to. A finished list has, though it is only part of a site."""
+    return _state(summary, is_running) in _WHY_PARTIAL.keys() - {"list"}
+
+
+def _state(summary: Summary, is_running: bool) -> str:
+    state = "running" if is_running else summary.manifest.ending or "interrupted"
     if state == "complete":
-        state = "incomplete" if gaps else "list" if summary.manifest.is_list else state
-    if state not in _WHY_PARTIAL:
+        return "incomplete" if gaps_of(summary) else "list" if summary.manifest.is_list else state
+    return state
+
+
+def partial_notice(summary: Summary, is_running: bool) -> Message | None:
+    if (state := _state(summary, is_running)) not in _WHY_PARTIAL:
         return None
+    gaps = [] if is_running else gaps_of(summary)
     counts = _PARTIAL.format(fetched=summary.fetched_pages, known=summary.rows["pages"])
     if state == "incomplete" and not summary.manifest.is_list:
         counts = "Pages and links may be missing, so inlinks, Inrank and orphans may be wrong."

@@ -48,9 +48,9 @@ def read_query(argument: str) -> str:
 def print_answer(output: Output, answer: Answer) -> None:
     session, plan = answer.session, answer.plan
     chosen = output.format or (Format.of_file(output.file) if output.file and not output.is_count else Format.TABLE)
+    compute_with_progress(answer)
     for notice in answer.notices():
         say(notice)
-    compute_with_progress(answer)
     with destination(output.file) as out:
         if output.is_count:
             out.write(f"{session.count(plan)}\n".encode())

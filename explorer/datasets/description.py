@@ -4,9 +4,11 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
+from explorer.datasets.doubts import Doubt, Where
 from explorer.datasets.field_maker import FieldMaker
 from explorer.datasets.parameters import AnalysisParameters, Parameter
 from oql.catalogue import Catalogue, Counter, Field, Tally
+from oql.plan import Comparison
 
 if TYPE_CHECKING:
     from explorer.datasets.session import Session
@@ -76,6 +78,12 @@ class Description:
     """It gives what every reader of these rows must be told about the crawl."""
     absence: Callable[["Session"], str | None] | None = None
     """It says so if the crawl has nothing of the kind. Without it, that follows from what an import lacks."""
+    doubts: Callable[[Comparison, Where], Iterable[Doubt]] = lambda *_: ()
+    """It gives the rows for which a test can't be judged, beside those whose URLs were not read."""
+    subject: str = ""
+    """This is the prefix of the URL that a row's own status is about, if that URL is not the row itself."""
+    site_fields: tuple[str, ...] = ()
+    """These are its own fields that depend on the whole site having been read."""
     is_made_of_links: bool = False
     needs_check: bool = False
     """This says whether its statuses come from a header check."""

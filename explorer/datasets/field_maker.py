@@ -7,6 +7,7 @@ from functools import cached_property
 from crawler.model import fields as stored
 from crawler.model.fields import Column
 from crawler.store.folder import Manifest
+from explorer.datasets.outcomes import OUTCOME_COLUMNS, OUTCOMES
 from explorer.datasets.typed_urls import TypedUrls
 from oql.catalogue import KEY, Field, Relation, Type
 from oql.errors import either, quoted
@@ -84,6 +85,10 @@ class FieldMaker:
                 related = replace(related, sorts_as=key)
                 yield replace(related, name=name, meaning=meaning)
             yield related
+
+    def outcome(self, key: str) -> list[Field]:
+        """Give the fields that say how a request ends, for the URL whose id a table has in that column."""
+        return [replace(field, relation=Relation(OUTCOMES, key)) for field in self.of(OUTCOME_COLUMNS)]
 
     @cached_property
     def segment(self) -> list[Field]:

@@ -58,8 +58,9 @@ LINKS = Description(
     label="Links",
     noun="link",
     about="One row for each link on a page. `origin.F` and `target.F` are any page field F of that end. "
-    "For an external target or a static file, those up to `is_redirect_loop` have values.",
-    fields=lambda make: [*make.origin, *make.target, *make.of(LINK_COLUMNS)],
+    "For an external target or a static file, those up to `is_redirect_loop` have values. "
+    "`broken` and `final_status` are about the target.",
+    fields=lambda make: [*make.origin, *make.target, *make.of(LINK_COLUMNS), *make.outcome("target_id")],
     columns="origin target anchor position category follow target_status_code juice qualifying",
     example='position = main and target.status_code >= 400 and anchor icontains "guide"',
     # The filter is visible, and makes the counts those of the link metrics.
@@ -76,4 +77,5 @@ LINKS = Description(
     oncrawl_names=_ONCRAWL_NAMES,
     tallies=_TALLIES,
     is_made_of_links=True,
+    subject="target.",
 )

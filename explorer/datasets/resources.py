@@ -12,6 +12,7 @@ RESOURCES = Description(
         *make.origin,
         *make.end("url", "Resource", "The file's URL.", make.urls),
         *make.of(RESOURCE_COLUMNS),
+        *make.outcome("url_id"),
     ],
     columns="origin url kind element attribute position status_code transfer_size",
     example="kind = image and status_code >= 400",
@@ -20,5 +21,6 @@ RESOURCES = Description(
         FacetField("position", "Position"),
         FacetField("status_code", "Status", "No status"),
     ),
+    subject="url.",
     needs_check=True,
 )

@@ -1,11 +1,12 @@
 """One crawl's datasets, open for queries. The explorer, the command line, Python and exports all come through here."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 
 from crawler.analyse.opening import StoredCrawl
 from crawler.model.fields import LINK_TALLIES, NUMBERED_TABLES, TABLES
 from explorer.datasets.catalogue import catalogue_of, url_dataset
+from explorer.datasets.outcomes import OUTCOME_ROWS, OUTCOMES
 from explorer.datasets.parameters import NO_PARAMETERS, AnalysisParameters
 from explorer.datasets.registry import DATASETS
 from explorer.datasets.segments import Segments, checked
@@ -17,7 +18,7 @@ from oql.check import check
 from oql.errors import either
 from oql.plan import Plan, Predicate, RelatedCount, compared_fields
 from oql.reading import read_and_check
-from oql.statements import count_by
+from oql.statements import Statement, count_by
 
 _EARLIER = "before_"
 """The names of the earlier crawl's tables start with this."""
@@ -43,8 +44,10 @@ class Session(Runner):
             for table in (*TABLES, *LINK_TALLIES)
         }
         computed = {name: ComputedTable(partial(each.build, self)) for name, each in DATASETS.items() if each.build}
-        as_sql = partial(segments.statement, crawl.manifest, is_standalone=True)
-        super().__init__(stored, computed | {"segments": ComputedTable(self._build_segments, as_sql)})
+        of_segments = partial(segments.statement, crawl.manifest)
+        computed["segments"] = self._table("segments", of_segments, partial(of_segments, is_standalone=True))
+        computed[OUTCOMES] = self._table(OUTCOMES, lambda: OUTCOME_ROWS, lambda: OUTCOME_ROWS)
+        super().__init__(stored, computed)
 
     def prepare(self, dataset: str, text: str) -> tuple[ast.Query, Plan]:
         """Read and check OQL, or Oncrawl's JSON."""
@@ -98,15 +101,18 @@ class Session(Runner):
             return description.absence(self)
         manifest = self.crawl.manifest
         # Search Console's position is another field than a link's.
-        tested = {
-            field.column for field in plan.tested_fields() if field.values or field.column not in manifest.data_fields
-        }
+        plain = (field for field in plan.tested_fields() if not isinstance(field, RelatedCount))
+        ours = (field for field in plain if field.values or field.column not in manifest.data_fields)
+        tested = {name for _, name in stored_columns(plan.dataset.name, ours)}
         has_counts = any(isinstance(field, RelatedCount) for field in plan.tested_fields())
         names = sorted((tested | {plan.dataset.name}).intersection(manifest.unmeasured))
         if "inlinks" in manifest.unmeasured and (has_counts or description.is_made_of_links):
             names = ["links"]
         return f"Not measured, since the imported files have no {either(names)}." if names else None
 
-    def _build_segments(self, _step: Step) -> None:
-        sql, parameters, _ = self.segments.statement(self.crawl.manifest)
-        self.execute(f"CREATE OR REPLACE TABLE segments AS {sql}", parameters)
+    def _table(self, name: str, to_run: Callable[[], Statement], to_show: Callable[[], Statement]) -> ComputedTable:
+        def build(_step: Step) -> None:
+            sql, parameters, _ = to_run()
+            self.execute(f"CREATE OR REPLACE TABLE {name} AS {sql}", parameters)
+
+        return ComputedTable(build, to_show)

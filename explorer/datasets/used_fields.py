@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from explorer.datasets.outcomes import OUTCOMES
 from explorer.datasets.registry import DATASETS
 from oql.catalogue import Field
 from oql.plan import Aggregate, Plan, RelatedCount, compared_fields
@@ -24,6 +25,8 @@ def stored_columns(dataset: str, fields: Iterable[Field]) -> Iterator[tuple[str,
             yield from stored_columns(field.counter.dataset, compared_fields(field.predicate))
         elif isinstance(field, Aggregate):
             yield from stored_columns(dataset, [field.argument] if field.argument else [])
+        elif field.relation and field.relation.table == OUTCOMES:
+            yield "urls", "status_code"
         else:
             for table in (field.relation.table,) if field.relation else DATASETS[dataset].reads or (dataset,):
                 yield table, field.column.rpartition(".")[2]

@@ -211,6 +211,7 @@ WHAT_IF = Description(
         FacetField("segment", "Segment", is_wide=True),
     ),
     outcome="change",
+    site_fields=tuple(column.name for column in _COLUMNS),
     is_listed=lambda field: field.name.startswith("after.") or field.name in (column.name for column in _COLUMNS),
     build=_build,
     parameters=(REMOVE, ADD, FIX_REDIRECTS),

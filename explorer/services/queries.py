@@ -1,15 +1,18 @@
 """Runs a query or a view on a crawl, and says all that must be said with its rows."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from crawler.base.errors import CrawlError, OptionError
 from crawler.base.messages import Option
+from explorer.datasets.doubts import Reason
 from explorer.datasets.parameters import NO_PARAMETERS, AnalysisParameters
 from explorer.datasets.registry import DATASETS, PARAMETERS, description_of
 from explorer.datasets.session import Session
-from explorer.datasets.wording import count_text
+from explorer.datasets.unmeasured import Unmeasured
+from explorer.engine.display import plural
 from explorer.engine.editing import DatasetQuery
 from explorer.services.sessions import SessionCache, with_previous_crawl
 from explorer.workspace.folder import crawls_in
@@ -31,6 +34,8 @@ class Question(NamedTuple):
     text: str
     parameters: AnalysisParameters
     view: "StoredView | None" = None
+    chosen: AnalysisParameters = NO_PARAMETERS
+    """These are the parameters without the defaults, which a saved view must not keep."""
 
 
 class Answer(NamedTuple):
@@ -42,15 +47,22 @@ class Answer(NamedTuple):
     view: "StoredView | None" = None
 
     def notices(self) -> list[str]:
-        return [*self.session.notices(self.plan), *filter(None, [self.blind_spots()])]
+        return [*self.session.notices(self.plan), *filter(None, [self.unmeasured_notice()])]
 
-    def blind_spots(self) -> str | None:
-        """It says what a view could not look at, so that one with no rows is not taken for a check that passed."""
-        session, spots = self.session, self.view.blind_spots if self.view else ()
-        plans = {spot.reason: session.prepare(self.plan.dataset.name, spot.query)[1] for spot in spots}
-        counts = ((reason, plan, session.count(plan)) for reason, plan in plans.items())
-        parts = [f"{count_text(plan, count)}, since {reason}" for reason, plan, count in counts if count]
+    def unmeasured(self) -> dict[Reason, int]:
+        """Count the rows that the filter can't judge. A field that the crawl has in no row gets a notice of its own."""
+        if self.session.lacking(self.plan):
+            return {}
+        return Unmeasured(self.session, self.plan.dataset.name).counts(self.plan.row_predicate)
+
+    def unmeasured_notice(self) -> str | None:
+        noun = DATASETS[self.plan.dataset.name].noun
+        parts = [f"{plural(count, noun)}, since {reason.text}" for reason, count in self.unmeasured().items()]
         return f"Not measured for {', and for '.join(parts)}." if parts else None
+
+    def needs_check(self) -> bool:
+        """Say whether a header check would measure more of what the query is about."""
+        return DATASETS[self.plan.dataset.name].needs_check or any(reason.needs_check for reason in self.unmeasured())
 
     def premise(self) -> str | None:
         """Check the parameters of an analysis, and say what they come to."""
@@ -67,14 +79,6 @@ class Answer(NamedTuple):
         counts = ", ".join(f"{part.size:,} {part.values[0]}" for part in slices)
         return f"{dataset.noun[0].upper()}{dataset.noun[1:]}s: {counts or 'none'}."
 
-    def require_measured(self) -> None:
-        """Call this for a check that found no rows. One that could not have failed must not pass."""
-        if self.view and self.blind_spots() and all(spot.needs_check for spot in self.view.blind_spots):
-            name, path = self.view.view.name, self.session.crawl.path
-            raise CrawlError(f"{name} has nothing to go by. Run ", Option.CHECK, f' "{path}" first.')
-        if lacking := self.session.lacking(self.plan):
-            raise CrawlError(lacking)
-
 
 def question(sessions: SessionCache, crawl: Path, dataset: str, text: str | None, **values: Any) -> Question:
     """With None for the text, it is the query that the dataset opens with. The values are its parameters."""
@@ -89,7 +93,8 @@ def question_of_view(
 ) -> Question:
     """Of the given parameters, those count that its dataset has."""
     view = stored.view
-    parameters = (view.parameters | given).only(DATASETS[view.dataset].parameters)
+    own = view.parameters if given.earlier_crawl else view.parameters_on(crawl, partial(_crawls_near, sessions, crawl))
+    parameters = (own | given).only(DATASETS[view.dataset].parameters)
     return _completed(sessions, Question(crawl, view.dataset, view.query, parameters, stored))
 
 
@@ -116,11 +121,13 @@ def _given(values: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in values.items() if name not in left_out}
 
 
-def _completed(sessions: SessionCache, asked: Question) -> Question:
-    def crawls() -> dict[str, Path]:
-        paths = (*sessions.workspace.crawls().values(), *crawls_in(asked.crawl.resolve().parent).values())
-        return {str(path): path for path in paths}
+def _crawls_near(sessions: SessionCache, crawl: Path) -> dict[str, Path]:
+    paths = (*sessions.workspace.crawls().values(), *crawls_in(crawl.resolve().parent).values())
+    return {str(path): path for path in paths}
 
+
+def _completed(sessions: SessionCache, asked: Question) -> Question:
+    crawls = partial(_crawls_near, sessions, asked.crawl)
     description = DATASETS[asked.dataset]
     parameters = with_previous_crawl(asked.parameters, description, asked.crawl, crawls)
     if not parameters.earlier_crawl and any(parameter.kind == "crawl" for parameter in description.parameters):
@@ -128,4 +135,4 @@ def _completed(sessions: SessionCache, asked: Question) -> Question:
         raise OptionError(
             f"{subject} compares two crawls, and this is the site's first. Name one with ", Option.BEFORE, "."
         )
-    return asked._replace(parameters=parameters)
+    return asked._replace(parameters=parameters, chosen=asked.parameters)

@@ -2,7 +2,7 @@
 
 import re
 
-from crawler.model.broken import broken_filter
+from crawler.model.broken import MAY_WORK, NO_ANSWER
 from crawler.model.indexability import reasons_not_indexable
 from tests.support.crawls import ROOT
 from tests.support.server import Reply, links_to
@@ -25,8 +25,6 @@ def test_a_page_is_indexable_unless_there_is_a_reason(crawl):
     }
 
 
-def test_the_built_in_views_spell_out_the_rule_for_broken():
+def test_no_built_in_view_spells_out_the_rule_for_broken():
     [views] = (ROOT / "explorer").rglob("built_in.toml")
-    found = re.findall(r"(([\w.]*status\w*) [<>]=? (?:399|4\d\d))", views.read_text(encoding="utf-8"))
-    assert found
-    assert [text for text, field in found if text != broken_filter(field)] == []
+    assert re.findall(rf"[<>]=? (?:399|4\d\d)|{'|'.join(NO_ANSWER)}|{MAY_WORK}", views.read_text("utf-8")) == []

@@ -27,7 +27,7 @@ HOSTS = Parameter(
     "hosts", "list", "--map-host", "HOST=HOST", "Host mapping", "Treat two hosts as one. Default: the start hosts."
 )
 # With other values for these, a page that one crawl lacks may just not have been looked for.
-_DISCOVERY = ("find_sitemaps", "sitemaps", "tracking_parameters")
+_DISCOVERY = ("find_sitemaps", "sitemaps", "tracking_parameters", "exact_urls")
 
 
 class Baseline(NamedTuple):
@@ -66,6 +66,7 @@ class Baseline(NamedTuple):
         for crawl in (self.before, self.after):
             if crawl.partial_notice():
                 yield f"{crawl.path.name} covers part of its site, so the pages that it lacks are unknown."
+                yield "Its inlinks, depth and Inrank may differ from the other's for that reason alone."
                 yield from gaps_of(crawl.summary)
         if differing := self.differing_settings:
             yield f"The crawls differ in {' and '.join(differing)}, so the pages that one of them lacks are unknown."

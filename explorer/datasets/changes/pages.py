@@ -1,5 +1,6 @@
 """The dataset `page_changes`."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from crawler.analyse.opening import StoredCrawl
@@ -7,8 +8,11 @@ from crawler.model.fields import PAGE_COLUMNS, Column
 from crawler.store.database import identifier, quoted
 from explorer.datasets.changes.baseline import BEFORE, HOSTS, Baseline, premise, script
 from explorer.datasets.description import Description, FacetField
+from explorer.datasets.doubts import Doubt, Reason, Where, is_missing
 from explorer.datasets.field_maker import INRANK_CHANGE, FieldMaker, prefixed
+from oql.bounds import Rows, all_but, all_of, any_of
 from oql.catalogue import Field, Relation
+from oql.plan import Comparison, compared_fields
 
 if TYPE_CHECKING:
     from explorer.datasets.session import Session
@@ -29,6 +33,8 @@ _COLUMNS = (
 # fmt: on
 # An import can have these for some pages and not for others.
 _PATCHY = ("status_code", "redirect_location", "content_type", "indexable")
+_READ_BY_ONE = Reason("only one of the crawls read them", prevents_pass=True)
+_READ_BY_NEITHER = Reason("neither crawl read them")
 
 
 def _fields(make: FieldMaker) -> list[Field]:
@@ -73,6 +79,32 @@ def _difference(name: str, before: StoredCrawl, after: StoredCrawl) -> str:
     return f"if({old} IS DISTINCT FROM {new}{are_known}, {quoted(name)}, NULL)"
 
 
+def _doubts(test: Comparison, where: Where) -> Iterator[Doubt]:
+    """A page whose change is unknown may have any change that fits what the crawls did find."""
+
+    def is_read(side: str) -> Rows:
+        return where(f"{side}.fetched or {side}.parsed_html or {side}.robots_txt_denied")
+
+    unknown, is_read_by_one = where("change = unknown"), any_of(is_read("before"), is_read("after"))
+    may_pass: Rows = False
+    may_fail: Rows = False
+    for field in compared_fields(test):
+        side = field.name.partition(".")[0]
+        if side in ("before", "after"):
+            may_pass = any_of(may_pass, all_of(all_but(is_read(side)), is_missing(field)))
+        elif field.name in ("changed_fields", INRANK_CHANGE.name):
+            may_pass = is_missing(field)
+        elif field.name == "change" and test.operands and "unknown" not in test.operands:
+            lacks = {"added": where("before.url is missing"), "removed": where("after.url is missing")}
+            if test.operator.opposite_of:
+                may_fail = True
+            else:
+                may_pass = any_of(*(lacks.get(str(change), True) for change in test.operands))
+    if may_pass or may_fail:
+        for reason, rows in ((_READ_BY_ONE, is_read_by_one), (_READ_BY_NEITHER, all_but(is_read_by_one))):
+            yield Doubt(reason, all_of(unknown, rows, may_pass), all_of(unknown, rows, may_fail))
+
+
 PAGE_CHANGES = Description(
     name="page_changes",
     label="Page changes",
@@ -95,5 +127,7 @@ PAGE_CHANGES = Description(
     parameters=(BEFORE, HOSTS),
     reads=("pages",),
     premise=premise,
+    doubts=_doubts,
+    site_fields=(INRANK_CHANGE.name,),
     notices=lambda session: Baseline.of(session).notices("pages", COMPARED),
 )
