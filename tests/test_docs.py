@@ -21,6 +21,7 @@ from crawler.model.settings import Settings, validate
 from crawler.model.urls import TRACKING_PARAMETERS
 from explorer import api
 from explorer.datasets.changes.pages import COMPARED
+from explorer.workspace.samples import copy_sample
 from explorer.workspace.views.file import read_view
 from oql.errors import OqlError
 from oql.operators import AGGREGATES, OPERATORS
@@ -53,7 +54,7 @@ def blocks(language):
 
 @pytest.fixture
 def beside_shop(tmp_path, monkeypatch):
-    shutil.copytree(SAMPLE, tmp_path / "shop")
+    copy_sample(SAMPLE, tmp_path / "shop")
     monkeypatch.chdir(tmp_path)
 
 

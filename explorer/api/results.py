@@ -83,8 +83,9 @@ class Result:
         from explorer.services.views import save_view
         from explorer.workspace.views.file import Content
 
-        crawl, dataset, text, parameters, _ = self._asked
-        return save_view(self._sessions.workspace, name, note, Content(dataset, text, parameters), crawl).key
+        asked, workspace = self._asked, self._sessions.workspace
+        content = Content.of(asked.dataset, asked.text, asked.chosen, workspace.find)
+        return save_view(workspace, name, note, content, asked.crawl, warn).key
 
     def cancel(self) -> None:
         """Make whatever this result is running raise QueryCancelledError."""

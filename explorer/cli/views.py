@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from explorer.workspace.views.store import StoredView
 
 ROWS_MATCHED = 3
+NOT_JUDGED = 4
 _view_argument = click.argument("view_name", metavar="VIEW", help="Its name, or its key in the list.")
 _note = click.option("--note", help="What the view is for.")
 
@@ -48,21 +49,28 @@ def list_views(name: str | None, output_format: Format | None, workspace: Path |
     sessions = sessions_in(workspace)
     crawl = sessions.workspace.find(name) if name else None
     views = offered_views(sessions.workspace, crawl, say)
-    names, rows = ["key", "name", "dataset"], [(stored.key, stored.view.name, stored.view.dataset) for stored in views]
-    if crawl is None:
-        write_rows(names, rows, output_format)
-        return
-    counts, notices = sessions.use(crawl, partial(count_views, views))
-    for notice in notices:
-        say(notice)
-    write_rows([*names, "rows"], [(*row, count) for row, count in zip(rows, counts, strict=True)], output_format)
+    columns: dict[str, Sequence[Any]] = {
+        "key": [stored.key for stored in views],
+        "name": [stored.view.name for stored in views],
+        "dataset": [stored.view.dataset for stored in views],
+    }
+    if crawl:
+        columns["rows"], notices = sessions.use(crawl, partial(count_views, views))
+        for notice in notices:
+            say(notice)
+    columns["shared_with"] = [stored.view.site or None for stored in views]
+    write_rows(list(columns), list(zip(*columns.values(), strict=True)), output_format)
 
 
 @app.command()
 @options.crawl
 @_view_argument
 @options.output
-@click.option("--fail-on-rows", is_flag=True, help=f"Exit with {ROWS_MATCHED} if any row matches, for CI.")
+@click.option(
+    "--fail-on-rows",
+    is_flag=True,
+    help=f"For CI: exit with {ROWS_MATCHED} if any row matches, and with {NOT_JUDGED} if a partial crawl can't tell.",
+)
 @options.view_parameters
 @options.workspace
 def run(
@@ -76,6 +84,7 @@ def run(
     **parameters: Any,
 ) -> None:
     """Run a view on a crawl."""
+    from explorer.services.checks import Verdict, judge
     from explorer.services.views import view_named
 
     sessions = sessions_in(workspace)
@@ -84,15 +93,16 @@ def run(
 
     def print_view(answer: Answer) -> None:
         compute_with_progress(answer)
-        total = answer.session.count(answer.plan) if fail_on_rows else 0
-        if fail_on_rows and not total:
-            answer.require_measured()
+        total, obstacle = judge(answer, stored.view.name) if fail_on_rows else Verdict(0)
         try:
             print_answer(Output(output_format, output, count), answer)
         except BrokenPipeError:
             # A reader such as `head` must not turn a failed check into a pass.
-            if not total:
+            if not (total or obstacle):
                 raise
+        if obstacle:
+            say(f"{stored.view.name} can't be judged. {obstacle}")
+            raise SystemExit(NOT_JUDGED)
         if total:
             say(f"{stored.view.name}: {count_text(answer.plan, total)}.")
             raise SystemExit(ROWS_MATCHED)
@@ -107,7 +117,7 @@ def run(
 @_note
 @click.option("--crawl", metavar="CRAWL", help="The site that it is for, and its custom fields.")
 @click.option("--update", is_flag=True, help="Replace the query of the view of this name.")
-@options.parameters(parameter for parameter in PARAMETERS if parameter.view_key)
+@options.parameters(PARAMETERS)
 @options.workspace
 def save(
     name: str,
@@ -125,9 +135,11 @@ def save(
 
     own = Workspace(workspace)
     path = own.find(crawl) if crawl else None
-    content = Content(dataset, read_query(text), AnalysisParameters.of(parameters, PARAMETERS))
+    content = Content.of(dataset, read_query(text), AnalysisParameters.of(parameters, PARAMETERS), own.find)
     _tell_saved(
-        update_view(own, name, note, content, path, say) if update else save_view(own, name, note or "", content, path)
+        update_view(own, name, note, content, path, say)
+        if update
+        else save_view(own, name, note or "", content, path, say)
     )
 
 
@@ -141,6 +153,28 @@ def rename(view_name: str, new_name: str, note: str | None, workspace: Path | No
     from explorer.services.views import rename_view
 
     _tell_saved(rename_view(Workspace(workspace), view_name, new_name, note, say))
+
+
+@app.command()
+@_view_argument
+@click.argument("name", metavar="CRAWL", help="Any crawl of the site that is to get it.")
+@options.workspace
+def share(view_name: str, name: str, workspace: Path | None) -> None:
+    """Put a view into one site's bundles and read-only links, and take it out of any other's."""
+    from explorer.services.views import share_view
+
+    own = Workspace(workspace)
+    _tell_saved(share_view(own, view_name, own.find(name), say))
+
+
+@app.command()
+@_view_argument
+@options.workspace
+def unshare(view_name: str, workspace: Path | None) -> None:
+    """Take a view out of all bundles and read-only links."""
+    from explorer.services.views import share_view
+
+    _tell_saved(share_view(Workspace(workspace), view_name, None, say))
 
 
 @app.command()
@@ -165,7 +199,7 @@ def import_views(files: Sequence[Path], workspace: Path | None) -> None:
     """Add view files to the workspace."""
     from explorer.services import views
 
-    for stored in views.import_views(Workspace(workspace), [(file, str(file)) for file in files]):
+    for stored in views.import_views(Workspace(workspace), [(file, str(file)) for file in files], say):
         _tell_saved(stored)
 
 
@@ -183,4 +217,4 @@ def export(view_name: str, output: Path | None, workspace: Path | None) -> None:
 
 
 def _tell_saved(stored: "StoredView") -> None:
-    say(f"Saved '{stored.view.name}', with the key {stored.key}.")
+    say(f"Saved '{stored.view.name}', with the key {stored.key}. It is shared with {stored.view.site or 'no site'}.")

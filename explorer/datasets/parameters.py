@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 from crawler.base.errors import OptionError, did_you_mean
+from explorer.engine.files import user_path
 
 _YES = "yes"
 
@@ -33,6 +34,10 @@ class Parameter(NamedTuple):
                 return value
             case "crawl", os.PathLike():
                 return os.fsdecode(value)
+            case "table", os.PathLike():
+                from crawler.discover.url_list import read_list_text
+
+                return read_list_text(user_path(os.fsdecode(value)))
             case "list" | "table", Mapping():
                 return self.text_of(value.items())
             case "list", Iterable():
@@ -93,6 +98,10 @@ class AnalysisParameters:
     def earlier_crawl(self) -> str:
         """Give the name of the crawl that is compared with, or nothing."""
         return next((self[parameter] for parameter in self if parameter.kind == "crawl"), "")
+
+    @property
+    def without_earlier_crawl(self) -> "AnalysisParameters":
+        return self.only(parameter for parameter in self if parameter.kind != "crawl")
 
     @property
     def kept_by_views(self) -> "AnalysisParameters":

@@ -47,6 +47,16 @@ class Cancellation:
             raise QueryCancelledError
 
     @contextmanager
+    def holding(self, lock: "threading.RLock | threading.Semaphore") -> Iterator[None]:
+        """The wait for someone else's work can be cancelled too."""
+        while not lock.acquire(timeout=_REPEAT_SECONDS):
+            self.check()
+        try:
+            yield
+        finally:
+            lock.release()
+
+    @contextmanager
     def watching(self, interrupt: Callable[[], object]) -> Iterator[None]:
         with self._lock:
             self.check()

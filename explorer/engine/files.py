@@ -46,6 +46,16 @@ def slug(name: str, fallback: str = "rows", keep: str = "") -> str:
     return f"{fallback}-{stem}" if is_device else stem or fallback
 
 
+def slug_in_any_script(name: str, fallback: str) -> str:
+    """Like `slug`, but a name in another script keeps its letters."""
+    letters = unicodedata.normalize("NFKC", name).lower()
+    if all(slug(letter, "") or not letter.isalpha() or "LATIN" in unicodedata.name(letter, "") for letter in letters):
+        return slug(name, fallback)
+    spaced = "".join(letter if unicodedata.category(letter)[0] in "LMN" else " " for letter in letters)
+    # A file's name can have 255 bytes, and a letter takes up to four.
+    return "-".join(spaced.split())[:50].rstrip("-")
+
+
 @contextmanager
 def destination(path: Path | None) -> Iterator[BinaryIO]:
     """Open stdout, or a file that takes the place of an old one only once it is whole."""

@@ -88,7 +88,7 @@ class Runner:
             step(stage, done)
 
         if table in self._uncomputed:
-            with self._computing:
+            with cancellation.holding(self._computing):
                 if table in self._uncomputed:
                     self._open(self._stored)
                     self._computed[table].build(checked_step)

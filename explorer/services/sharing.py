@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from crawler.base.errors import OptionError
+from crawler.store.folder import CrawlFolder
 from explorer.datasets.parameters import AnalysisParameters
 from explorer.services.queries import ask, question_of_view
 from explorer.services.sessions import SessionCache
@@ -15,7 +16,9 @@ from explorer.services.views import view_named
 from explorer.workspace.bundle import write_bundle
 from explorer.workspace.folder import Workspace
 from explorer.workspace.segment_file import SegmentFile
-from explorer.workspace.views.offered import offered_views, views_to_bundle
+from explorer.workspace.sites import Site
+from explorer.workspace.views.comparison import Comparison
+from explorer.workspace.views.offered import left_out_notice, offered_views, views_to_bundle
 from explorer.workspace.views.store import StoredView
 
 
@@ -45,9 +48,17 @@ def views_for_bundle(
     workspace: Workspace, crawl: Path, names: Sequence[str], tell: Callable[[str], object]
 ) -> list[StoredView]:
     """Give the views that are named, or else the site's own."""
-    named = [view_named(workspace, name, crawl, tell) for name in names]
-    return named or views_to_bundle(offered_views(workspace, crawl, tell), crawl)
+    if names:
+        return [view_named(workspace, name, crawl, tell) for name in names]
+    offered = offered_views(workspace, crawl, tell)
+    if left_out := left_out_notice(offered, crawl):
+        tell(left_out)
+    return views_to_bundle(offered, crawl)
 
 
 def make_bundle(workspace: Workspace, crawl: Path, views: Sequence[StoredView], out: BinaryIO) -> None:
-    write_bundle(crawl, [stored.view for stored in views], SegmentFile(workspace, crawl).read(), out)
+    """A view that was chosen from another site goes in without that site's name, and without its earlier crawl."""
+    site = Site.of(CrawlFolder(crawl).read_manifest())
+    own = {"site": site.name, **Comparison()._asdict()}
+    held = [view.changed(**own) if view.is_of_another_site(site) else view for view in (each.view for each in views)]
+    write_bundle(crawl, held, SegmentFile(workspace, crawl).read(), out)

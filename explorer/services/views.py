@@ -15,7 +15,8 @@ from explorer.engine.files import user_path
 from explorer.services.queries import answer_to_view
 from explorer.workspace.folder import Workspace
 from explorer.workspace.segment_file import SegmentFile
-from explorer.workspace.views.file import SUFFIX, Content, make_view
+from explorer.workspace.sites import Site
+from explorer.workspace.views.file import SUFFIX, Content, View, make_view
 from explorer.workspace.views.offered import built_in_views, find_view, offered_views, saved_views
 from explorer.workspace.views.store import StoredView, read_view_file
 from oql.reading import read_and_check
@@ -46,8 +47,9 @@ def count_views(views: Sequence[StoredView], session: Session) -> ViewCounts:
             # Most crawls have no data from Search Console, which is no news.
             counts.notices.extend([] if stored.kind == "search" else [error.message])
             continue
-        counts.rows.append(None if DATASETS[stored.view.dataset].build else session.count(answer.plan))
-        notices = filter(None, (answer.blind_spots(), *session.predated(answer.plan)))
+        is_counted = DATASETS[stored.view.dataset].build is None
+        counts.rows.append(session.count(answer.plan) if is_counted else None)
+        notices = filter(None, (answer.unmeasured_notice() if is_counted else None, *session.predated(answer.plan)))
         counts.notices.extend(Message(f"{stored.view.name}. ", notice) for notice in notices)
     return counts
 
@@ -60,35 +62,62 @@ def _check_content(workspace: Workspace, content: Content, crawl: Path | None) -
     DATASETS[plan.dataset.name].check_parameters(content.parameters, catalogue)
 
 
-def save_view(workspace: Workspace, name: str, note: str, content: Content, crawl: Path | None) -> StoredView:
-    """It belongs to the crawl's site."""
+def save_view(
+    workspace: Workspace, name: str, note: str, content: Content, crawl: Path | None, tell: Tell | None
+) -> StoredView:
+    """It is shared with the crawl's site. With no one to tell that it got a number, a taken name is refused."""
     _check_content(workspace, content, crawl)
-    site = host_of(CrawlFolder(crawl).read_manifest().start_url) if crawl else ""
-    return saved_views(workspace).add(make_view(name=name, note=note, site=site, **content.view_values()))
+    return _add(workspace, make_view(name=name, note=note, site=_host(crawl), **content.view_values()), tell)
 
 
 def update_view(
     workspace: Workspace, name: str, note: str | None, content: Content, crawl: Path | None, tell: Tell
 ) -> StoredView:
     """The parameters and the note that are not given stay as they are."""
-    store, old = saved_views(workspace), saved_view(workspace, name, tell)
-    content = content._replace(parameters=old.view.parameters | content.parameters)
+    old = saved_view(workspace, name, tell)
+    if crawl and old.view.is_of_another_site(site := Site.at(_host(crawl))):
+        raise CrawlError(
+            f"'{old.view.name}' is shared with {old.view.site}, so it can't be updated from a crawl of {site.name}. "
+            "Save it under another name, or share it with that site first."
+        )
+    content = content._replace(
+        parameters=old.view.parameters | content.parameters,
+        comparison=content.comparison if any(content.comparison) else old.view.content.comparison,
+    )
     _check_content(workspace, content, crawl)
-    stored = store.update(old.key, old.revision, content)
-    return stored if note is None else store.describe(stored.key, stored.view, stored.view.name, note)
+    wanted = old.view.with_content(content).changed(note=old.view.note if note is None else note)
+    return saved_views(workspace).update(old, old.revision, wanted)
 
 
 def rename_view(workspace: Workspace, name: str, new_name: str, note: str | None, tell: Tell) -> StoredView:
     old = saved_view(workspace, name, tell)
-    return saved_views(workspace).describe(old.key, old.view, new_name, old.view.note if note is None else note)
+    wanted = old.view.changed(name=new_name, note=old.view.note if note is None else note)
+    return saved_views(workspace).describe(old, wanted)
 
 
-def import_views(workspace: Workspace, files: Sequence[tuple[Path, str]]) -> list[StoredView]:
+def share_view(workspace: Workspace, name: str, crawl: Path | None, tell: Tell) -> StoredView:
+    """From now on only the crawl's site gets it. With no crawl, no site does."""
+    old = saved_view(workspace, name, tell)
+    return saved_views(workspace).describe(old, old.view.changed(site=_host(crawl)))
+
+
+def import_views(workspace: Workspace, files: Sequence[tuple[Path, str]], tell: Tell) -> list[StoredView]:
     """Each file comes with the name that its user knows. If one is wrong, none is added."""
     views = [read_view_file(*file) for file in files]
     for view in views:
         view.check_syntax()
-    return list(map(saved_views(workspace).add, views))
+    return [_add(workspace, view, tell) for view in views]
+
+
+def _add(workspace: Workspace, view: View, tell: Tell | None) -> StoredView:
+    stored = saved_views(workspace).add(view, may_number=tell is not None)
+    if tell and stored.view.name != view.name:
+        tell(f"Another view is named '{view.name}', so this one is '{stored.view.name}'.")
+    return stored
+
+
+def _host(crawl: Path | None) -> str:
+    return host_of(CrawlFolder(crawl).read_manifest().start_url) if crawl else ""
 
 
 def saved_view(workspace: Workspace, name: str, tell: Tell) -> StoredView:

@@ -1,8 +1,15 @@
 """What the browser calls the options that a message names."""
 
+import logging
+
 from crawler.base.errors import CrawlError
 from crawler.base.messages import Option, worded
+from oql.errors import OqlError
 
+_OWN_FAULT = (
+    "linkatlas could not do this, because of a fault of its own. Go back, or choose another screen. "
+    "The details, for a bug report, are in the terminal that runs the explorer."
+)
 LABELS = {
     "block": "Never request URLs that match",
     "crawl_nofollow": "Crawl nofollow links",
@@ -26,6 +33,7 @@ OPTION_NAMES = {option: f"the setting {option.name.lower()}" for option in Optio
     Option.CHECK: "“Check headers” on",
     Option.COLUMNS: "the fields under “If the files do not show it”",
     Option.COOKIE: "“Cookies”, under Access",
+    Option.DATA_COLUMNS: "“Names of fields”, under “If the file does not show it”",
     Option.DETECT_ZONES: "“Detect zones”, on the Zones screen",
     Option.EXCLUDE: f"“{LABELS['exclude']}”",
     Option.HOST: f"“{LABELS['hosts']}” set to",
@@ -34,6 +42,7 @@ OPTION_NAMES = {option: f"the setting {option.name.lower()}" for option in Optio
     Option.LIST: "a list of URLs, on the Crawls screen",
     Option.NO_CRAWL_NOFOLLOW: f"a crawl without “{LABELS['crawl_nofollow']}”",
     Option.OUT: "name",
+    Option.PAGE_COLUMNS: "“Other columns”, under “If the files do not show it”",
     Option.PROXY: "“Proxy”",
     Option.RATE: "number of requests a second",
     Option.RENDER_NEVER: "“Never” for rendering",
@@ -41,6 +50,7 @@ OPTION_NAMES = {option: f"the setting {option.name.lower()}" for option in Optio
     Option.RESOLVE_BY_PRIORITY: "“Where zones nest” to “By priority”",
     Option.RESUME: "Resume (on the Crawls screen)",
     Option.REZONE: "“Save and re-zone” (on the Zones screen)",
+    Option.ROLE_COLUMN: "“Other columns”, under “If the files do not show it”",
     Option.TABS: "tabs",
     Option.TIMEOUT: "time for a request",
     Option.USER_AGENT: "“User agent”",
@@ -52,4 +62,10 @@ def in_form_words(text: str) -> str:
 
 
 def explanation(error: Exception) -> str:
-    return in_form_words(error.message) if isinstance(error, CrawlError) else str(error)
+    """A fault of ours goes to the terminal in full, since its text could show a visitor what they may not see."""
+    if isinstance(error, CrawlError):
+        return in_form_words(error.message)
+    if isinstance(error, OqlError | OSError):
+        return str(error)
+    logging.getLogger(__name__).error("The explorer met a fault of its own.", exc_info=error)
+    return _OWN_FAULT

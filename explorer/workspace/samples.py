@@ -1,5 +1,6 @@
 """The sample crawls that ship with linkatlas."""
 
+import shutil
 from pathlib import Path
 
 from crawler.base.errors import CrawlError
@@ -17,3 +18,8 @@ def changeable(path: Path) -> Path:
     if is_sample(path):
         raise CrawlError(f"{path.name} is a sample, which stays as it is. Copy {path} and work on the copy.")
     return path
+
+
+def copy_sample(path: Path, to: Path) -> Path:
+    """The copy can be written to. A reader's lock stays behind, since it can vanish while the folder is being copied."""
+    return shutil.copytree(path, to, ignore=shutil.ignore_patterns("*.lock"), copy_function=shutil.copyfile)

@@ -63,10 +63,11 @@ def latest_first(crawls: Iterable[Path]) -> Iterator[ListedCrawl]:
 
 def by_start(crawls: Iterable[Path]) -> list[Path]:
     """The latest is first. Of two that started in one second, the later has a number after its name."""
-    return sorted(crawls, key=lambda path: (_started_at(path), len(path.name), path.name), reverse=True)
+    return sorted(crawls, key=lambda path: (started_at(path), len(path.name), path.name), reverse=True)
 
 
-def _started_at(path: Path) -> str:
+def started_at(path: Path) -> str:
+    """It is empty for a crawl that can't be read."""
     try:
         return _read_start(path, (path / MANIFEST).stat().st_mtime_ns)
     except (CrawlError, OSError):

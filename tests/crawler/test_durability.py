@@ -17,6 +17,7 @@ from crawler.jobs.rezone import rezone
 from crawler.store.folder import count_commits, part_folders
 from explorer.services.sessions import SessionCache
 from explorer.workspace.folder import Workspace
+from explorer.workspace.samples import copy_sample
 from oql.parser import parse
 from tests.support import random_site
 from tests.support.crawls import COMMAND, SAMPLE, Result, linkatlas, wait_until
@@ -151,7 +152,7 @@ def test_a_reader_sees_a_rewritten_crawl_whole_or_not_at_all(crawl):
 
 @pytest.fixture
 def copy(tmp_path):
-    return shutil.copytree(SAMPLE, tmp_path / "it's a copy [v=2]")
+    return copy_sample(SAMPLE, tmp_path / "it's a copy [v=2]")
 
 
 def test_a_newer_format_is_refused(copy):

@@ -1,7 +1,6 @@
 """Python and the command line call the same services, and so give the same results, notices and errors."""
 
 import re
-import shutil
 
 import linkatlas
 import pytest
@@ -11,6 +10,7 @@ from explorer.api.notices import OPTION_NAMES as PYTHON_NAMES
 from explorer.services.crawling import crawl_job
 from explorer.web.wording import OPTION_NAMES as BROWSER_NAMES
 from explorer.workspace.folder import Workspace
+from explorer.workspace.samples import copy_sample
 from tests.support import crawls
 from tests.support.crawls import ROOT, SAMPLE
 from tests.support.server import Site, links_to, redirect
@@ -83,7 +83,7 @@ def test_checking_a_redirect_map(tmp_path):
 
 
 def test_a_view_from_python_runs_in_the_terminal_and_travels_in_a_bundle(tmp_path):
-    shop = linkatlas.open_crawl(shutil.copytree(SAMPLE, tmp_path / "shop"), workspace=tmp_path)
+    shop = linkatlas.open_crawl(copy_sample(SAMPLE, tmp_path / "shop"), workspace=tmp_path)
     losers = shop.what_if("change = loser", remove="position = footer")
     key = losers.save("Without the footer")
     assert shop.views()[key] == "Without the footer"

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from crawler.base.errors import CrawlError
 from crawler.store.folder import CrawlFolder
 from explorer.services.queries import answer_to_view
-from explorer.workspace.views.file import Content, make_view, read_view
+from explorer.workspace.views.file import make_view, read_view
 from explorer.workspace.views.offered import built_in_views
 from explorer.workspace.views.store import ViewStore
 from tests.support.crawls import linkatlas
@@ -63,7 +63,7 @@ def test_people_who_save_at_once_lose_nothing(tmp_path):
         return (
             store.add(view(query=queries[number]))
             if number % 2
-            else store.update(first.key, first.revision, Content("pages", queries[number]))
+            else store.update(first, first.revision, view(query=queries[number]))
         )
 
     with ThreadPoolExecutor(16) as pool:
@@ -76,13 +76,11 @@ def test_people_who_save_at_once_lose_nothing(tmp_path):
 def test_a_rename_or_a_delete_does_not_undo_what_someone_else_just_did(tmp_path):
     store = ViewStore(tmp_path)
     seen = store.add(view())
-    store.update(seen.key, seen.revision, Content("pages", "depth = 1"))
-    store.describe(seen.key, seen.view, "Mine", "Their note")
-    assert store.describe(seen.key, seen.view, "Renamed", "").view == view("Renamed", "depth = 1").changed(
-        note="Their note"
-    )
+    store.update(seen, seen.revision, view(query="depth = 1"))
+    store.describe(seen, view().changed(note="Their note"))
+    assert store.describe(seen, view("Renamed")).view == view("Renamed", "depth = 1").changed(note="Their note")
     with pytest.raises(CrawlError, match="changed this view's name to: Renamed"):
-        store.describe(seen.key, seen.view, "Other", "")
+        store.describe(seen, view("Other"))
     with pytest.raises(CrawlError, match="just changed"):
         store.delete(seen)
 
@@ -120,7 +118,7 @@ def test_each_built_in_problem_finds_its_fault_and_none_on_a_sound_site(crawl, s
     assert {sound.count(stored.view) for stored in problems} == {0}
     for stored in (stored for stored in built_in_views() if stored.kind in ("problem", "report")):
         found = sample.count(stored.view) + faulty.count(stored.view)
-        assert found or "no header check" in answer_to_view(sample.session, stored).blind_spots(), stored.key
+        assert found or "no header check" in answer_to_view(sample.session, stored).unmeasured_notice(), stored.key
 
 
 def test_a_check_that_could_not_be_made_is_not_passed_in_silence(crawl, tmp_path):
@@ -149,6 +147,7 @@ def test_the_life_of_a_view_on_the_command_line(tmp_path, sample):
         "name": "Lost pages",
         "dataset": "pages",
         "rows": 3,
+        "shared_with": None,
     }
     assert "Broken external links. Not measured for 562 links" in listed.stderr
 

@@ -53,7 +53,13 @@ class Screen:
         return self.page.get_by_role("region", name=title)
 
     def tab(self, name):
-        return self.page.get_by_role("navigation", name="Screens").get_by_role("link", name=name, exact=True)
+        """Opens the menu of analyses, if that is where the tab is."""
+        screens = self.page.get_by_role("navigation", name="Screens")
+        tab = screens.get_by_role("link", name=name, exact=True, include_hidden=True)
+        tab.wait_for(state="attached")
+        if not tab.is_visible():
+            screens.get_by_role("button", name="Analyses").click()
+        return tab
 
     def button(self, name):
         return self.page.get_by_role("button", name=name)
@@ -73,15 +79,28 @@ class Screen:
         self.page.get_by_role("menuitem", name=label).click()
 
     def pick(self, label, option):
-        """From one of Streamlit's lists."""
-        self.page.get_by_role("combobox", name=label).click()
+        """Opens a dropdown, and clicks one of its options."""
+        self.page.get_by_role("button", name=label, exact=True).click()
         self.page.keyboard.type(option)
+        self.page.get_by_role("option").filter(has=self.page.get_by_text(option, exact=True)).or_(
+            self.page.get_by_role("option", name=option, exact=True)
+        ).click()
+
+    def select(self, label, option):
+        """Chooses from a list in one of Streamlit's forms."""
+        self.page.get_by_role("combobox", name=label).click()
         self.page.get_by_role("option", name=option, exact=True).click()
 
     def shows(self, count, noun):
         expect(self.page.locator(".total strong")).to_have_text(f"{count:,} {noun}")
         # The rows are drawn apart from their total.
         self.page.wait_for_function(_ROWS_ARE_CURRENT)
+
+    def settles(self):
+        """Waits until every click has been handled, and its screen is whole."""
+        self.page.locator(".about").wait_for(state="attached")
+        self.page.evaluate("async () => { window.actions = await import('/ui/actions.js') }")
+        self.page.wait_for_function(f"actions.isIdle() && {_ROWS_ARE_CURRENT}")
 
     def says(self, text):
         expect(self.page.get_by_text(text).first).to_be_visible()

@@ -9,6 +9,7 @@ from typing import Any
 from explorer.datasets.description import FacetField
 from explorer.datasets.registry import DATASETS
 from explorer.datasets.session import Session
+from explorer.engine.cancellation import current_cancellation
 from explorer.engine.editing import joined, operand, without_aliases
 from oql import ast
 from oql.catalogue import Field, Type
@@ -71,7 +72,7 @@ def count_wide_facet(session: Session, query: ast.Query, plan: Plan, facet: Face
 
     def commonest(*more: ast.Condition, limit: int | None = None) -> dict[Any, int]:
         groups = session.plan(dataset.name, ast.Query(joined(*others, *more), group_by=(term,), limit=limit))
-        with _WIDE_TURNS:
+        with current_cancellation().holding(_WIDE_TURNS):
             return dict(session.rows(groups))
 
     counts = commonest(limit=_WIDE_VALUES)

@@ -1,6 +1,6 @@
 """From a URL in any dataset to the rows about it, and from a link metric to the links that it counts."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from typing import Literal, NamedTuple
 
 from explorer.datasets.links import LINK_COUNTERS, QUALIFYING
@@ -8,6 +8,8 @@ from explorer.engine.editing import DatasetQuery, is_text, joined
 from oql import ast
 
 UrlKind = Literal["page", "external", "file"]
+UrlRole = Literal[UrlKind, "resource"]
+"""A URL of any kind can be a resource too, as a page in a frame is."""
 
 _FOLLOW = ast.Word("follow")
 METRICS: dict[str, tuple[str, ast.Condition | None]] = {
@@ -20,7 +22,7 @@ METRICS: dict[str, tuple[str, ast.Condition | None]] = {
 
 class Shortcut(NamedTuple):
     label: str
-    applies_to: tuple[UrlKind, ...]
+    applies_to: tuple[UrlRole, ...]
     rows: Callable[[str], DatasetQuery]
 
 
@@ -59,9 +61,9 @@ SHORTCUTS = (
     Shortcut("Pages that link to it", ("page",), _pages_with("outlinks", "target")),
     Shortcut("Pages that link to it", ("external",), _pages_with("external_outlinks", "target")),
     Shortcut("Pages it links to", ("page",), _pages_with("inlinks", "origin")),
-    Shortcut("Its uses in Resources", ("file",), uses_of),
+    Shortcut("Its uses in Resources", ("resource",), uses_of),
 )
 
 
-def shortcuts_for(url: str, kind: UrlKind) -> dict[str, DatasetQuery]:
-    return {shortcut.label: shortcut.rows(url) for shortcut in SHORTCUTS if kind in shortcut.applies_to}
+def shortcuts_for(url: str, roles: Set[UrlRole]) -> dict[str, DatasetQuery]:
+    return {shortcut.label: shortcut.rows(url) for shortcut in SHORTCUTS if not roles.isdisjoint(shortcut.applies_to)}

@@ -9,7 +9,7 @@ from crawler.model.fields import MAX_REDIRECTS
 from explorer.datasets.links import QUALIFYING
 from explorer.datasets.session import Session
 from explorer.engine.editing import is_text, joined
-from explorer.services.exploring.shortcuts import UrlKind
+from explorer.services.exploring.shortcuts import UrlKind, UrlRole, uses_of
 from oql import ast
 
 Record = dict[str, Any]
@@ -32,6 +32,10 @@ class KnownUrl:
     def dataset(self) -> str:
         return _DATASETS[self.kind]
 
+    def roles(self, session: Session) -> set[UrlRole]:
+        is_used = self.kind == "file" or session.count(session.plan(*uses_of(self.url)))
+        return {self.kind, "resource"} if is_used else {self.kind}
+
 
 class Step(NamedTuple):
     """A URL on a path, and how it is reached from the one before."""
@@ -44,7 +48,9 @@ class Step(NamedTuple):
 
 def find_url(session: Session, url: str) -> KnownUrl | None:
     for kind, dataset in _DATASETS.items():
-        if found := _records(session, dataset, is_text("url", url), session.fields(dataset)):
+        # Segments are left out, so that a damaged file of them hides no URL.
+        names = (name for name in session.fields(dataset) if name != "segment")
+        if found := _records(session, dataset, is_text("url", url), names):
             return KnownUrl(kind, found[0])
     return None
 

@@ -5,9 +5,17 @@ let sent = null;
 let pressed = null;
 
 export function report(root, action) {
+  runDrafts(root);
   waiting.push({ root, action });
   sendNext();
 }
+
+// Whatever is done next starts from the queries as they stand in their editors, run or not.
+export function runDrafts(except) {
+  for (const run of document.querySelectorAll(".la .draft .run")) if (!except.contains(run) && run.closest(".draft")) run.click();
+}
+
+export const isIdle = () => !sent && !waiting.length;
 
 export function wasHandled(id) {
   if (id !== sent?.id) return;

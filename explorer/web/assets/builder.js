@@ -1,18 +1,20 @@
-// The filter builder: groups of rules, in the shape that query/builder.py reads.
+// The filter builder: groups of rules, in the shape that services/exploring/builder.py reads.
+import { isIdle, runDrafts } from "./actions.js";
 import { ask, element, redraw } from "./element.js";
 
 const newRule = () => ({ field: "", operator: "=", values: [], negated: false });
 const newGroup = (parent) => ({ any_of: !parent.any_of, parts: [newRule()], negated: false });
 
+// It keeps its own rules, and so the unfinished ones, only while the address is one that it made.
 export default function (root) {
-  const { tree, edit, scope } = root.data;
-  const given = JSON.stringify([tree, scope]);
+  const { tree, edit, address } = root.data;
   const isOwn = root.edits?.has(edit);
-  if (!isOwn && given !== root.given) {
+  const wasRefused = root.edits?.size && isIdle();
+  if (!isOwn && (address !== root.address || wasRefused)) {
     root.edits = new Set();
     new Builder(root, structuredClone(tree)).draw();
   }
-  root.given = given;
+  root.address = address;
 }
 
 class Builder {
@@ -23,6 +25,7 @@ class Builder {
 
   draw() {
     redraw(this.root, element("div", { class: "builder" }, this.group(this.tree, "rule")));
+    this.root.firstChild.addEventListener("focusin", () => runDrafts(this.root));
   }
 
   apply() {
@@ -57,7 +60,8 @@ class Builder {
       const remove = element("button", { class: "remove", "aria-label": "Remove", onclick }, "×");
       if (child.parts) return this.group(child, `${id}-${number}`, remove);
       const kept = element("code", { title: "Edit this part in the query" }, child.oql ?? "");
-      return element("div", { class: "rule" }, ...(child.oql ? [kept] : this.rule(child, `${id}-${number}`)), remove);
+      const unused = element("small", { class: "unused" }, "Not applied until it is filled in");
+      return element("div", { class: "rule" }, ...(child.oql ? [kept] : [...this.rule(child, `${id}-${number}`), unused]), remove);
     };
     const head = [select(`${id}-mode`, "Match", modes, mode, this.reshaping(setMode)), add("Add a rule", newRule), add("Add a group", newGroup)];
     return element("div", { class: "group" }, element("div", { class: "head" }, ...head, ...tools), ...node.parts.map(part));
@@ -105,7 +109,7 @@ class Builder {
       if (found) list.replaceChildren(...found.map((text) => element("option", { value: text })));
     };
     const onchange = () => (set(input.value), this.apply());
-    const input = element("input", { id, value, list: list.id, "aria-label": "Value", autocomplete: "off", onfocus: suggest, oninput: suggest, onchange });
+    const input = element("input", { id, value, list: list.id, "aria-label": "Value", required: "", autocomplete: "off", onfocus: suggest, oninput: suggest, onchange });
     return [input, list];
   }
 
@@ -114,7 +118,7 @@ class Builder {
       node.values = target.value.split("\n").map((line) => line.trim());
       this.apply();
     };
-    return element("textarea", { "aria-label": "Values", placeholder: "One on each line", rows: 2, onchange }, node.values.join("\n"));
+    return element("textarea", { "aria-label": "Values", required: "", placeholder: "One on each line", rows: 2, onchange }, node.values.join("\n"));
   }
 
   ticks(node, field) {
@@ -131,5 +135,5 @@ class Builder {
 
 function select(id, label, options, chosen, onchange) {
   const option = ([value, text]) => element("option", { value, selected: value === chosen ? "" : null }, text);
-  return element("select", { id, "aria-label": label, onchange }, ...options.map(option));
+  return element("select", { id, "aria-label": label, required: "", onchange }, ...options.map(option));
 }

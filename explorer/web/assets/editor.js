@@ -1,4 +1,5 @@
 // The OQL editor. The server does the completing and the checking, with the real grammar.
+import { isIdle } from "./actions.js";
 import { ask, element } from "./element.js";
 import * as cm from "./vendor/codemirror.js";
 
@@ -8,9 +9,9 @@ const toServer = (text, offset) => [...text.slice(0, offset)].length;
 const fromServer = (text, span) => span.map((count) => [...text].slice(0, count).join("").length);
 
 export default function (root) {
-  const { text, scope } = root.data;
+  const { text, scope, handled } = root.data;
   const last = root.shown ?? {};
-  root.shown = { text, scope: JSON.stringify(scope) };
+  root.shown = { text, handled, scope: JSON.stringify(scope) };
   root.editor ??= create(root);
   const { editor } = root;
   if (last.scope !== root.shown.scope) editor.setState(state(root, text));
@@ -18,7 +19,7 @@ export default function (root) {
   else if (last.text !== text && text !== root.sent) {
     editor.dispatch({ changes: { from: 0, to: editor.state.doc.length, insert: text }, selection: { anchor: text.length } });
   }
-  if (last.text !== text) root.sent = null;
+  if (last.text !== text || last.scope !== root.shown.scope || (last.handled !== handled && isIdle())) root.sent = null;
   markDraft(root);
 }
 
@@ -32,8 +33,8 @@ function create(root) {
 function run(root) {
   cm.closeCompletion(root.editor);
   root.sent = root.editor.state.doc.toString();
-  root.report({ text: root.sent });
   markDraft(root);
+  root.report({ text: root.sent });
   return true;
 }
 

@@ -8,7 +8,7 @@ export async function openMenu(root, button) {
   const live = item("a", "Open the live page", { href: url, target: "_blank", rel: "noopener noreferrer" });
   const menu = element(
     "div",
-    { role: "menu", popover: "auto", onkeydown: move, onclick: () => menu.hidePopover() },
+    { role: "menu", popover: "auto" },
     element("p", {}, url),
     ...shortcuts.map(([label, href]) => item("a", label, { href })),
     element("hr"),
@@ -22,12 +22,4 @@ export async function openMenu(root, button) {
   menu.style.top = `${Math.max(Math.min(box.bottom, innerHeight - menu.offsetHeight - 8), 8)}px`;
   menu.style.left = `${Math.min(box.right, innerWidth - menu.offsetWidth - 8)}px`;
   menu.querySelector("[role=menuitem]").focus();
-}
-
-function move(event) {
-  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-  if (!step) return;
-  event.preventDefault();
-  const items = [...event.currentTarget.querySelectorAll("[role=menuitem]")];
-  items.at((items.indexOf(event.target) + step) % items.length).focus();
 }

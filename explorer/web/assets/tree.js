@@ -1,4 +1,6 @@
 // Draws a tree that html.py made, and reports the clicks in it.
+import { isIdle } from "./actions.js";
+import { afterChoice, keepingOpen, search, useKeys } from "./dropdown.js";
 import { copy, element, redraw } from "./element.js";
 import { openMenu } from "./menu.js";
 
@@ -6,11 +8,18 @@ const build = (node) => (typeof node === "string" ? node : element(node[0], node
 
 export default function (root) {
   const drawn = JSON.stringify(root.data.tree);
-  if (drawn === root.drawn) return;
+  if (drawn !== root.drawn) draw(root);
+  else if (isIdle()) resetBoxes(root);
   root.drawn = drawn;
+}
+
+function draw(root) {
   const left = root.querySelector(".grid")?.scrollLeft;
-  redraw(root, ...root.data.tree.map(build));
+  keepingOpen(root, () => redraw(root, ...root.data.tree.map(build)));
   root.onclick = (event) => click(root, event);
+  root.onkeydown = useKeys;
+  root.oninput = ({ target }) => target.type === "search" && search(target);
+  root.onchange = ({ target }) => target.dataset.action && root.report({ key: target.dataset.action, typed: target.value });
   const grid = root.querySelector(".grid");
   if (grid) {
     fitToWindow(grid);
@@ -18,14 +27,18 @@ export default function (root) {
   }
 }
 
+// Text that did not reach the address must not look as if it had.
+function resetBoxes(root) {
+  for (const box of root.querySelectorAll(":is(input, textarea)[data-action]:not(:focus)")) box.value = box.defaultValue;
+}
+
 function click(root, event) {
   const target = event.target.closest("a, button");
   if (!target) return;
   const link = target.getAttribute("href");
-  // A facet adds to the query as it stands in the editor, run or not.
-  if (target.matches(".facet")) document.querySelector("[data-part=editor] .draft .run")?.click();
   if (target.dataset.action) root.report({ key: target.dataset.action });
   else if (target.dataset.url) openMenu(root, target);
+  else if (target.dataset.post) fetch(target.dataset.post, { method: "POST" });
   else if (target.dataset.copy) {
     copy(target.dataset.copy);
     target.textContent = "Copied";
@@ -35,6 +48,7 @@ function click(root, event) {
     root.report({ link });
     if (!getComputedStyle(root).getPropertyValue("--keeps-scroll")) scrollerOf(root)?.scrollTo(0, 0);
   }
+  afterChoice(target);
 }
 
 // The outermost element that scrolls is the page, the sidebar or a dialog.
@@ -43,13 +57,14 @@ function scrollerOf(node) {
   return outer ?? (["auto", "scroll"].includes(getComputedStyle(node).overflowY) ? node : null);
 }
 
-// The table ends where the window does, whatever stands above it.
+// The table ends where the window does, whatever stands above and below it.
 function fitToWindow(grid) {
   const page = [...scrollerOf(grid).children].find((child) => child.contains(grid));
   const observer = new ResizeObserver(() => {
     if (!grid.isConnected) return observer.disconnect();
     const top = grid.getBoundingClientRect().top - page.getBoundingClientRect().top;
-    grid.parentElement.style.setProperty("--top", `${top}px`);
+    const below = grid.parentElement.nextElementSibling?.offsetHeight ?? 0;
+    grid.parentElement.style.setProperty("--taken", `${top + below}px`);
   });
   observer.observe(page);
 }

@@ -4,12 +4,14 @@ import hmac
 import os
 import secrets
 from base64 import urlsafe_b64encode
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 
 from crawler.base.errors import CrawlError
+from crawler.store.disk import rename
 from crawler.store.folder import CrawlFolder
 
 TOKEN_VARIABLE = "LINKATLAS_TOKEN"
@@ -27,24 +29,30 @@ class Grant:
 class Access:
     """With no token, whoever reaches the server is its owner, so it must listen on loopback only."""
 
-    def __init__(self, token: str | None, port: int) -> None:
-        self.token = token
+    def __init__(self, read_token: Callable[[], str] | None, port: int) -> None:
+        self._read_token = read_token
         # A browser sends a host's cookies to all of its ports.
         self._cookie_prefix = f"linkatlas-{port}-"
 
+    @property
+    def token(self) -> str | None:
+        """It is read for each request, so that a new token withdraws the links of a server that is running."""
+        return self._read_token() if self._read_token else None
+
     def read_only_token(self, crawl_ids: Iterable[str]) -> str:
         """It opens only these crawls, so that a link for one client shows no other's."""
-        assert self.token is not None
+        token = self.token
+        assert token is not None
         ids = ".".join(crawl_ids)
-        signature = hmac.digest(self.token.encode(), ids.encode(errors="replace"), "sha256")
+        signature = hmac.digest(token.encode(), ids.encode(errors="replace"), "sha256")
         return f"{ids}.{urlsafe_b64encode(signature[:18]).decode()}"
 
     def grant(self, tokens: Iterable[str]) -> Grant | None:
-        if self.token is None:
+        if (owners := self.token) is None:
             return Grant(is_owner=True)
         readable = set()
         for token in tokens:
-            if _is_same(token, self.token):
+            if _is_same(token, owners):
                 return Grant(is_owner=True)
             if _is_same(token, self.read_only_token(ids := token.split(".")[:-1])):
                 readable.update(ids)
@@ -67,18 +75,32 @@ def crawl_id(path: Path) -> str | None:
     return sha256(ascii((path.name, manifest.start_url, manifest.started_at)).encode()).hexdigest()[:20]
 
 
-def owner_token(file: Path, renew: bool) -> str:
-    """Give the environment's token, else the workspace's. That one is kept, so that links outlast a restart."""
+def owner_token(file: Path, renew: bool) -> Callable[[], str]:
+    """Give a reader of the environment's token, else of the workspace's. That one is kept, so that links outlast a restart."""
     if token := os.environ.get(TOKEN_VARIABLE, "").strip():
         if renew:
             raise CrawlError(f"{TOKEN_VARIABLE} gives the token. Change or unset it to get a new one.")
-        return _checked(token, TOKEN_VARIABLE)
-    if renew:
-        file.unlink(missing_ok=True)
-    if not file.exists():
+        _checked(token, TOKEN_VARIABLE)
+        return lambda: token
+    if renew or not file.exists():
         file.parent.mkdir(parents=True, exist_ok=True)
-        file.touch(mode=0o600, exist_ok=False)
-        file.write_text(secrets.token_urlsafe(24), encoding="utf-8")
+        # Only its owner can read a temporary file.
+        with NamedTemporaryFile("w", encoding="utf-8", dir=file.parent, delete=False) as draft:
+            draft.write(secrets.token_urlsafe(24))
+        rename(Path(draft.name), file)
+    _stored_token(file)
+
+    def read() -> str:
+        try:
+            return _stored_token(file)
+        except (CrawlError, OSError):
+            # Without its file, no link opens anything.
+            return secrets.token_urlsafe(24)
+
+    return read
+
+
+def _stored_token(file: Path) -> str:
     return _checked(file.read_text(encoding="utf-8", errors="replace").strip(), str(file))
 
 

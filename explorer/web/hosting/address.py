@@ -8,8 +8,6 @@ from urllib.parse import urlencode
 from explorer.datasets.parameters import NO_PARAMETERS, AnalysisParameters, Parameter
 from explorer.datasets.registry import DATASETS, PARAMETERS
 from explorer.engine.editing import DatasetQuery
-from explorer.workspace.views.file import Content
-from explorer.workspace.views.store import StoredView
 from oql.printer import to_text
 
 ROWS, DETAILS = "rows", "url"
@@ -31,10 +29,7 @@ class Address:
     parameters: AnalysisParameters = NO_PARAMETERS
     measure: str = ""
     """This is what the matrix of segments shows."""
-
-    @property
-    def content(self) -> Content:
-        return Content(self.dataset, self.query, self.parameters.kept_by_views)
+    has_builder: bool = False
 
     @property
     def dataset_parameters(self) -> AnalysisParameters:
@@ -57,11 +52,6 @@ class Address:
         return cls(crawl, ROWS, dataset, DATASETS[dataset].opening if dataset in DATASETS else "")
 
     @classmethod
-    def of_view(cls, crawl: str, stored: StoredView) -> Self:
-        dataset, query, parameters = stored.view.content
-        return cls(crawl, ROWS, dataset, query, view=stored.key, revision=stored.revision, parameters=parameters)
-
-    @classmethod
     def from_texts(cls, texts: Mapping[str, str], crawl: str) -> Self:
         """Read the names and values after the `?`."""
         screen, page = texts.get("screen") or ROWS, texts.get("page", "")
@@ -77,6 +67,7 @@ class Address:
             texts.get("revision", ""),
             AnalysisParameters.from_texts(texts, PARAMETERS),
             texts.get("measure", ""),
+            texts.get("builder") == "yes",
         )
 
     def texts(self) -> dict[str, str]:
@@ -88,6 +79,7 @@ class Address:
             "revision": self.revision,
             **self.parameters.texts(),
             "measure": self.measure,
+            "builder": "yes" if self.has_builder else "",
             "page": str(self.page) if self.page > 1 else "",
         }
         # An empty query means all rows, and an absent one the dataset's opening filter.

@@ -1,6 +1,5 @@
 """Everything that the explorer's owner can change. It hands uploads to the services, and runs their jobs."""
 
-import shutil
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -22,8 +21,8 @@ from explorer.services.views import import_views, save_view
 from explorer.web.hosting.jobs import Jobs
 from explorer.web.hosting.uploads import Upload, Uploads
 from explorer.workspace.bundle import open_bundle
-from explorer.workspace.samples import changeable, is_sample
-from explorer.workspace.segment_file import SegmentFile, read_segments
+from explorer.workspace.samples import changeable, copy_sample, is_sample
+from explorer.workspace.segment_file import Rules, SegmentFile, read_segments
 from explorer.workspace.views.file import Content
 from explorer.workspace.views.offered import saved_views
 from explorer.workspace.views.store import StoredView
@@ -52,8 +51,9 @@ class OwnerActions:
             lambda: import_job(self._workspace, files, None, start, hosts, columns), [path for path, _ in files]
         )
 
-    def resume(self, path: Path, options: Options) -> None:
-        self.jobs.start(crawl_job(self._workspace, None, _safe(options), path, resume=True), self._sessions)
+    def resume(self, path: Path, options: Options, then_check: bool) -> None:
+        job = crawl_job(self._workspace, None, _safe(options), path, resume=True, then_check=then_check)
+        self.jobs.start(job, self._sessions)
 
     def check_headers(self, path: Path, options: Options) -> None:
         self.jobs.start(check_job(path, options), self._sessions)
@@ -87,10 +87,9 @@ class OwnerActions:
     def segments(self, path: Path) -> SegmentFile:
         return SegmentFile(self._workspace, path)
 
-    def load_segments(self, path: Path, upload: str, file_name: str) -> None:
-        segments = self.segments(path)
+    def read_segments(self, path: Path, upload: str, file_name: str) -> Rules:
         with self.uploads.reading_once(upload) as file:
-            segments.replace(read_segments(file, segments.manifest, file_name))
+            return read_segments(file, self.segments(path).manifest, file_name)
 
     def read_list(self, upload: str, file_name: str) -> str:
         with self.uploads.reading_once(upload) as file:
@@ -100,12 +99,12 @@ class OwnerActions:
         with self.uploads.reading_once(upload) as file:
             return open_bundle(file, self._workspace, source=file_name).name
 
-    def import_view(self, upload: str, file_name: str) -> StoredView:
+    def import_view(self, upload: str, file_name: str, tell: Callable[[str], object]) -> StoredView:
         with self.uploads.reading_once(upload) as file:
-            return import_views(self._workspace, [(file, file_name)])[0]
+            return import_views(self._workspace, [(file, file_name)], tell)[0]
 
     def save_view(self, path: Path, name: str, note: str, content: Content) -> StoredView:
-        return save_view(self._workspace, name, note, content, path)
+        return save_view(self._workspace, name, note, content, path, tell=None)
 
     def write_bundle(self, path: Path, views: Sequence[StoredView], out: BinaryIO) -> None:
         make_bundle(self._workspace, path, views, out)
@@ -126,7 +125,7 @@ class OwnerActions:
         name = f"{path.name}-copy"
         # A second click can come before the screen shows the copy that the first one made.
         busy = (job.path for job in self.jobs.all() if job.is_running and job.path.name.startswith(name))
-        return next(busy, None) or shutil.copytree(path, self._workspace.free_path(name), copy_function=shutil.copyfile)
+        return next(busy, None) or copy_sample(path, self._workspace.free_path(name))
 
 
 def _safe(options: Options) -> Options:

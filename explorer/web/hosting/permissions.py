@@ -1,26 +1,32 @@
 """What one visitor may see and do. Every screen and route goes through it, so it is where rights are enforced."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
 from crawler.base.errors import CrawlError, NotFoundError
-from explorer.datasets.changes.baseline import Baseline
+from crawler.store.folder import CrawlFolder
+from explorer.datasets.changes.baseline import BEFORE, Baseline
+from explorer.datasets.parameters import NO_PARAMETERS, AnalysisParameters
 from explorer.datasets.registry import DATASETS
 from explorer.datasets.segments import Segments
 from explorer.datasets.session import Session
 from explorer.services.exploring.urls import find_url
 from explorer.services.sessions import SessionCache, with_previous_crawl
 from explorer.web.hosting.access import Access, Grant, crawl_id
-from explorer.web.hosting.address import Address
+from explorer.web.hosting.address import ROWS, Address
 from explorer.web.hosting.jobs import Jobs
 from explorer.web.hosting.owner import OwnerActions
+from explorer.web.hosting.running import RunningQueries
 from explorer.web.hosting.short_links import LONGEST_LINK, ShortLinks
 from explorer.web.hosting.uploads import Uploads
 from explorer.workspace.segment_file import SegmentFile
-from explorer.workspace.views.offered import find_view, offered_views, views_of_site
+from explorer.workspace.sites import Site
+from explorer.workspace.views.file import Content
+from explorer.workspace.views.offered import offered_views, view_with_key, views_of_site
 from explorer.workspace.views.store import StoredView
 
 T = TypeVar("T")
@@ -43,6 +49,7 @@ class Explorer:
     """Other machines reach the server here."""
     jobs: Jobs = field(default_factory=Jobs)
     uploads: Uploads = field(default_factory=Uploads)
+    running: RunningQueries = field(default_factory=RunningQueries)
 
     def crawls(self) -> dict[str, Path]:
         """An address names a crawl from this list, never a path, so a link can't open just any folder."""
@@ -54,7 +61,9 @@ class Permissions:
     def __init__(self, explorer: Explorer, grant: Grant) -> None:
         self._explorer, self._grant = explorer, grant
         self.is_owner = grant.is_owner
-        self.public_address = explorer.public_address
+        self.public_address, self.running = explorer.public_address, explorer.running
+        self.has_tokens = explorer.access.token is not None
+        """A server that only this machine reaches has none."""
 
     def owner_actions(self) -> OwnerActions:
         """This is the only way to change anything."""
@@ -95,11 +104,38 @@ class Permissions:
             return offered_views(workspace, path, on_damage)
         return views_of_site(offered_views(workspace, path), path)
 
-    def read_only_token(self, address: Address) -> str | None:
-        """Give None on a server that only this machine reaches."""
-        ids = [crawl_id(self.path_of(crawl)) for crawl in (address.crawl, address.parameters.earlier_crawl) if crawl]
-        access = self._explorer.access
-        return access.read_only_token(filter(None, ids)) if access.token else None
+    def site_of(self, crawl: str) -> Site:
+        return Site.of(CrawlFolder(self.path_of(crawl)).read_manifest())
+
+    def opened_view(self, address: Address) -> StoredView | None:
+        views = self.views(address.crawl) if address.view else []
+        return next((stored for stored in views if stored.key == address.view), None)
+
+    def content_of(self, address: Address) -> Content:
+        return Content.of(address.dataset, address.query, address.dataset_parameters, self.path_of)
+
+    def address_of(self, crawl: str, stored: StoredView, given: AnalysisParameters = NO_PARAMETERS) -> Address:
+        """The given parameters replace the view's own."""
+        view, path = stored.view, self.path_of(crawl)
+        try:
+            own = view.parameters_on(path, self.crawls)
+        except NotFoundError:
+            # The screen then says that there is no such crawl, and offers the others.
+            own = view.parameters.changed(BEFORE, view.content.comparison.label)
+        address = Address(crawl, ROWS, view.dataset, view.query, view=stored.key, revision=stored.revision)
+        return self.completed(replace(address, parameters=own | given))
+
+    def on_crawl(self, address: Address, crawl: str) -> Address:
+        """Give the same screen and query on another crawl. Another site's view stays behind."""
+        moved = replace(address, crawl=crawl, parameters=address.parameters.kept_by_views, page=1)
+        with suppress(CrawlError):
+            if (opened := self.opened_view(moved)) and not opened.view.is_of_another_site(self.site_of(crawl)):
+                earlier = self.address_of(crawl, opened).parameters.not_kept_by_views
+                return replace(moved, parameters=moved.parameters | earlier)
+        return replace(moved, view="", revision="")
+
+    def read_only_token(self, crawls: Iterable[str]) -> str:
+        return self._explorer.access.read_only_token(filter(None, (crawl_id(self.path_of(name)) for name in crawls)))
 
     def crawl_in(self, texts: Mapping[str, str]) -> str:
         return texts.get("crawl") or next(iter(self.crawls()), "")
@@ -109,8 +145,9 @@ class Permissions:
             texts = {**texts, **self._explorer.short_links.texts(texts["short"])}
         address = Address.from_texts(texts, self.crawl_in(texts))
         if address.view and "q" not in texts:
-            stored = find_view(self.views(address.crawl), address.view)
-            address = replace(address.beside(Address.of_view(address.crawl, stored)), page=address.page)
+            stored = view_with_key(self.views(address.crawl), address.view)
+            opened = self.address_of(address.crawl, stored, address.parameters.not_kept_by_views)
+            return replace(opened, page=address.page, has_builder=address.has_builder)
         return self.completed(address)
 
     def completed(self, address: Address) -> Address:

@@ -2,8 +2,6 @@
 
 from functools import partial
 
-import streamlit as st
-
 from crawler.model.fields import POSITIONS
 from explorer.datasets.changes.baseline import BEFORE, HOSTS
 from explorer.datasets.changes.links import LINK_CHANGES
@@ -16,9 +14,9 @@ from explorer.web.hosting.address import Address
 from explorer.web.screens import rows
 from explorer.web.screens.screen import Screen
 from explorer.web.widgets.charts import matrix, slice_bars
-from explorer.web.widgets.component import keep_at
 from explorer.web.widgets.context import ScreenContext
 from explorer.web.widgets.html import Node, card, h
+from explorer.web.widgets.parameters import parameter_control
 from explorer.web.widgets.progress import compute_with_progress
 from oql.parser import parse
 
@@ -28,27 +26,14 @@ _TOP = 5
 
 def show(context: ScreenContext) -> None:
     address = context.address
-    others = [name for name in context.permissions.crawls() if name != address.crawl]
-    before = address.parameters[BEFORE]
-    keep_at("before", before if before in others else None)
-    keep_at("hosts", address.parameters[HOSTS])
-
-    def choose() -> None:
-        context.go(
-            address.with_parameter(BEFORE, st.session_state.before).with_parameter(HOSTS, st.session_state.hosts)
-        )
 
     def tab(dataset: str) -> Node:
         to = address.beside(Address.opening(address.crawl, dataset))
         return h("a", DATASETS[dataset].label, href=to.link(), aria_current=dataset == address.dataset or None)
 
-    with st.container(horizontal=True, wrap=False, vertical_alignment="center", key="setup"):
-        context.show("change-tabs", h("nav.tabs", map(tab, _CHANGES), aria_label="Changes"))
-        st.markdown("since", width="content")
-        quiet = {"label_visibility": "collapsed", "on_change": choose, "width": 330}
-        st.selectbox("Earlier crawl", others, key="before", placeholder="Choose an earlier crawl", **quiet)  # type: ignore[call-overload]
-        st.text_input("Host mapping", key="hosts", placeholder="Hosts, like staging.example=www.example", **quiet)  # type: ignore[call-overload]
-    if not before:
+    tabs = h("nav.tabs", map(tab, _CHANGES), aria_label="Changes")
+    context.show("setup", h("div.tools", tabs, (parameter_control(context, each) for each in (BEFORE, HOSTS))))
+    if not address.parameters[BEFORE]:
         about = "This site has no earlier crawl here. Choose any crawl above, or pick a later one at the top left."
         context.show("no-baseline", h("p.nothing", about))
         return
@@ -78,4 +63,4 @@ def _charts(context: ScreenContext, session: Session) -> Node:
     )
 
 
-SCREEN = Screen(show=show, label="Compare", datasets=_CHANGES)
+SCREEN = Screen(show=show, label="Compare", about="What changed since an earlier crawl", datasets=_CHANGES)

@@ -4,8 +4,6 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
-import streamlit as st
-
 from crawler.model.indexability import reasons_not_indexable
 from explorer.datasets.parameters import NO_PARAMETERS
 from explorer.datasets.session import Session
@@ -15,6 +13,7 @@ from explorer.engine.editing import DatasetQuery
 from explorer.services.exploring.breakdowns import break_down, commonest
 from explorer.services.exploring.paging import ResultPage, read_page
 from explorer.services.exploring.shortcuts import (
+    UrlRole,
     all_links_from,
     counted_links,
     links_from,
@@ -28,7 +27,7 @@ from explorer.web.hosting.address import DETAILS, Address
 from explorer.web.screens.screen import Screen
 from explorer.web.widgets.cells import Cells, menu_button, status_badge, zone_badge
 from explorer.web.widgets.charts import slice_bars, tile
-from explorer.web.widgets.columns import show_column_picker
+from explorer.web.widgets.columns import column_picker
 from explorer.web.widgets.context import ScreenContext
 from explorer.web.widgets.frame import notices
 from explorer.web.widgets.html import Child, Node, card, h
@@ -36,7 +35,14 @@ from explorer.web.widgets.table import ResultTable
 from oql.parser import parse
 from oql.printer import to_text
 
-_METRICS = ("inlinks", "unique_inlinks", "outlinks", "unique_outlinks", "external_outlinks", "unique_external_outlinks")
+_METRICS = {
+    "inlinks": "Inlinks",
+    "unique_inlinks": "Unique inlinks",
+    "outlinks": "Internal outlinks",
+    "unique_outlinks": "Unique internal outlinks",
+    "external_outlinks": "External outlinks",
+    "unique_external_outlinks": "Unique external outlinks",
+}
 _FACTS = ("fetch_status", "content_type", "title", "main_word_count", "depth", "inrank", "meta_robots", "rel_canonical")
 _OF_A_LINK = "category, anchor, position, zone_reason, heading, element, attribute, rel, target_attribute, nofollow, sponsored, ugc"
 _OF_A_USE = "kind, element, attribute, position, status_code, transfer_size"
@@ -67,31 +73,21 @@ def show(context: ScreenContext) -> None:
         "summary", h("p.notice", f"Only the earlier crawl, {crawl}, has this URL.") if crawl != asked else None, summary
     )
     table = ResultTable(context, page, start_url)
-    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="tools"):
-        links = (
-            h(
-                "a",
-                label,
-                h("span.badge", show_value(size) or "–"),
-                href=to.link(),
-                aria_current=label == chosen or None,
-            )
-            for label, (to, size) in tabs.items()
-        )
-        as_dataset = h(
-            "a.link",
-            "Filter or export these",
-            href=Address(address.crawl, dataset=address.dataset, query=address.query).link(),
-        )
-        context.show("url-tabs", h("nav.tabs", links, as_dataset, aria_label="Rows about this URL"))
-        show_column_picker(context, page.query, page.plan)
-        table.show_pager()
-    table.show_rows("None." if tabs[chosen].size is not None else "This page was not read for links.")
+    links = (
+        h("a", label, h("span.badge", show_value(size) or "–"), href=to.link(), aria_current=label == chosen or None)
+        for label, (to, size) in tabs.items()
+    )
+    as_dataset = Address(address.crawl, dataset=address.dataset, query=address.query).link()
+    chooser = h(
+        "nav.tabs", links, h("a.link", "Filter or export these", href=as_dataset), aria_label="Rows about this URL"
+    )
+    context.show("tools", h("div.tools", chooser, column_picker(context, page.query, page.plan), table.pager()))
+    table.show_rows("None." if tabs[chosen].size is not None else "This page was not read for links.", "Inrank")
 
 
 def _read(context: ScreenContext, session: Session) -> _Details:
     known = known_url(session, context.address.url)
-    rows, address = _rows_about(known), context.address
+    rows, address = _rows_about(known, known.roles(session)), context.address
     tabs = {}
     for label, about in rows.items():
         is_measured = label in ("Inlinks", "Uses") or known.values["parsed_html"]
@@ -115,16 +111,18 @@ def _read(context: ScreenContext, session: Session) -> _Details:
     )
 
 
-def _rows_about(known: KnownUrl) -> dict[str, DatasetQuery]:
+def _rows_about(known: KnownUrl, roles: set[UrlRole]) -> dict[str, DatasetQuery]:
     def showing(rows: DatasetQuery, columns: str) -> DatasetQuery:
         return DatasetQuery(rows.dataset, replace(rows.query, select=parse(f"select {columns}").select))
 
     inlinks = links_to_file if known.kind == "file" else links_to
     tabs = {"Inlinks": showing(inlinks(known.url), f"origin, {_OF_A_LINK}")}
     if known.kind == "page":
-        tabs["Outlinks"] = showing(links_from(known.url), f"target, target_status_code, {_OF_A_LINK}")
+        tabs["Outlinks, internal and external"] = showing(
+            links_from(known.url), f"target, target_status_code, {_OF_A_LINK}"
+        )
         tabs["Resources"] = showing(resources_of(known.url), f"url, {_OF_A_USE}")
-    elif known.kind == "file":
+    if "resource" in roles:
         tabs["Uses"] = showing(uses_of(known.url), f"origin, {_OF_A_USE}")
     return tabs
 
@@ -136,8 +134,8 @@ def _summary(context: ScreenContext, session: Session, known: KnownUrl, inlinks:
         known.values,
     )
     tiles = [
-        tile(fields[name].label, values[name], context.link(counted_links(name, known.url)), fields[name].meaning)
-        for name in _METRICS
+        tile(label, values[name], context.link(counted_links(name, known.url)), fields[name].meaning)
+        for name, label in _METRICS.items()
         if name in values
     ]
     if "a_tags" in values:

@@ -17,6 +17,7 @@ from explorer.web.widgets.charts import matrix, slice_bars, tile
 from explorer.web.widgets.context import ScreenContext
 from explorer.web.widgets.frame import notices
 from explorer.web.widgets.html import Child, Node, card, h
+from explorer.web.widgets.terms import terms_in
 from explorer.web.wording import in_form_words
 from explorer.workspace.views.offered import built_in_views
 from explorer.workspace.views.store import StoredView
@@ -87,14 +88,18 @@ def _charts(context: ScreenContext, session: Session) -> Node:
 
     ranked = break_down(session, DatasetQuery("pages", parse("inrank is present")), ["depth", "inrank"])
     by_depth = matrix(context, ranked, "depth", range(11), "Depth ↓ Inrank →")
-    return h("div.charts", [chart(title, *what) for title, what in _CHARTS.items()], card("Inrank by depth", by_depth))
+    return h(
+        "div.charts",
+        [chart(title, *what) for title, what in _CHARTS.items()],
+        card("Inrank by depth", by_depth, terms_in("Inrank")),
+    )
 
 
 def _problem(stored: StoredView, session: Session) -> tuple[str | None, str | None]:
     """Put a problem's rows into words, or if it has none, say what it could not look at."""
     answer = answer_to_view(session, stored)
     count = 0 if (lacking := session.lacking(answer.plan)) else session.count(answer.plan)
-    return (count_text(answer.plan, count), None) if count else (None, lacking or answer.blind_spots())
+    return (count_text(answer.plan, count), None) if count else (None, lacking or answer.unmeasured_notice())
 
 
 SCREEN = Screen(show=show, name="overview", label="Overview", group=Group.DATA)

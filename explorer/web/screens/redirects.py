@@ -60,4 +60,4 @@ def _form(context: ScreenContext) -> None:
         close_dialog()
 
 
-SCREEN = Screen(show=show, label=REDIRECT_MAP.label, datasets=(REDIRECT_MAP.name,))
+SCREEN = Screen(show=show, label=REDIRECT_MAP.label, about="Whether old URLs end where they should", datasets=(REDIRECT_MAP.name,))

@@ -1,5 +1,6 @@
 """A dataset: its filters, its rows, and what can be done with them."""
 
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -13,20 +14,21 @@ from explorer.services.exploring.facets import Facet, count_facets, count_wide_f
 from explorer.services.exploring.paging import ResultPage, read_page
 from explorer.services.queries import Answer
 from explorer.web.screens.screen import Group, Screen
-from explorer.web.widgets.columns import show_column_picker, show_group_picker
+from explorer.web.widgets.columns import column_picker, group_picker
 from explorer.web.widgets.context import ScreenContext
+from explorer.web.widgets.controls import button, switch
 from explorer.web.widgets.dialog import open_dialog
 from explorer.web.widgets.filters import show_builder, show_facets, show_query_editor
 from explorer.web.widgets.frame import notices
 from explorer.web.widgets.html import Node, download, explained, h
 from explorer.web.widgets.jobs import check_headers_button
-from explorer.web.widgets.parameters import show_parameters
+from explorer.web.widgets.parameters import parameter_control
 from explorer.web.widgets.progress import compute_with_progress
 from explorer.web.widgets.saving import save_form
 from explorer.web.widgets.sharing import show_share_options
 from explorer.web.widgets.table import ResultTable
 from explorer.web.widgets.translations import show_translations
-from explorer.workspace.views.store import StoredView
+from explorer.web.widgets.view_title import view_title
 
 _FORMATS = {
     Format.CSV: ("CSV", "For any spreadsheet"),
@@ -41,52 +43,40 @@ class _Result(NamedTuple):
     facets: list[Facet]
     page: ResultPage
     notices: list[Node]
+    needs_check: bool
 
 
 def show(context: ScreenContext) -> None:
     address = context.address
-    view = (
-        next((stored for stored in context.permissions.views(address.crawl) if stored.key == address.view), None)
-        if address.view
-        else None
-    )
+    view = context.permissions.opened_view(address)
     catalogue = context.use(lambda session: session.catalogue)
     with st.container(key="view-title"):
         if view:
-            edited = None if view.view.content == address.content else h("span.badge", "Edited")
-            context.show(
-                "view",
-                h("div.view-title", h("h2", view.view.name), edited, h("p", view.view.note, title=view.view.note)),
-            )
-    with st.container(horizontal=True, wrap=False, key="query-line"):
+            context.show("view", view_title(context, view))
+    with st.container(horizontal=True, key="query-line"):
         show_query_editor(context)
-        has_builder = st.toggle("Builder", key="has_builder", persist_state="session")
-        translating = ("This query in other languages", partial(show_translations, context), 820)
-        st.button(
-            "SQL · JSON", on_click=open_dialog, args=translating, disabled=DATASETS[address.dataset].build is not None
-        )
+        builder = switch("Builder", address.has_builder, lambda is_on: context.change(has_builder=is_on))
+        sql = _dialog_button(context, "SQL · JSON", "This query in other languages", show_translations, 820)
+        tools = h("div.tools", builder, None if DATASETS[address.dataset].build else sql)
+        context.show("query-tools", tools, is_narrow=True)
     with st.container(key="builder-box"):
-        if has_builder:
+        if address.has_builder:
             show_builder(context, catalogue)
 
     def read(session: Session) -> _Result:
-        query, plan = session.prepare(address.dataset, address.query)
+        query, plan = context.prepare(session)
         facets, total = count_facets(session, query, plan)
         page = read_page(session, query, plan, total, address.page)
-        said = notices(session, Answer(session, query, plan, view).notices())
-        return _Result(session.crawl.manifest.start_url, facets, page, said)
+        answer = Answer(session, query, plan, view)
+        said = notices(session, answer.notices())
+        return _Result(session.crawl.manifest.start_url, facets, page, said, answer.needs_check())
 
-    start_url, facets, page, said = context.use(read)
+    start_url, facets, page, said, needs_check = context.use(read)
     with st.container(key="caveats"):
         if said:
             context.show("caveat", said)
     table = ResultTable(context, page, start_url)
-    with st.container(
-        horizontal=True, horizontal_alignment="right", vertical_alignment="center", gap="xsmall", key="tools"
-    ):
-        table.show_total()
-        _show_tools(context, page, view)
-        table.show_pager()
+    context.show("tools", h("div.tools", table.total(), _tools(context, page, needs_check), table.pager()))
     table.show_rows("No rows match. Remove a filter or change the query.")
     with st.sidebar, explained("facets"):
         show_facets(context, "facets", catalogue, facets)
@@ -96,37 +86,48 @@ def show(context: ScreenContext) -> None:
         show_facets(context, "wide-facets", catalogue, wide)
 
 
-def _show_tools(context: ScreenContext, page: ResultPage, view: StoredView | None) -> None:
-    needs_check = DATASETS[context.address.dataset].needs_check or (
-        view and any(spot.needs_check for spot in view.blind_spots)
-    )
+def _tools(context: ScreenContext, page: ResultPage, needs_check: bool) -> Iterator[Node]:
     if context.permissions.is_owner and needs_check:
-        check_headers_button(context)
-    show_column_picker(context, page.query, page.plan)
-    show_group_picker(context, page.query, page.plan)
+        yield check_headers_button(context)
+    yield column_picker(context, page.query, page.plan)
+    yield group_picker(context, page.query, page.plan)
     if context.permissions.is_owner:
-        saving = ("Save this view", partial(save_form, context, view))
-        st.button("Save", icon=":material/bookmark:", size="small", on_click=open_dialog, args=saving)
-    sharing = ("Share", partial(show_share_options, context), 640)
-    st.button("Share", icon=":material/share:", size="small", on_click=open_dialog, args=sharing)
-    with st.popover("Export", icon=":material/download:", size="small"):
-        links = (
-            download(_FORMATS[kind][0], context.api("export", format=kind), _FORMATS[kind][1])
-            for kind in EXPORT_FORMATS
-        )
-        context.show("exports", h("div.downloads", h("p.quiet", "All matching rows, with full URLs."), links))
+        yield _dialog_button(context, "Save", "Save this view", save_form)
+    yield _dialog_button(context, "Share", "Share", show_share_options, 640)
+    yield _dialog_button(context, "Export", "Export", _show_exports, 420)
+
+
+def _dialog_button(
+    context: ScreenContext, label: str, title: str, content: Callable[[ScreenContext], None], width: int = 560
+) -> Node:
+    """The dialog is about the latest query, which may have been typed just before the click."""
+    return button(label, lambda: open_dialog(title, partial(content, context.latest()), width))
+
+
+def _show_exports(context: ScreenContext) -> None:
+    # A download that fails can't say why.
+    context.use(context.prepare)
+    links = (
+        download(_FORMATS[kind][0], context.api("export", format=kind), _FORMATS[kind][1]) for kind in EXPORT_FORMATS
+    )
+    context.show("exports", h("div.downloads", h("p.quiet", "All matching rows, with full URLs."), links))
 
 
 def _show_computed(context: ScreenContext) -> None:
-    show_parameters(context, DATASETS[context.address.dataset].parameters)
+    parameters = DATASETS[context.address.dataset].parameters
+    context.show("setup", h("div.tools", (parameter_control(context, parameter) for parameter in parameters)))
     compute_with_progress(context)
     show(context)
 
 
 def screen_of(dataset: Description) -> Screen:
     if dataset.build:
-        return Screen(show=_show_computed, label=dataset.label, datasets=(dataset.name,))
+        return Screen(
+            show=_show_computed, label=dataset.label, about=dataset.about.partition(".")[0], datasets=(dataset.name,)
+        )
     return Screen(show=show, label=dataset.label, group=Group.DATA, datasets=(dataset.name,))
 
 
-FIX_LIST = Screen(show=show, label="Fix list", view="built-in/fix-list")
+FIX_LIST = Screen(
+    show=show, label="Fix list", about="Broken and redirected links, one row for each edit", view="built-in/fix-list"
+)

@@ -23,6 +23,8 @@ class Screen:
     """This is what the address calls it. The screens of datasets share one name, and differ in their `datasets`."""
     label: str = ""
     """This labels its tab. A screen with no label is reached only by links."""
+    about: str = ""
+    """The menu of analyses says this of it."""
     group: Group = Group.ANALYSIS
     datasets: tuple[str, ...] = ()
     """It opens with the first of these."""

@@ -1,5 +1,6 @@
 """The links and the juice between a site's segments, and the rules that make them."""
 
+from collections import Counter
 from dataclasses import replace
 from functools import partial
 
@@ -46,18 +47,15 @@ def show(context: ScreenContext) -> None:
     show_segments(context, sizes)
 
 
-def _flows(context: ScreenContext, sizes: dict[str, int], session: Session) -> tuple[Child, list[Facet]]:
+def _flows(context: ScreenContext, sizes: dict[str, int | None], session: Session) -> tuple[Child, list[Facet]]:
     links, _ = read_filter(context.address.query, session.catalogue, "links")
-    largest = sorted((name for name in sizes if sizes[name]), key=lambda name: -sizes[name])[:_MOST]
+    used = Counter({name: size for name, size in sizes.items() if size})
+    largest = dict(used.most_common(_MOST))
     names, of_juice = [name for name in sizes if name in largest], context.address.measure == "juice"
     flows = between_segments(session, links, names, of_juice)
     flows.sort(key=lambda flow: names.index(flow.values[0]))
     title = f"{'Juice' if of_juice else 'Links'} between segments"
-    left_out = (
-        h("p.quiet", f"These are the {_MOST} segments with the most pages.")
-        if len(names) == _MOST < len(sizes)
-        else None
-    )
+    left_out = h("p.quiet", f"These are the {_MOST} segments with the most pages.") if len(used) > _MOST else None
     picture = (
         matrix(context, flows, "segment", names, "From ↓ to →")
         if flows
@@ -65,7 +63,14 @@ def _flows(context: ScreenContext, sizes: dict[str, int], session: Session) -> t
     )
     query = ast.Query(links)
     facets, _ = count_facets(session, query, session.plan("links", query))
-    return (notices(session, session.notices()), card(title, picture, left_out)), facets
+    said = [*session.notices(), *session.segment_notices()]
+    return (notices(session, said), card(title, picture, left_out)), facets
 
 
-SCREEN = Screen(show=show, name="segments", label="Segments", datasets=("links",))
+SCREEN = Screen(
+    show=show,
+    name="segments",
+    label="Segments",
+    about="How the parts of the site link to each other",
+    datasets=("links",),
+)

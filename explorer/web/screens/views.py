@@ -8,11 +8,13 @@ import streamlit as st
 from explorer.datasets.registry import DATASETS
 from explorer.web.hosting.address import Address
 from explorer.web.screens.screen import Group, Screen
+from explorer.web.widgets.component import tell_next_screen
 from explorer.web.widgets.context import ScreenContext
 from explorer.web.widgets.dialog import open_dialog
 from explorer.web.widgets.html import Action, Node, h
-from explorer.web.widgets.saving import delete_form, rename_form
+from explorer.web.widgets.saving import NO_SITE, delete_form, edit_form
 from explorer.web.widgets.sharing import snapshot_form
+from explorer.web.widgets.terms import terms_in
 from explorer.web.widgets.upload import upload_button
 from explorer.workspace.views.file import SUFFIX
 from explorer.workspace.views.store import Kind, StoredView
@@ -28,20 +30,14 @@ _SECTIONS: dict[Kind, str] = {
 
 def show(context: ScreenContext) -> None:
     damage: list[str] = []
-    views, crawl = context.permissions.views(context.address.crawl, damage.append), context.address.crawl
+    views = context.permissions.views(context.address.crawl, damage.append)
     with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall", key="heading"):
         st.subheader("Saved views", anchor=False)
         st.button(
             "Snapshot for a client", on_click=open_dialog, args=("Snapshot", partial(snapshot_form, context), 640)
         )
         if context.permissions.is_owner:
-            owner = context.permissions.owner_actions()
-            upload_button(
-                "view-upload",
-                "Import a view",
-                SUFFIX,
-                lambda upload, name: context.go(Address.of_view(crawl, owner.import_view(upload, name))),
-            )
+            upload_button("view-upload", "Import a view", SUFFIX, partial(_import, context))
 
     def table(kind: Kind) -> Node | None:
         rows = [_row(context, stored) for stored in views if stored.kind == kind]
@@ -53,7 +49,13 @@ def show(context: ScreenContext) -> None:
         (h("p.notice", message) for message in damage),
         table("saved") or h("p.quiet", f"None yet.{how}"),
         ((h("h2.section", title), rows) for kind, title in _SECTIONS.items() if (rows := table(kind))),
+        terms_in(*(stored.view.note for stored in views)),
     )
+
+
+def _import(context: ScreenContext, upload: str, file_name: str) -> None:
+    stored = context.permissions.owner_actions().import_view(upload, file_name, tell_next_screen)
+    context.go(context.permissions.address_of(context.address.crawl, stored))
 
 
 def _row(context: ScreenContext, stored: StoredView) -> Node:
@@ -70,9 +72,10 @@ def _row(context: ScreenContext, stored: StoredView) -> Node:
         h("td", h("a.link", view.name, href=context.view_link(stored.key))),
         h("td.quiet", view.note),
         h("td.word", h("span.badge", DATASETS[view.dataset].label)),
+        h("td.site-name", h("small", "Shared with"), view.site or NO_SITE) if is_own else None,
         h(
             "td.actions",
-            (button("Rename", "Rename the view", rename_form), button("Delete", "Delete the view?", delete_form))
+            (button("Edit", "Edit the view", edit_form), button("Delete", "Delete the view?", delete_form))
             if is_own
             else None,
             h("a.link", "Export the file", href=file, download="", aria_label=f"Export {view.name}"),

@@ -4,7 +4,6 @@ from functools import partial
 
 import streamlit as st
 
-from explorer.datasets.parameters import Parameter
 from explorer.datasets.session import Session
 from explorer.datasets.what_if import ADD, FIX_REDIRECTS, REMOVE, WHAT_IF
 from explorer.engine.editing import DatasetQuery
@@ -14,11 +13,12 @@ from explorer.web.screens import rows
 from explorer.web.screens.screen import Screen
 from explorer.web.widgets.cells import Cells
 from explorer.web.widgets.charts import Bar, bars, slice_bars
-from explorer.web.widgets.component import keep_at
 from explorer.web.widgets.context import ScreenContext
+from explorer.web.widgets.controls import button
 from explorer.web.widgets.dialog import close_dialog, open_dialog
 from explorer.web.widgets.filters import show_editor
 from explorer.web.widgets.html import Child, Node, card, h
+from explorer.web.widgets.parameters import parameter_control
 from explorer.web.widgets.progress import compute_with_progress
 from explorer.web.widgets.upload import list_box
 from oql import ast
@@ -34,26 +34,13 @@ _TOP = 4
 
 def show(context: ScreenContext) -> None:
     given = context.address.parameters
-    with st.container(horizontal=True, wrap=False, vertical_alignment="center", key="setup"):
+    with st.container(horizontal=True, vertical_alignment="center", key="setup"):
         st.markdown("**Remove links**", width="content")
-        example = "None. For example: position = footer"
-        show_editor(
-            context,
-            "removed",
-            "Links to remove",
-            "links",
-            given[REMOVE],
-            example,
-            lambda text: _change(context, REMOVE, text),
-        )
-        adding = ("Add links", partial(_add_form, context), 700)
-        st.button("Edit the added links" if given[ADD] else "Add links", on_click=open_dialog, args=adding)
-        keep_at("fix_redirects", bool(given[FIX_REDIRECTS]))
-        st.checkbox(
-            "Point redirected links at their final URL",
-            key="fix_redirects",
-            on_change=lambda: _change(context, FIX_REDIRECTS, st.session_state.fix_redirects),
-        )
+        example, remove = "None. For example: position = footer", partial(context.set_parameter, REMOVE)
+        show_editor(context, "removed", "Links to remove", "links", given[REMOVE], example, remove)
+        add = partial(open_dialog, "Add links", partial(_add_form, context), 700)
+        adding = button("Edit the added links" if given[ADD] else "Add links", add)
+        context.show("what-if-tools", h("div.tools", adding, parameter_control(context, FIX_REDIRECTS)), is_narrow=True)
     if not context.address.dataset_parameters:
         ideas = (
             h("a.button", label, href=context.address.with_parameter(*idea).link()) for label, idea in _IDEAS.items()
@@ -66,15 +53,11 @@ def show(context: ScreenContext) -> None:
     rows.show(context)
 
 
-def _change(context: ScreenContext, parameter: Parameter, value: object) -> None:
-    context.go(context.latest().address.with_parameter(parameter, value))
-
-
 def _add_form(context: ScreenContext) -> None:
     text = list_box(context, "added", "Links to add", "/blog/a-post   /shop/lamps/", context.address.parameters[ADD])
     st.caption("An origin and a target on each line, as URLs or paths. Two columns of a spreadsheet can be pasted.")
     if st.button("Apply", type="primary"):
-        _change(context, ADD, text.strip())
+        context.set_parameter(ADD, text.strip())
         close_dialog()
 
 
@@ -101,4 +84,6 @@ def _effects(context: ScreenContext, session: Session) -> Child:
     )
 
 
-SCREEN = Screen(show=show, label=WHAT_IF.label, datasets=(WHAT_IF.name,))
+SCREEN = Screen(
+    show=show, label=WHAT_IF.label, about="Who wins and loses if links are removed or added", datasets=(WHAT_IF.name,)
+)

@@ -1,6 +1,7 @@
 """Stands before every route and the WebSocket: checks Host, Origin and the token."""
 
 from collections.abc import Collection
+from functools import partial
 from urllib.parse import urlencode, urlsplit
 
 from starlette.datastructures import MutableHeaders
@@ -13,8 +14,10 @@ from explorer.web.hosting.address import Address
 from explorer.web.hosting.permissions import Explorer, Permissions
 
 _COOKIE_SECONDS = 30 * 24 * 3600
-# A query can be too long for an address, so these take a POST although they change nothing.
-_READING_POSTS = ("/api/complete", "/api/lint")
+# A query can be too long for an address, so these take a POST although they change nothing that is stored.
+_READING_POSTS = ("/api/complete", "/api/lint", "/api/cancel")
+_WITHDRAWN = "Your link to this explorer was withdrawn, or is not whole. Ask whoever sent it for a new one."
+_NO_TOKEN = "This explorer needs a token. Ask whoever runs it for a link."
 _HEADERS = {
     # Should crawled text ever be taken for markup, the browser still asks no other host.
     "Content-Security-Policy": "default-src 'self' blob: data: 'unsafe-inline' 'unsafe-eval'; frame-ancestors 'none'",
@@ -42,7 +45,22 @@ class Guard:
         answer = self._answer(HTTPConnection(scope))
         if answer and scope["type"] == "websocket":
             return await send({"type": "websocket.close", "code": 1008})
+        if scope["type"] == "websocket":
+            receive = partial(self._receive_while_allowed, scope, receive, send)
         return await (answer or self._app)(scope, receive, send_with_headers)
+
+    async def _receive_while_allowed(self, scope: Scope, receive: Receive, send: Send) -> Message:
+        """An open tab outlives its token, so each click that comes through its socket is checked again."""
+        message, access = await receive(), self._explorer.access
+        request = HTTPConnection(scope)
+        if message["type"] != "websocket.receive" or access.grant(self._tokens(request)) == scope["grant"]:
+            return message
+        await send({"type": "websocket.close", "code": 1008})
+        return {"type": "websocket.disconnect", "code": 1008}
+
+    def _tokens(self, request: HTTPConnection) -> list[str]:
+        given = request.query_params.get("token")
+        return [given] if given is not None else self._explorer.access.tokens_in(request.cookies)
 
     def _answer(self, request: HTTPConnection) -> Response | None:
         """Giving None lets the request through, with its visitor's permissions in its state."""
@@ -50,11 +68,10 @@ class Guard:
             return PlainTextResponse("The explorer does not answer to this name. Start it with --allow-host.", 403)
         if not _is_from_us(request):
             return PlainTextResponse("The explorer does not answer other web sites.", 403)
-        access, given = self._explorer.access, request.query_params.get("token")
-        tokens = [given] if given is not None else access.tokens_in(request.cookies)
-        if (grant := access.grant(tokens)) is None:
-            problem = "This link's token is wrong or was withdrawn." if tokens else "This explorer needs a token."
-            return PlainTextResponse(f"{problem} Ask whoever runs it for a link.", 401)
+        tokens, given = self._tokens(request), request.query_params.get("token")
+        grant = request.scope["grant"] = self._explorer.access.grant(tokens)
+        if grant is None:
+            return PlainTextResponse(_WITHDRAWN if tokens else _NO_TOKEN, 401)
         permissions = request.state.permissions = Permissions(self._explorer, grant)
         method, path = request.scope.get("method", "GET"), request.scope["path"]
         if not (grant.is_owner or method in ("GET", "HEAD") or path in _READING_POSTS):

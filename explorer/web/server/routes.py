@@ -16,7 +16,7 @@ from crawler.base.errors import CrawlError
 from explorer.datasets.registry import DATASETS
 from explorer.datasets.session import Session
 from explorer.engine.export.writing import write
-from explorer.engine.files import EXPORT_FORMATS, Format, slug
+from explorer.engine.files import EXPORT_FORMATS, Format, slug, slug_in_any_script
 from explorer.services.exploring.shortcuts import shortcuts_for
 from explorer.services.exploring.suggestions import known_values
 from explorer.services.exploring.urls import find_url
@@ -28,7 +28,7 @@ from explorer.web.server.work import download, while_connected
 from explorer.web.wording import explanation
 from explorer.workspace.segment_file import to_toml
 from explorer.workspace.views.file import MAX_NAME, SUFFIX, make_view
-from explorer.workspace.views.offered import find_view
+from explorer.workspace.views.offered import view_with_key
 from explorer.workspace.views.store import StoredView
 from oql.completion import complete
 from oql.errors import OqlError, either
@@ -51,6 +51,8 @@ def routes() -> list[BaseRoute]:
         "values": ("GET", _values),
         "complete": ("POST", _complete),
         "lint": ("POST", _lint),
+        "cancel": ("POST", _cancel),
+        "access": ("GET", _access),
         "upload": ("PUT", _upload),
     }
     return [
@@ -83,13 +85,14 @@ async def _export(request: Request, permissions: Permissions) -> Response:
         _, plan = session.prepare(address.dataset, address.query)
         write(Format(extension), plan.names, partial(session.pieces, plan), out, is_file=True)
 
-    name = f"{slug(address.crawl, keep='.')}-{slug(address.view.rpartition('/')[2] or address.dataset)}.{extension}"
+    rows = slug_in_any_script(address.view.rpartition("/")[2] or address.dataset, "rows")
+    name = f"{slug(address.crawl, keep='.')}-{rows}.{extension}"
     return await download(request, name, lambda out: permissions.use(address, partial(export, out)))
 
 
 def _chosen_views(request: Request, permissions: Permissions) -> list[StoredView]:
     offered = permissions.views(permissions.crawl_in(request.query_params))
-    return [find_view(offered, key) for key in request.query_params.getlist("with")]
+    return [view_with_key(offered, key) for key in request.query_params.getlist("with")]
 
 
 def _filter_of(text: str) -> object:
@@ -98,15 +101,15 @@ def _filter_of(text: str) -> object:
 
 def _shown_view(address: Address, permissions: Permissions) -> StoredView:
     """Give the view that an address opens. Other columns or another order leave it its name."""
-    for stored in permissions.views(address.crawl):
-        if stored.key == address.view:
-            view = stored.view.with_content(address.content)
-            is_same = (
-                _filter_of(view.query) == _filter_of(stored.view.query) and view.parameters == stored.view.parameters
-            )
-            return replace(stored, view=view if is_same else view.changed(name=f"{view.name[: MAX_NAME - 9]} (edited)"))
-    name = DATASETS[address.dataset].label if address.dataset in DATASETS else "Rows"
-    return StoredView("", make_view(name=name, **address.content.view_values()), "saved")
+    content, site = permissions.content_of(address), permissions.site_of(address.crawl).name
+    if (stored := permissions.opened_view(address)) is None:
+        name = DATASETS[address.dataset].label if address.dataset in DATASETS else "Rows"
+        return StoredView("", make_view(name=name, site=site, **content.view_values()), "saved")
+    view, opened = stored.view, permissions.address_of(address.crawl, stored)
+    if address.parameters == opened.parameters and _filter_of(address.query) == _filter_of(view.query):
+        return replace(stored, view=view.changed(query=address.query))
+    name = f"{view.name[: MAX_NAME - 9]} (edited)"
+    return replace(stored, view=view.with_content(content).changed(name=name, site=site))
 
 
 async def _snapshot(request: Request, permissions: Permissions) -> Response:
@@ -114,10 +117,10 @@ async def _snapshot(request: Request, permissions: Permissions) -> Response:
     views = _chosen_views(request, permissions) or [_shown_view(address, permissions)]
 
     def sheet(stored: StoredView) -> Sheet:
-        shown = permissions.completed(address.beside(Address.of_view(address.crawl, stored)))
+        shown = permissions.address_of(address.crawl, stored, address.parameters.not_kept_by_views)
         return permissions.use(shown, lambda session: sheet_of(answer_to_view(session, stored)))
 
-    name = f"{slug(address.crawl, keep='.')}-{slug(views[0].view.name, 'view') if len(views) == 1 else 'views'}.html"
+    name = f"{slug(address.crawl, keep='.')}-{slug_in_any_script(views[0].view.name, 'view') if len(views) == 1 else 'views'}.html"
     return await download(request, name, lambda out: out.write(snapshot(list(map(sheet, views)))))
 
 
@@ -130,7 +133,9 @@ async def _bundle(request: Request, permissions: Permissions) -> Response:
 
 async def _view_file(request: Request, permissions: Permissions) -> Response:
     view = _shown_view(permissions.address_from(request.query_params), permissions).view
-    return await download(request, slug(view.name, "view") + SUFFIX, lambda out: out.write(view.to_bytes()))
+    return await download(
+        request, slug_in_any_script(view.name, "view") + SUFFIX, lambda out: out.write(view.to_bytes())
+    )
 
 
 async def _segments_file(request: Request, permissions: Permissions) -> Response:
@@ -150,7 +155,7 @@ async def _shortcuts(request: Request, permissions: Permissions) -> Response:
         crawl, url = permissions.home_of(address, address.url)
         if (known := permissions.use(Address(crawl), partial(find_url, url=url))) is None:
             return []
-        shortcuts = shortcuts_for(known.url, known.kind)
+        shortcuts = shortcuts_for(known.url, permissions.use(Address(crawl), known.roles))
         links = [(label, Address(crawl).showing(rows).link()) for label, rows in shortcuts.items()]
         return [*links, ("URL details", Address(crawl, DETAILS, url=known.url).link())]
 
@@ -200,6 +205,16 @@ async def _lint(request: Request, permissions: Permissions) -> Response:
         return None
 
     return await _answer(request, permissions, problem)
+
+
+async def _cancel(request: Request, permissions: Permissions) -> Response:
+    permissions.running.cancel(request.query_params.get("tab", ""))
+    return Response(status_code=204)
+
+
+async def _access(_request: Request, _permissions: Permissions) -> Response:
+    """An open tab asks this to learn whether the guard still lets it through."""
+    return Response(status_code=204)
 
 
 async def _upload(request: Request, permissions: Permissions) -> Response:

@@ -69,20 +69,22 @@ def serve(
     # The Windows registry often calls these plain text, which a browser refuses to run.
     mimetypes.add_type("text/javascript", ".js")
     mimetypes.add_type("text/css", ".css")
+    if new_token:
+        # This comes first, since the port may be taken by the very server whose links are to be withdrawn.
+        renewed = owner_token(workspace.token_file, renew=True)()
+        print(f"All earlier links are withdrawn. A running explorer now opens with ?token={renewed}", file=sys.stderr)
     address, port = _free_address(host, port)
     is_local, is_everywhere = ip_address(address).is_loopback, ip_address(address).is_unspecified
     # A proxy brings other machines to a server on loopback too.
     needs_token = not is_local or allowed_hosts or new_token or os.environ.get(TOKEN_VARIABLE)
-    token = owner_token(workspace.token_file, new_token) if needs_token else None
+    access = Access(owner_token(workspace.token_file, renew=False) if needs_token else None, port)
     own = _root(("::1" if ":" in address else LOOPBACK) if is_everywhere else host, port)
     public = [_root(name, port) for name in allowed_hosts]
     public.append(_root(socket.gethostname(), port) if is_everywhere else own)
     names = {"localhost", LOOPBACK, "::1", *(urlsplit(root).hostname for root in public)}
 
-    explorer = Explorer(
-        SessionCache(workspace), crawl, Access(token, port), ShortLinks(workspace.short_links), public[0]
-    )
-    threading.Thread(target=_announce, args=(own, public[0], token, open_browser), daemon=True).start()
+    explorer = Explorer(SessionCache(workspace), crawl, access, ShortLinks(workspace.short_links), public[0])
+    threading.Thread(target=_announce, args=(own, public[0], access.token, open_browser), daemon=True).start()
     guard = Middleware(Guard, explorer=explorer, host_names={name for name in names if name})
     app = st.App(partial(show_explorer, explorer), routes=routes(), middleware=[guard])
     with explorer.uploads.folder:

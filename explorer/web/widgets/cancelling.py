@@ -2,26 +2,21 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from uuid import uuid4
 
 import streamlit as st
 
-from explorer.engine.cancellation import Cancellation
+from explorer.web.widgets.context import ScreenContext
+from explorer.web.widgets.html import h
 
 
 @contextmanager
-def cancellable() -> Iterator[None]:
-    """If the user has just asked to cancel, the block ends at its first query."""
-    # Any action starts a new run in a new thread, while the old run's query is still going.
-    if previous := st.session_state.get("cancellation"):
-        previous.cancel()
-    cancellation = st.session_state.cancellation = Cancellation()
+def cancellable(context: ScreenContext) -> Iterator[None]:
+    tab = st.session_state.setdefault("tab", uuid4().hex)
     slot = st.container(key="running").empty()
-    if is_cancelled := st.session_state.get("cancel"):
-        cancellation.cancel()
-    else:
-        slot.button("Cancel the query", key="cancel", icon="spinner", size="small")
-    with cancellation.active():
+    with context.permissions.running.only_work_of(tab):
+        with slot:
+            # This goes to a route of its own, since a run of the screen can drop a click that it overtakes.
+            context.show("cancel", h("button.button", "Cancel the query", data_post=f"/api/cancel?tab={tab}"))
         yield
     slot.empty()
-    if is_cancelled:
-        st.button("Run it again")

@@ -1,43 +1,52 @@
 """The pickers of columns and of groups. Both edit the query's own clauses."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-
-import streamlit as st
+from functools import partial
+from typing import NamedTuple
 
 from explorer.engine.display import column_label
 from explorer.engine.editing import grouped_by, shown_columns, with_columns, without_aliases
-from explorer.web.widgets.component import keep_at
 from explorer.web.widgets.context import ScreenContext
+from explorer.web.widgets.controls import choices, dropdown, option
+from explorer.web.widgets.html import Action, Child, Node, h
 from oql import ast
 from oql.operators import AGGREGATES
 from oql.plan import Plan
-from oql.printer import term_text, to_text
-
-Choices = Mapping[ast.Column, str]
+from oql.printer import term_text
 
 
-def show_column_picker(context: ScreenContext, query: ast.Query, plan: Plan) -> None:
+class _Choices(NamedTuple):
+    chosen: Sequence[ast.Column]
+    labels: Mapping[ast.Column, str]
+    """This names all that can be chosen."""
+    choose: Callable[[Sequence[ast.Column]], ast.Query]
+
+
+def column_picker(context: ScreenContext, query: ast.Query, plan: Plan) -> Node:
+    usual = Action("usual-columns", partial(context.edit_query, lambda query, plan: with_columns(query, plan, ())))
+    return dropdown(
+        "Columns",
+        "Columns",
+        _picker(context, "Columns, in order", _columns, query, plan),
+        h("button.link", "Back to the usual columns", action=usual) if query.select else None,
+    )
+
+
+def group_picker(context: ScreenContext, query: ast.Query, plan: Plan) -> Node:
+    return dropdown("Group by", "Group by", _picker(context, "Group the rows by", _groups, query, plan))
+
+
+def _columns(query: ast.Query, plan: Plan) -> _Choices:
     shown = shown_columns(query, plan)
     labels = {column: column_label(*named) for column, named in zip(shown, plan.columns, strict=True)}
     offered = dict(_of_groups(query, plan)) if plan.grouping else _fields(plan)
-
-    def choose(columns: Sequence[ast.Column]) -> None:
-        context.run_query(with_columns(query, plan, columns))
-
-    with st.popover("Columns", icon=":material/view_column:", size="small"):
-        _picker("columns", "Columns, in order", {**offered, **labels}, shown, choose)
-        st.button("Back to the usual columns", on_click=choose, args=((),), type="tertiary", disabled=not query.select)
+    return _Choices(shown, offered | labels, partial(with_columns, query, plan))
 
 
-def show_group_picker(context: ScreenContext, query: ast.Query, plan: Plan) -> None:
+def _groups(query: ast.Query, plan: Plan) -> _Choices:
     keys = [ast.Column(key) for key in without_aliases(query, plan, query.select).group_by]
-    offered = {key: term_text(key.term) for key in keys} | _fields(plan, with_lists=False)
-
-    def choose(columns: Sequence[ast.Column]) -> None:
-        context.run_query(grouped_by(query, plan, [column.term for column in columns]))
-
-    with st.popover("Group by", icon=":material/bar_chart:", size="small"):
-        _picker("groups", "Group the rows by", offered, keys, choose)
+    labels = {key: term_text(key.term) for key in keys} | _fields(plan, with_lists=False)
+    return _Choices(keys, labels, lambda columns: grouped_by(query, plan, [column.term for column in columns]))
 
 
 def _fields(plan: Plan, with_lists: bool = True) -> dict[ast.Column, str]:
@@ -62,21 +71,21 @@ def _of_groups(query: ast.Query, plan: Plan) -> Iterator[tuple[ast.Column, str]]
 
 
 def _picker(
-    key: str, label: str, choices: Choices, chosen: Sequence[ast.Column], choose: Callable[[Sequence[ast.Column]], None]
-) -> None:
-    # Streamlit tells options apart by their labels.
-    by_label: dict[str, ast.Column] = {}
-    for column, text in choices.items():
-        by_label[f"{text} ({to_text(ast.Query(select=(column,)))[7:]})" if text in by_label else text] = column
-    labels = {column: text for text, column in by_label.items()}
-    keep_at(key, [labels[column] for column in chosen])
-    st.multiselect(
-        label,
-        list(by_label),
-        key=key,
-        width=460,
-        select_all=False,
-        filter_mode="contains",
-        placeholder="Type to search",
-        on_change=lambda: choose([by_label[text] for text in st.session_state[key]]),
-    )
+    context: ScreenContext, label: str, read: Callable[[ast.Query, Plan], _Choices], query: ast.Query, plan: Plan
+) -> Child:
+    """A click adds or removes one choice, in the query as it is when the click arrives."""
+
+    def changed(column: ast.Column, is_wanted: bool, query: ast.Query, plan: Plan) -> ast.Query:
+        chosen, labels, choose = read(query, plan)
+        if is_wanted == (column in chosen) or column not in labels:
+            return query
+        return choose([*chosen, column] if is_wanted else [other for other in chosen if other != column])
+
+    def row(column: ast.Column) -> Node:
+        is_chosen, text = column in chosen, term_text(column.term)
+        key = f"{label}-{text}-{column.alias.text if column.alias else ''}-{is_chosen}"
+        click = Action(key, partial(context.edit_query, partial(changed, column, not is_chosen)))
+        return option(labels[column], is_chosen, click, text)
+
+    chosen, labels, _ = read(query, plan)
+    return choices(label, map(row, dict.fromkeys((*chosen, *labels))), are_many_chosen=True)

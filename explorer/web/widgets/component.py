@@ -7,13 +7,10 @@ from typing import Any
 
 import streamlit as st
 
-from crawler.base.errors import CrawlError
 from explorer.web.wording import explanation
-from oql.errors import OqlError
 
-USER_ERRORS = (CrawlError, OqlError, OSError)
 _ASSETS = Path(__file__).parents[1] / "assets"
-_STYLES = ("streamlit", "parts", "table", "filters")
+_STYLES = ("streamlit", "parts", "controls", "table", "filters")
 
 
 @cache
@@ -32,8 +29,14 @@ def _registered() -> Callable[..., Any]:
     )
 
 
-def mount(script: str, key: str, data: dict[str, Any], on_action: Callable[[Any], object] = lambda _: None) -> None:
-    """`on_action` runs before the next run, with what the script reported."""
+def mount(
+    script: str,
+    key: str,
+    data: dict[str, Any],
+    on_action: Callable[[Any], object] = lambda _: None,
+    is_narrow: bool = False,
+) -> None:
+    """`on_action` runs before the next run, with what the script reported. A narrow part takes only the width that it needs."""
 
     def report() -> None:
         action = st.session_state[key].get("action")
@@ -45,6 +48,7 @@ def mount(script: str, key: str, data: dict[str, Any], on_action: Callable[[Any]
         key=key,
         data={"script": script, "part": key, "handled": st.session_state.get("handled", ""), **data},
         on_action_change=report,
+        width="content" if is_narrow else "stretch",
     )
 
 
@@ -52,7 +56,7 @@ def attempt(action: Callable[[], object]) -> None:
     """Callbacks use this, since they run before there is a screen to show a problem on."""
     try:
         action()
-    except USER_ERRORS as error:
+    except Exception as error:
         st.session_state.failed_action = explanation(error)
 
 
@@ -61,7 +65,9 @@ def failed_action() -> str | None:
     return st.session_state.pop("failed_action", None)  # type: ignore[no-any-return]
 
 
-def keep_at(key: str, value: Any) -> None:
-    """Make a widget follow the address, so that it is right after Back too."""
-    if key not in st.session_state or st.session_state[key] != value:
-        st.session_state[key] = value
+def tell_next_screen(notice: str) -> None:
+    st.session_state.notice = notice
+
+
+def notice_of_action() -> str | None:
+    return st.session_state.pop("notice", None)  # type: ignore[no-any-return]

@@ -1,19 +1,23 @@
 """The address is the only state. Each run reads it, and each action writes the next."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from hashlib import sha256
-from typing import TypeVar
+from typing import Any, TypeVar
 from urllib.parse import parse_qsl, urlencode
 
 import streamlit as st
 
+from explorer.datasets.parameters import Parameter
 from explorer.datasets.session import Session
 from explorer.engine.editing import DatasetQuery
 from explorer.web.hosting.address import DETAILS, Address
 from explorer.web.hosting.permissions import Permissions
 from explorer.web.widgets.html import Action, Child, show_html
 from oql import ast
+from oql.errors import OqlError
+from oql.plan import Plan
 from oql.printer import to_text
 
 T = TypeVar("T")
@@ -28,22 +32,45 @@ class ScreenContext:
         """Draw nothing inside `use`: it runs again if the crawl changes meanwhile."""
         return self.permissions.use(self.address, use)
 
-    def show(self, key: str, *children: Child) -> None:
-        show_html(key, *children, scope=self.scope(), follow=self._follow)
+    def show(self, key: str, *children: Child, is_narrow: bool = False) -> None:
+        show_html(key, *children, scope=self.scope(), follow=self._follow, is_narrow=is_narrow)
 
     def go(self, address: Address) -> None:
         # One write is one entry in the browser's history.
         if (texts := self.permissions.texts_of(address)) != st.query_params.to_dict():
             st.query_params.from_dict(texts)
 
-    def run_query(self, query: ast.Query | str) -> None:
-        self.go(replace(self.address, query=query if isinstance(query, str) else to_text(query), page=1))
+    def open(self, address: Address) -> None:
+        """Go to other rows, or to another screen. An open builder stays open."""
+        self.go(replace(address, has_builder=self.latest().address.has_builder))
 
     def latest(self) -> "ScreenContext":
-        """Give the newest context, for a click that adds to the one before it, which may not be on screen yet."""
-        latest = self.permissions.address_from(st.query_params.to_dict())
-        # Some screens show a dataset that their address does not name until the first click.
-        return replace(self, address=latest) if latest.dataset else self
+        """Give the newest context, for a click that adds to the one before it, which may not be on screen yet.
+
+        If that is of another screen by now, the click still means what its user saw.
+        """
+        latest, own = self.permissions.address_from(st.query_params.to_dict()), self.address
+        is_same_screen = (latest.screen, latest.dataset, latest.url) == (own.screen, own.dataset, own.url)
+        return replace(self, address=latest) if is_same_screen else self
+
+    def change(self, **values: Any) -> None:
+        """Go to the latest address, with these values in it."""
+        self.go(replace(self.latest().address, **values))
+
+    def set_parameter(self, parameter: Parameter, value: object) -> None:
+        self.go(self.latest().address.with_parameter(parameter, value))
+
+    def run_query(self, query: ast.Query | str) -> None:
+        self.change(query=query if isinstance(query, str) else to_text(query), page=1)
+
+    def edit_query(self, edit: Callable[[ast.Query, Plan], ast.Query]) -> None:
+        """Edit the latest query. If it has a mistake, the screen says so already."""
+        latest = self.latest()
+        with suppress(OqlError):
+            self.run_query(edit(*latest.use(latest.prepare)))
+
+    def prepare(self, session: Session) -> tuple[ast.Query, Plan]:
+        return session.prepare(self.address.dataset, self.address.query)
 
     def link(self, rows: DatasetQuery) -> str:
         return self.href(self.address.showing(rows))
@@ -74,4 +101,4 @@ class ScreenContext:
         return "?" + urlencode(self.permissions.texts_of(address)) if address.parameters else address.link()
 
     def _follow(self, link: str) -> None:
-        self.go(self.permissions.address_from(dict(parse_qsl(link.removeprefix("?"), keep_blank_values=True))))
+        self.open(self.permissions.address_from(dict(parse_qsl(link.removeprefix("?"), keep_blank_values=True))))

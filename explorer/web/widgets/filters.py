@@ -19,22 +19,13 @@ from oql.catalogue import Catalogue, Field, Type
 from oql.errors import OqlError
 from oql.operators import OPERATORS
 from oql.parser import check_text
-from oql.printer import to_text
 from oql.reading import read
 
 
 def show_query_editor(context: ScreenContext) -> None:
     dataset = context.address.dataset
     example = f"All rows. For example: {description_of(dataset).example}"
-    show_editor(
-        context,
-        "editor",
-        "OQL query",
-        dataset,
-        context.address.query,
-        example,
-        lambda text: context.latest().run_query(text),
-    )
+    show_editor(context, "editor", "OQL query", dataset, context.address.query, example, context.run_query)
 
 
 def show_editor(
@@ -63,14 +54,14 @@ def show_builder(context: ScreenContext, catalogue: Catalogue) -> None:
         return
 
     def apply(action: dict[str, Any]) -> None:
-        text = _change(context, catalogue, lambda query: replace(query, filter=from_tree(action["tree"], dataset)))
-        st.session_state.built = (text, action["edit"])
+        _change(context, catalogue, lambda query: replace(query, filter=from_tree(action["tree"], dataset)))
+        st.session_state.built = (context.latest().stamp(), action["edit"])
 
-    text, edit = st.session_state.get("built", (None, None))
+    stamp, edit = st.session_state.get("built", (None, None))
     data = {
         "tree": to_tree(query.filter, dataset),
-        # The builder keeps its unfinished rules for as long as the query is one that it made.
-        "edit": edit if text == address.query else None,
+        "address": context.stamp(),
+        "edit": edit if stamp == context.stamp() else None,
         "scope": context.scope() | {"dataset": address.dataset},
         "fields": list(map(_for_builder, dataset.offered_fields)),
         "operators": {name: {"label": operator.label, "takes": operator.takes} for name, operator in OPERATORS.items()},
@@ -119,8 +110,11 @@ def show_facets(context: ScreenContext, key: str, catalogue: Catalogue, facets: 
     context.show(key, h("div.facets", groups))
 
 
-def _change(context: ScreenContext, catalogue: Catalogue, change: Callable[[ast.Query], ast.Query]) -> str:
-    latest = context.latest()
-    text = to_text(change(read(latest.address.query, catalogue, latest.address.dataset)))
-    latest.run_query(text)
-    return text
+def _change(context: ScreenContext, catalogue: Catalogue, change: Callable[[ast.Query], ast.Query]) -> None:
+    """The query need only be readable. If it is not, the screen says so already."""
+    latest = context.latest().address
+    try:
+        query = read(latest.query, catalogue, latest.dataset)
+    except OqlError:
+        return
+    context.run_query(change(query))

@@ -1,39 +1,23 @@
 """What stands around every screen: the crawl picker, the facts about the crawl, and its notices."""
 
 from collections.abc import Iterable
-from dataclasses import replace
-
-import streamlit as st
 
 from crawler.base.errors import CrawlError
 from crawler.model.fields import POSITIONS
 from crawler.model.settings import Zones
 from crawler.store.folder import CrawlFolder
 from explorer.datasets.session import Session
-from explorer.web.widgets.component import keep_at
 from explorer.web.widgets.context import ScreenContext
+from explorer.web.widgets.crawl_picker import crawl_picker
 from explorer.web.widgets.html import Action, Node, h
 from explorer.web.wording import in_form_words
 
 
 def show_crawl_picker(context: ScreenContext) -> None:
-    names = list(context.permissions.crawls())
-    keep_at("crawl", context.address.crawl if context.address.crawl in names else None)
-    st.selectbox(
-        "Crawl",
-        names,
-        key="crawl",
-        label_visibility="collapsed",
-        placeholder="Choose a crawl",
-        on_change=lambda: context.go(
-            replace(
-                context.address,
-                crawl=st.session_state.crawl or "",
-                parameters=context.address.parameters.kept_by_views,
-                page=1,
-            )
-        ),
-    )
+    def choose(crawl: str) -> None:
+        context.go(context.permissions.on_crawl(context.latest().address, crawl))
+
+    context.show("crawl", crawl_picker("Crawl", context.permissions.crawls(), context.address.crawl, choose))
 
 
 def show_crawl_facts(context: ScreenContext) -> None:
@@ -50,7 +34,7 @@ def show_crawl_facts(context: ScreenContext) -> None:
     if manifest.imported_from:
         made = [f"Imported {time}, from {', '.join(manifest.imported_from)}"]
     added = dict.fromkeys(f"With data from {rule['file']}" for rule in manifest.data_fields.values())
-    lines = (context.address.crawl, manifest.start_url, *made, *added)
+    lines = (manifest.start_url, *made, *added)
     context.show("about", h("div.about", h("h3", "This crawl"), (h("p", line) for line in lines)))
 
 

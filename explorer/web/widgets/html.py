@@ -5,14 +5,16 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from explorer.web.widgets.component import USER_ERRORS, mount
+from explorer.engine.cancellation import QueryCancelledError
+from explorer.web.widgets.component import mount
 from explorer.web.wording import explanation
 
 
 class Action(NamedTuple):
     key: str
     """This says what it does, so that a click on an outdated screen does that or nothing."""
-    run: Callable[[], object]
+    run: Callable[..., object]
+    """On a box for text, it is given that text."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,21 +34,25 @@ def h(tag: str, /, *children: Child, action: Action | None = None, **attributes:
 
 
 def show_html(
-    key: str, *children: Child, scope: dict[str, str] | None = None, follow: Callable[[str], object] = lambda _: None
+    key: str,
+    *children: Child,
+    scope: dict[str, str] | None = None,
+    follow: Callable[[str], object] = lambda _: None,
+    is_narrow: bool = False,
 ) -> None:
     """`follow` gets the clicks on links that start with `?`, and `scope` is where URL menus look."""
-    actions: dict[str, Callable[[], object]] = {}
+    actions: dict[str, Callable[..., object]] = {}
 
     def on_action(action: dict[str, str]) -> None:
         if "link" in action:
             follow(action["link"])
         elif run := actions.get(action["key"]):
-            run()
+            run(action["typed"]) if "typed" in action else run()
 
-    mount("tree", key, {"tree": list(_plain(children, actions)), "scope": scope}, on_action)
+    mount("tree", key, {"tree": list(_plain(children, actions)), "scope": scope}, on_action, is_narrow)
 
 
-def _plain(children: Iterable[Child], actions: dict[str, Callable[[], object]]) -> Iterator[Any]:
+def _plain(children: Iterable[Child], actions: dict[str, Callable[..., object]]) -> Iterator[Any]:
     for child in children:
         if isinstance(child, str):
             yield child
@@ -65,20 +71,23 @@ def _plain(children: Iterable[Child], actions: dict[str, Callable[[], object]]) 
             yield from _plain(child, actions)
 
 
-def problem(message: str) -> Node:
+def problem(message: str, cure: Child = None) -> Node:
     """The lines after the first keep their spacing, since they mark a place in a query."""
     first_line, _, rest = message.partition("\n")
     more = h("pre" if rest.startswith(" ") else "p", rest) if rest else None
-    return h("div.problem", h("p", first_line), more, role="alert")
+    return h("div.problem", h("p", first_line), more, cure, role="alert")
 
 
 @contextmanager
 def explained(key: str) -> Iterator[None]:
-    """A user's mistake ends the block, and is shown in its place."""
+    """Whatever goes wrong ends the block, and is shown in its place."""
     try:
         yield
-    except USER_ERRORS as error:
-        show_html(f"problem-{key}", problem(explanation(error)))
+    except Exception as error:
+        # Any action runs the screen again.
+        again = h("p", h("button.button", "Run it again", action=Action("again", lambda: None)))
+        is_cancelled = isinstance(error, QueryCancelledError)
+        show_html(f"problem-{key}", problem(explanation(error), again if is_cancelled else None))
 
 
 def card(title: str, *content: Child) -> Node:

@@ -7,8 +7,8 @@ import streamlit as st
 from crawler.store.folder import CrawlFolder
 from explorer.web.hosting.address import Address
 from explorer.web.hosting.jobs import StartedJob
-from explorer.web.widgets.component import attempt
 from explorer.web.widgets.context import ScreenContext
+from explorer.web.widgets.controls import button
 from explorer.web.widgets.dialog import close_dialog, open_dialog
 from explorer.web.widgets.html import Action, Node, h
 from explorer.web.widgets.settings_form import ask_credentials
@@ -64,27 +64,27 @@ def _strip(job: StartedJob, dismiss: partial[None]) -> Node:
     name, progress = job.path.name, job.progress
     if job.is_running:
         text = "Stopping and saving…" if job.is_stopping else job.describe()
-        button = h("button.button", "Stop", action=Action(f"stop-{name}", job.stop), id=f"stop-{name}")
+        control = h("button.button", "Stop", action=Action(f"stop-{name}", job.stop), id=f"stop-{name}")
     else:
         ending = "failed" if job.error and not job.is_stopping else "was stopped" if job.is_stopping else "is done"
         if job.name == "crawl" and not job.error:
             ending = _CUT_SHORT.get(facts_of(job.path).state, ending)
         text = f"{_ENDINGS[job.name]} {ending}."
-        button = h("button.button", "Dismiss", action=Action(f"dismiss-{name}", dismiss))
+        control = h("button.button", "Dismiss", action=Action(f"dismiss-{name}", dismiss))
     results = Address.opening(name, job.dataset) if job.dataset else Address(name, "overview")
     link = h("a.link", "Results so far" if job.is_running else "Results", href=results.link())
     share = 100 * progress.done / (progress.done + progress.waiting or 1) if job.is_running else 0
     messages = [*job.messages[-_LAST_MESSAGES:], *([job.error] if job.error and not job.is_stopping else [])]
     return h(
         "div.job.failed" if job.error and not job.is_stopping else "div.job",
-        h("div", h("b", name), h("span", text), link if CrawlFolder(job.path).holds_crawl else None, button),
+        h("div", h("b", name), h("span", text), link if CrawlFolder(job.path).holds_crawl else None, control),
         (h("p", in_form_words(message)) for message in messages),
         role="status",
         style=f"--share: {share:.0f}%",
     )
 
 
-def check_headers_button(context: ScreenContext) -> None:
+def check_headers_button(context: ScreenContext) -> Node:
     path, owner = context.permissions.path_of(context.address.crawl), context.permissions.owner_actions()
 
     def form() -> None:
@@ -101,6 +101,4 @@ def check_headers_button(context: ScreenContext) -> None:
             owner.check_headers(path, {})
 
     about = "Asks each external link, linked file and resource for its status, two requests a second to a host."
-    st.button(
-        "Check headers", icon=":material/network_check:", size="small", help=about, on_click=attempt, args=(start,)
-    )
+    return button("Check headers", start, about)

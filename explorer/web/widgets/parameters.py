@@ -1,29 +1,22 @@
-"""A plain form for the parameters of any dataset."""
+"""The controls for the parameters of any dataset."""
 
-from collections.abc import Sequence
-
-import streamlit as st
+from functools import partial
 
 from explorer.datasets.parameters import Parameter
-from explorer.web.widgets.component import keep_at
 from explorer.web.widgets.context import ScreenContext
+from explorer.web.widgets.controls import switch, text_box
+from explorer.web.widgets.crawl_picker import crawl_picker
+from explorer.web.widgets.html import Node, h
 
 
-def show_parameters(context: ScreenContext, parameters: Sequence[Parameter]) -> None:
-    def apply(parameter: Parameter) -> None:
-        context.go(context.latest().address.with_parameter(parameter, st.session_state[f"parameter-{parameter.name}"]))
-
-    with st.container(horizontal=True, vertical_alignment="bottom", key="setup"):
-        for parameter in parameters:
-            key, text, label = f"parameter-{parameter.name}", context.address.parameters[parameter], parameter.label
-            if parameter.kind == "crawl":
-                crawls = [name for name in context.permissions.crawls() if name != context.address.crawl]
-                keep_at(key, text if text in crawls else None)
-                st.selectbox(label, crawls, key=key, help=parameter.meaning, on_change=apply, args=(parameter,))
-            elif parameter.kind == "switch":
-                keep_at(key, bool(text))
-                st.checkbox(label, key=key, help=parameter.meaning, on_change=apply, args=(parameter,))
-            else:
-                keep_at(key, text)
-                ask = st.text_area if parameter.kind == "table" else st.text_input
-                ask(label, key=key, help=parameter.meaning, on_change=apply, args=(parameter,))
+def parameter_control(context: ScreenContext, parameter: Parameter) -> Node:
+    text, set_to = context.address.parameters[parameter], partial(context.set_parameter, parameter)
+    if parameter.kind == "switch":
+        return switch(parameter.label, bool(text), set_to, parameter.meaning)
+    if parameter.kind == "crawl":
+        others = {name: path for name, path in context.permissions.crawls().items() if name != context.address.crawl}
+        control = crawl_picker(parameter.label, others, text, set_to)
+    else:
+        hint = f"{parameter.metavar}. {parameter.meaning}" if parameter.kind == "list" else parameter.meaning
+        control = text_box(parameter.label, text, set_to, hint, has_lines=parameter.kind == "table")
+    return h("div.parameter", h("span.quiet", parameter.label), control)

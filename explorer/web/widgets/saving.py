@@ -1,4 +1,4 @@
-"""The forms that save, rename and delete a view."""
+"""The forms that save, edit and delete a view."""
 
 from dataclasses import replace
 
@@ -7,43 +7,67 @@ import streamlit as st
 from explorer.web.widgets.context import ScreenContext
 from explorer.web.widgets.dialog import close_dialog
 from explorer.web.widgets.html import h
-from explorer.workspace.views.file import MAX_NAME
+from explorer.workspace.sites import Site, latest_first
+from explorer.workspace.views.file import MAX_NAME, View
 from explorer.workspace.views.store import StoredView
 
+NO_SITE = "No site"
+_WHO_GETS_IT = "The read-only links and the bundles of that site's crawls hold this view, with its query and its note."
 
-def save_form(context: ScreenContext, opened: StoredView | None) -> None:
-    address, owner = context.address, context.permissions.owner_actions()
+
+def save_form(context: ScreenContext) -> None:
+    address, permissions = context.address, context.permissions
+    owner, path = permissions.owner_actions(), permissions.path_of(address.crawl)
     own_revisions = st.session_state.setdefault("own_revisions", {})
-
-    def done(stored: StoredView, message: str) -> None:
-        own_revisions[stored.key] = stored.revision
-        context.go(replace(address, view=stored.key, revision=stored.revision))
-        close_dialog(message)
-
-    if opened and opened.kind == "saved":
-        context.show("opened", h("p", "You opened ", h("b", opened.view.name), "."))
-        if st.button("Update it with this query", type="primary"):
-            # Back restores an older address, but what this person saved since is no clash.
-            revision = opened.revision if own_revisions.get(opened.key) == opened.revision else address.revision
-            stored = owner.views.update(opened.key, revision, address.content)
-            clash = "Someone else changed that view meanwhile, so yours was saved beside it."
-            done(stored, "The view is updated." if stored.key == opened.key else clash)
-        st.divider()
+    opened = permissions.opened_view(address)
+    opened = opened if opened and opened.kind == "saved" else None
+    site = permissions.site_of(address.crawl)
+    if opened and opened.view.is_of_another_site(site):
+        about = f" is shared with {opened.view.site}, so it can't be updated from a crawl of {site.name}."
+        context.show("opened", h("p.notice", h("b", opened.view.name), about))
+        opened = None
     with st.form("save", border=False):
-        name, note = _name_and_note("", "")
-        if st.form_submit_button(
-            "Save as a new view", type="secondary" if opened and opened.kind == "saved" else "primary"
-        ):
-            saved = owner.save_view(context.permissions.path_of(address.crawl), name, note, address.content)
-            done(saved, "The view is saved. Find it under Views.")
+        name, note = _name_and_note(opened.view if opened else None)
+        parameters = address.dataset_parameters
+        if parameters.earlier_crawl:
+            about = "Otherwise it compares each crawl with the one before it."
+            keeps = not opened or bool(opened.view.before)
+            if not st.checkbox("Always compare with this earlier crawl", keeps, help=about):
+                parameters = parameters.without_earlier_crawl
+        content = permissions.content_of(replace(address, parameters=parameters))
+        shared_with = opened.view.site or "no site" if opened else site.name
+        context.show("shared-with", h("p.quiet", f"It is shared with {shared_with}. Change that under Views."))
+        with st.container(horizontal=True):
+            is_updated = bool(opened) and st.form_submit_button("Update the view", type="primary")
+            is_new = st.form_submit_button("Save as a new view", type="secondary" if opened else "primary")
+    if opened and is_updated:
+        # Back restores an older address, but what this person saved since is no clash.
+        revision = opened.revision if own_revisions.get(opened.key) == opened.revision else address.revision
+        stored = owner.views.update(opened, revision, opened.view.with_content(content).changed(name=name, note=note))
+        clash = "Someone else changed that view meanwhile, so yours was saved beside it."
+        message = "The view is updated." if stored.key == opened.key else clash
+    elif is_new:
+        stored, message = owner.save_view(path, name, note, content), "The view is saved. Find it under Views."
+    else:
+        return
+    own_revisions[stored.key] = stored.revision
+    context.go(replace(address, view=stored.key, revision=stored.revision))
+    close_dialog(message)
 
 
-def rename_form(context: ScreenContext, stored: StoredView) -> None:
-    with st.form("rename", border=False):
-        name, note = _name_and_note(stored.view.name, stored.view.note)
-        if st.form_submit_button("Rename", type="primary"):
-            context.permissions.owner_actions().views.describe(stored.key, stored.view, name, note)
-            close_dialog("The view is renamed. Links to it still work.")
+def edit_form(context: ScreenContext, stored: StoredView) -> None:
+    view = stored.view
+    sites = {Site.of(manifest).name for _, manifest in latest_first(context.permissions.crawls().values())}
+    now = Site.at(view.site).name if view.site else ""
+    offered = sorted({"", now, *sites})
+    with st.form("edit-view", border=False):
+        name, note = _name_and_note(view)
+        site = st.selectbox("Shared with", offered, offered.index(now), lambda site: site or NO_SITE)
+        st.caption(_WHO_GETS_IT)
+        if st.form_submit_button("Save the changes", type="primary"):
+            wanted = view.changed(name=name, note=note, site=view.site if site == now else site)
+            context.permissions.owner_actions().views.describe(stored, wanted)
+            close_dialog("The view is changed. Links to it still work.")
 
 
 def delete_form(context: ScreenContext, stored: StoredView) -> None:
@@ -53,8 +77,8 @@ def delete_form(context: ScreenContext, stored: StoredView) -> None:
         close_dialog("The view is deleted.")
 
 
-def _name_and_note(name: str, note: str) -> tuple[str, str]:
+def _name_and_note(view: View | None) -> tuple[str, str]:
     return (
-        st.text_input("Name", name, max_chars=MAX_NAME, autocomplete="off"),
-        st.text_area("Note", note, placeholder="What it shows, and what to do about it"),
+        st.text_input("Name", view.name if view else "", max_chars=MAX_NAME, autocomplete="off"),
+        st.text_area("Note", view.note if view else "", placeholder="What it shows, and what to do about it"),
     )

@@ -1,72 +1,121 @@
 """The four ways to share: a link, the view's file, a snapshot and a bundle."""
 
 from collections.abc import Sequence
-from functools import partial
+from dataclasses import replace
 from urllib.parse import urlencode
 
 import streamlit as st
 
+from crawler.base.errors import CrawlError
+from explorer.engine.display import plural
 from explorer.services.queries import answer_to_view
 from explorer.services.snapshot import SNAPSHOT_ROWS
 from explorer.web.hosting.address import Address
 from explorer.web.widgets.context import ScreenContext
-from explorer.web.widgets.html import Node, download, h
-from explorer.workspace.views.offered import views_of_site, views_to_bundle
+from explorer.web.widgets.html import Child, Node, download, h
+from explorer.web.wording import explanation
+from explorer.workspace.views.offered import left_out_notice, views_of_site, views_to_bundle
 from explorer.workspace.views.store import StoredView
 
 _SNAPSHOT = f"One HTML file with up to {SNAPSHOT_ROWS:,} rows of each view. It opens with nothing installed."
-_BUNDLE = "The whole crawl and its views, for another linkatlas. Stored HTML and credentials stay out."
+_BUNDLE = "The whole crawl, for another linkatlas. Stored HTML and credentials stay out."
+_NAMED_VIEWS = 8
 
 
 def show_share_options(context: ScreenContext) -> None:
     permissions, crawl = context.permissions, context.address.crawl
-    texts, token = permissions.texts_of(context.address), permissions.read_only_token(context.address)
-    link = f"{permissions.public_address}?{urlencode(texts)}"
-    if token:
-        links = [
-            _copyable("Read-only link", f"{link}&token={token}", "Filters and exports this crawl, and opens no other."),
-            _copyable("Link", link, "For people who already have access. It gives them no more."),
-        ]
+    link = f"{permissions.public_address}?{urlencode(permissions.texts_of(context.address))}"
+    if permissions.has_tokens:
+        _show_read_only_link(context)
+        about = "For people who already have access. It gives them no more."
     else:
-        links = [_copyable("Link", link, "Opens on this machine. For a team, start the explorer with --host.")]
+        about = "Opens on this machine. For a team, start the explorer with --host."
     files = [
         download("View file", context.api("view"), "A small text file that runs on any crawl, in any workspace."),
         download("Snapshot", context.api("snapshot"), _SNAPSHOT),
     ]
     if permissions.is_owner:
-        keys = [stored.key for stored in views_to_bundle(permissions.views(crawl), permissions.path_of(crawl))]
-        files.append(download("Bundle", context.api("bundle", Address(crawl), **{"with": keys}), _BUNDLE))
-    context.show("share", links, h("div.downloads", files))
+        views, path = permissions.views(crawl), permissions.path_of(crawl)
+        held = views_to_bundle(views, path)
+        bundle = context.api("bundle", Address(crawl), **{"with": [stored.key for stored in held]})
+        said = (_BUNDLE, f"It holds {_named(held)}.", left_out_notice(views, path))
+        files.append(download("Bundle", bundle, " ".join(filter(None, said))))
+    context.show("share", _copyable("Link", link, about), h("div.downloads", files))
+
+
+def _show_read_only_link(context: ScreenContext) -> None:
+    permissions, address = context.permissions, context.address
+    crawls = list(dict.fromkeys(filter(None, (address.crawl, address.dataset_parameters.earlier_crawl))))
+    sites = {crawl: permissions.site_of(crawl).name for crawl in crawls}
+    if len(set(sites.values())) > 1:
+        warning = f"This compares with {crawls[1]}, a crawl of another site, {sites[crawls[1]]}. A read-only link must open it too."
+        context.show("other-site", h("p.notice", warning))
+        if not st.checkbox("Let the read-only link open the other site's crawl"):
+            return
+    readable = {
+        stored.key: stored
+        for crawl in crawls
+        for stored in views_to_bundle(permissions.views(crawl), permissions.path_of(crawl))
+    }
+    # The key of another site's view tells its name.
+    if (opened := permissions.opened_view(address)) and opened.kind == "saved" and opened.key not in readable:
+        address = replace(address, view="", revision="")
+    texts = permissions.texts_of(replace(address, parameters=address.dataset_parameters))
+    link = f"{permissions.public_address}?{urlencode(texts | {'token': permissions.read_only_token(crawls)})}"
+    about = (
+        f"Filters and exports all pages and links of {' and of '.join(crawls)}, and no other crawl. "
+        f"It opens the views that are shared with {' or '.join(dict.fromkeys(sites.values()))}, "
+        f"now or later. Today that is {_named(list(readable.values()))}."
+    )
+    context.show("read-only", _copyable("Read-only link", link, about))
+
+
+def _named(views: Sequence[StoredView]) -> str:
+    names = ", ".join(f"“{stored.view.name}”" for stored in views[:_NAMED_VIEWS])
+    more = f" and {len(views) - _NAMED_VIEWS:,} more" if len(views) > _NAMED_VIEWS else ""
+    return f"{plural(len(views), 'view')}: {names}{more}" if views else "no saved view"
 
 
 def snapshot_form(context: ScreenContext) -> None:
     crawl = context.address.crawl
     views = context.permissions.views(crawl)
     own = [stored for stored in views_of_site(views, context.permissions.path_of(crawl)) if stored.kind == "saved"]
-    if keys := _choose(views, own):
-        # A download that fails can't say why.
-        for stored in (stored for stored in views if stored.key in keys):
-            context.permissions.use(
-                context.permissions.completed(Address.of_view(crawl, stored)), partial(answer_to_view, stored=stored)
-            )
-        context.show(
-            "snapshot",
-            download("Download the snapshot", context.api("snapshot", Address(crawl), **{"with": keys}), _SNAPSHOT),
-        )
+    chosen = _choose(views, own)
+    # A download that fails can't say why.
+    problems = {stored.key: problem for stored in chosen if (problem := _problem(context, stored))}
+    keys = [stored.key for stored in chosen if stored.key not in problems]
+    link = download("Download the snapshot", context.api("snapshot", Address(crawl), **{"with": keys}), _SNAPSHOT)
+    context.show("snapshot", problems.values(), link if keys else None)
+
+
+def _problem(context: ScreenContext, stored: StoredView) -> Child:
+    permissions = context.permissions
+    try:
+        address = permissions.address_of(context.address.crawl, stored)
+        permissions.use(address, lambda session: answer_to_view(session, stored).premise())
+    except CrawlError as error:
+        return h("p.notice", h("b", stored.view.name), f" is left out. {explanation(error)}")
+    return None
 
 
 def bundle_form(context: ScreenContext, crawl: str) -> None:
     views = [stored for stored in context.permissions.views(crawl) if stored.kind in ("saved", "bundled")]
-    keys = _choose(views, views_to_bundle(views, context.permissions.path_of(crawl))) if views else []
-    context.show(
-        "bundle", download("Download the bundle", context.api("bundle", Address(crawl), **{"with": keys}), _BUNDLE)
-    )
+    path = context.permissions.path_of(crawl)
+    chosen = _choose(views, views_to_bundle(views, path)) if views else []
+    left_out = left_out_notice([stored for stored in views if stored not in chosen], path)
+    bundle = context.api("bundle", Address(crawl), **{"with": [stored.key for stored in chosen]})
+    context.show("bundle", left_out and h("p.notice", left_out), download("Download the bundle", bundle, _BUNDLE))
 
 
-def _choose(views: Sequence[StoredView], chosen: Sequence[StoredView]) -> list[str]:
-    kinds = {"saved": "", "bundled": " (came with the crawl)"}
-    names = {stored.key: stored.view.name + kinds.get(stored.kind, " (built in)") for stored in views}
-    return st.multiselect("Views", names, [stored.key for stored in chosen], names.__getitem__, wrap=True)
+def _choose(views: Sequence[StoredView], chosen: Sequence[StoredView]) -> list[StoredView]:
+    def label(key: str) -> str:
+        stored = by_key[key]
+        kinds = {"saved": stored.view.site or "no site", "bundled": "came with the crawl"}
+        return f"{stored.view.name} ({kinds.get(stored.kind, 'built in')})"
+
+    by_key = {stored.key: stored for stored in views}
+    keys = st.multiselect("Views", by_key, [stored.key for stored in chosen], label, wrap=True)
+    return [by_key[key] for key in keys]
 
 
 def _copyable(label: str, text: str, about: str) -> Node:

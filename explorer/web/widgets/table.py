@@ -1,9 +1,7 @@
 """One page of a result. Its headers sort all rows, and its numbers open the rows that they count."""
 
-from dataclasses import replace
 from functools import partial
-
-import streamlit as st
+from statistics import fmean
 
 from explorer.datasets.wording import count_text
 from explorer.engine.display import column_label, show
@@ -12,15 +10,18 @@ from explorer.engine.runner import Row
 from explorer.services.exploring.paging import Opener, ResultPage
 from explorer.web.widgets.cells import Cells, style_of
 from explorer.web.widgets.charts import Bar, bars
-from explorer.web.widgets.component import keep_at
 from explorer.web.widgets.context import ScreenContext
 from explorer.web.widgets.html import Action, Node, card, h
+from explorer.web.widgets.terms import terms_in
 from oql import ast
 from oql.catalogue import Type
+from oql.plan import Plan
 
 _CHART_BARS = 20
 # A wider table needs the room, and gets its bars in the column.
 _MOST_COLUMNS_BESIDE_CHART = 4
+_MOST_CHARACTERS = 60
+"""A column of longer texts gets no more of the width for that."""
 
 
 class ResultTable:
@@ -32,48 +33,65 @@ class ResultTable:
         self._charted = self._charted_column()
         self._is_wide = len(self._fields) > _MOST_COLUMNS_BESIDE_CHART
 
-    def show_total(self) -> None:
+    def total(self) -> Node:
         page = self._page
         shown = f" · {page.offset + 1:,} to {page.offset + len(page.rows):,}" if page.pages > 1 else ""
-        self._context.show("total", h("p.total", h("strong", count_text(page.plan, page.total)), shown))
+        return h("p.total", h("strong", count_text(page.plan, page.total)), shown)
 
-    def show_pager(self) -> None:
-        if self._page.pages == 1:
-            return
-        keep_at("page", self._page.number)
-        address = self._context.address
-        st.pagination(
-            self._page.pages,
-            max_visible_pages=5,
-            # Left to itself, it shrinks for a short result and never grows again.
-            width=270,
-            key="page",
-            on_change=lambda: self._context.go(replace(address, page=st.session_state.page)),
+    def pager(self) -> Node | None:
+        current, last = self._page.number, self._page.pages
+        if last == 1:
+            return None
+
+        def step(text: str, label: str, number: int) -> Node:
+            go = Action(f"page-{number}", partial(self._context.change, page=number))
+            state = {"aria_current": number == current or None, "disabled": None if 1 <= number <= last else ""}
+            return h("button", text, action=go, aria_label=label, id=f"pager-{label}", **state)
+
+        middle = min(max(current, 2), last - 1)
+        numbers = sorted({1, last, *range(max(middle - 1, 1), middle + 2)})
+        steps = (
+            ("…" if number - 1 not in (0, *numbers) else None, step(f"{number:,}", f"Page {number}", number))
+            for number in numbers
         )
+        ends = step("‹", "Previous page", current - 1), step("›", "Next page", current + 1)
+        return h("nav.pager", ends[0], steps, ends[1], aria_label="Pages of rows")
 
-    def show_rows(self, if_empty: str) -> None:
+    def show_rows(self, if_empty: str, words_above: str = "") -> None:
+        """Our own terms in the query, the columns and `words_above` are explained below the rows."""
         page, columns = self._page, range(len(self._fields))
         rows = (
             h("tr", (self._cell(row, number, column) for column in columns)) for number, row in enumerate(page.rows)
         )
-        table = h("table", h("thead", h("tr", map(self._header, columns))), h("tbody", rows))
+        table = h("table", h("thead", h("tr", map(self._header, columns, self._widths()))), h("tbody", rows))
         nothing = None if page.rows else h("p.nothing", if_empty)
         grid = h("div.grid", table, nothing, id="rows", data_place=self._context.stamp())
-        self._context.show("table", h("div.result", grid, self._chart()))
+        terms = terms_in(self._context.address.query, words_above, *page.plan.names)
+        self._context.show("table", h("div.result", grid, self._chart()), terms)
 
-    def _header(self, column: int) -> Node:
+    def _widths(self) -> list[str | None]:
+        """Short columns take what they need. URLs and texts share the rest by how long they are on this page."""
+
+        def length(column: int) -> int:
+            lengths = [min(len(self._cells.short(show(row[column]))), _MOST_CHARACTERS) for row in self._page.rows]
+            # A URL has its menu and its shortened host before it.
+            return max(round(fmean(lengths or [0])) + (7 if self._styles[column] == "url" else 4), 12)
+
+        lengths = {column: length(column) for column, style in enumerate(self._styles) if style in ("url", "text")}
+        return [
+            f"width: {90 * lengths[n] // sum(lengths.values())}%; min-width: {min(lengths[n] * 3 // 4, 24)}ch"
+            if n in lengths
+            else None
+            for n in range(len(self._styles))
+        ]
+
+    def _header(self, column: int, width: str | None) -> Node:
         (name, field), plan = self._page.plan.columns[column], self._page.plan
         order = ["descending" if descends else "ascending" for key, descends in plan.order[:1] if key == field]
-        sort = Action(f"sort-{name}", partial(self._sort, plan.terms[column]))
+        sort = Action(f"sort-{name}", partial(self._context.edit_query, partial(_sorted, plan.terms[column])))
         about = f"{field.name}: {field.meaning}" if field.meaning else field.name
         button = h("button", column_label(name, field), action=sort, title=about, id=f"sort-{column}")
-        return h(f"th.{self._styles[column]}", button, scope="col", aria_sort=next(iter(order), None))
-
-    def _sort(self, term: ast.Term) -> None:
-        context = self._context.latest()
-        query, plan = context.use(lambda session: session.prepare(context.address.dataset, context.address.query))
-        if term in plan.terms:
-            context.run_query(sorted_by(query, plan, plan.terms.index(term)))
+        return h(f"th.{self._styles[column]}", button, scope="col", aria_sort=next(iter(order), None), style=width)
 
     def _cell(self, row: Row, number: int, column: int) -> Node:
         field, value, opener = self._fields[column], row[column], self._page.openers[column]
@@ -93,7 +111,7 @@ class ResultTable:
         return self._action(f"open-{number}-{column}", partial(self._open, opener, self._page.rows[number]))
 
     def _open(self, opener: Opener, row: Row) -> None:
-        self._context.go(self._context.address.showing(opener(row)))
+        self._context.open(self._context.address.showing(opener(row)))
 
     def _charted_column(self) -> int | None:
         """Give the number that the groups are sorted by, else the first."""
@@ -119,3 +137,7 @@ class ResultTable:
         shown = page.rows[:_CHART_BARS]
         more = f", groups {page.offset + 1:,} to {page.offset + len(shown):,}" if len(shown) < page.total else ""
         return card(title + more, bars(map(bar, range(len(shown)), shown)))
+
+
+def _sorted(term: ast.Term, query: ast.Query, plan: Plan) -> ast.Query:
+    return sorted_by(query, plan, plan.terms.index(term)) if term in plan.terms else query

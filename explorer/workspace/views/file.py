@@ -1,5 +1,7 @@
 """A view, and the text file that holds it."""
 
+from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
 import tomli_w
@@ -7,9 +9,11 @@ from pydantic import BaseModel, ConfigDict, InstanceOf, StringConstraints, Valid
 
 from crawler.base.errors import CrawlError
 from crawler.base.user_files import decode, parse_toml
+from crawler.store.folder import CrawlFolder
 from explorer.datasets.parameters import NO_PARAMETERS, AnalysisParameters
 from explorer.datasets.registry import DATASETS, PARAMETERS
 from explorer.workspace.sites import Site
+from explorer.workspace.views.comparison import Comparison
 from oql.errors import OqlError, either
 from oql.json_reader import is_json
 from oql.parser import parse
@@ -27,9 +31,17 @@ class Content(NamedTuple):
     dataset: str
     query: str
     parameters: AnalysisParameters = NO_PARAMETERS
+    comparison: Comparison = Comparison()
+
+    @classmethod
+    def of(cls, dataset: str, query: str, parameters: AnalysisParameters, find: Callable[[str], Path]) -> "Content":
+        """`find` gives the folder of the earlier crawl that the parameters name."""
+        earlier = find(parameters.earlier_crawl) if parameters.earlier_crawl else None
+        return cls(dataset, query, parameters.kept_by_views, Comparison.of(earlier, parameters))
 
     def view_values(self) -> dict[str, Any]:
-        return {"dataset": self.dataset, "query": self.query, **self.parameters.view_values()}
+        comparison = {key: value for key, value in self.comparison._asdict().items() if value}
+        return {"dataset": self.dataset, "query": self.query, **self.parameters.view_values(), **comparison}
 
 
 class View(BaseModel):
@@ -38,15 +50,19 @@ class View(BaseModel):
     name: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_NAME)]
     note: Annotated[str, StringConstraints(strip_whitespace=True, max_length=5000)] = ""
     site: Annotated[str, StringConstraints(max_length=300)] = ""
-    """This is the host that it was saved on. It runs on any crawl, but is shared only with that site's."""
+    """It runs on any crawl, but is shared only with the crawls of this host's site."""
     dataset: str
     query: str
     """This is OQL, with the filter, the columns and the sort."""
     parameters: InstanceOf[AnalysisParameters] = NO_PARAMETERS
+    before: str = ""
+    before_started: str = ""
+    hosts: str = ""
 
     @property
     def content(self) -> Content:
-        return Content(self.dataset, self.query, self.parameters)
+        comparison = Comparison(self.before, self.before_started, self.hosts)
+        return Content(self.dataset, self.query, self.parameters, comparison)
 
     @field_validator("dataset")
     @classmethod
@@ -57,6 +73,16 @@ class View(BaseModel):
 
     def belongs_to(self, site: Site) -> bool:
         return Site.at(self.site) == site
+
+    def is_of_another_site(self, site: Site) -> bool:
+        return bool(self.site) and not self.belongs_to(site)
+
+    def parameters_on(self, crawl: Path, crawls: Callable[[], Mapping[str, Path]]) -> AnalysisParameters:
+        """The earlier crawl that was saved with it is not used for another site's crawl."""
+        comparison = self.content.comparison
+        if any(comparison) and not self.is_of_another_site(Site.of(CrawlFolder(crawl).read_manifest())):
+            return self.parameters | comparison.parameters(crawl, crawls())
+        return self.parameters
 
     def changed(self, **values: Any) -> "View":
         return make_view(**self._values() | values)

@@ -5,16 +5,18 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
+from string import Template
 
 from crawler.base.errors import NotFoundError, did_you_mean
+from crawler.model.broken import FIRST_ERROR_CODE, NO_ANSWER
 from crawler.store.folder import CrawlFolder
 from crawler.store.own_files import VIEWS
-from explorer.engine.files import slug
+from explorer.engine.display import plural
+from explorer.engine.files import slug, slug_in_any_script
 from explorer.workspace.folder import Workspace
 from explorer.workspace.sites import Site
 from explorer.workspace.views.file import make_view
-from explorer.workspace.views.store import BlindSpot, Kind, StoredView, ViewStore
+from explorer.workspace.views.store import Kind, StoredView, ViewStore
 
 
 def saved_views(workspace: Workspace) -> ViewStore:
@@ -23,16 +25,14 @@ def saved_views(workspace: Workspace) -> ViewStore:
 
 @cache
 def built_in_views() -> tuple[StoredView, ...]:
-    tables = tomllib.loads(files(__package__).joinpath("built_in.toml").read_text(encoding="utf-8"))
+    text = Template(files(__package__).joinpath("built_in.toml").read_text(encoding="utf-8"))
+    tables = tomllib.loads(text.safe_substitute(error_code=FIRST_ERROR_CODE, no_answer=", ".join(NO_ANSWER)))
     kinds: tuple[Kind, ...] = ("problem", "report", "search", "migration")
-    spots = {name: BlindSpot(**values) for name, values in tables["blind_spots"].items()}
-
-    def stored(kind: Kind, blind_spots: Sequence[str] = (), **values: Any) -> StoredView:
-        return StoredView(
-            f"built-in/{slug(values['name'])}", make_view(**values), kind, tuple(spots[name] for name in blind_spots)
-        )
-
-    return tuple(stored(kind, **values) for kind in kinds for values in tables[kind])
+    return tuple(
+        StoredView(f"built-in/{slug(values['name'])}", make_view(**values), kind)
+        for kind in kinds
+        for values in tables[kind]
+    )
 
 
 def offered_views(
@@ -52,13 +52,32 @@ def views_to_bundle(views: Sequence[StoredView], crawl: Path) -> list[StoredView
     return [stored for stored in views_of_site(views, crawl) if stored.kind in ("saved", "bundled")]
 
 
+def left_out_notice(views: Sequence[StoredView], crawl: Path) -> str | None:
+    """Name the saved views that are shared with no site, and count those of other sites."""
+    held = views_to_bundle(views, crawl)
+    left_out = [stored.view for stored in views if stored.kind == "saved" and stored not in held]
+    parts = [f"'{view.name}', which is shared with no site" for view in left_out if not view.site]
+    if of_others := len(left_out) - len(parts):
+        parts.append(f"{plural(of_others, 'view')} of other sites")
+    return f"Left out: {'; '.join(parts)}." if parts else None
+
+
+def view_with_key(views: Sequence[StoredView], key: str) -> StoredView:
+    """A link names a view by its key alone, so that it never opens another view that took the name."""
+    for stored in sorted(views, key=lambda stored: stored.key != key):
+        if key in (stored.key, stored.key.rpartition("/")[2]):
+            return stored
+    raise NotFoundError(f"There is no view named '{key[:200]}'. It may have been deleted.")
+
+
 def find_view(views: Sequence[StoredView], name: str) -> StoredView:
-    """Find a view by its key, else by its name or the end of its key."""
+    """Find a view by its key, else by its name, the end of its key, or the key that its name would have."""
     for stored in views:
         if stored.key == name:
             return stored
     for stored in views:
-        if name.casefold() in (stored.view.name.casefold(), stored.key.rpartition("/")[2]):
+        own = stored.view.name
+        if name.casefold() in (own.casefold(), stored.key.rpartition("/")[2], slug_in_any_script(own, "view")):
             return stored
     hint = did_you_mean(name, [stored.key.rpartition("/")[2] for stored in views])
     raise NotFoundError(f"There is no view named '{name[:200]}'.{hint}")

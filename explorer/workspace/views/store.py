@@ -7,21 +7,14 @@ from dataclasses import dataclass
 from hashlib import sha256
 from itertools import count
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from crawler.base.errors import CrawlError
-from explorer.engine.files import destination, slug
-from explorer.workspace.views.file import MAX_BYTES, MAX_NAME, SUFFIX, Content, View, read_view
+from explorer.engine.files import destination, slug_in_any_script
+from explorer.workspace.views.file import MAX_BYTES, MAX_NAME, SUFFIX, View, read_view
 
 Kind = Literal["saved", "bundled", "problem", "report", "search", "migration"]
-
-
-class BlindSpot(NamedTuple):
-    """These are the rows that a view can't judge, since what it tests was not measured for them."""
-
-    query: str
-    reason: str
-    needs_check: bool = False
+_USED_KEYS = ".used-keys"
 
 
 @dataclass(frozen=True)
@@ -30,7 +23,6 @@ class StoredView:
     """This is what links and scripts call it. Renaming it does not change this."""
     view: View
     kind: Kind
-    blind_spots: tuple[BlindSpot, ...] = ()
 
     @property
     def revision(self) -> str:
@@ -53,37 +45,33 @@ class ViewStore:
                     on_damage(str(error))
         return sorted(found, key=lambda stored: stored.view.name.casefold())
 
-    def add(self, view: View) -> StoredView:
-        """A name that another view has gets a number. The same view is not stored twice."""
+    def add(self, view: View, may_number: bool = True) -> StoredView:
+        """A name that another view has gets a number, or is refused. The same view is not stored twice."""
         view.check_syntax()
         with self._changing() as views:
+            if not may_number:
+                _check_name(view, [other for other in views if other.view != view])
             return self._add(view, views)
 
-    def update(self, key: str, revision: str, content: Content) -> StoredView:
+    def update(self, seen: StoredView, revision: str, wanted: View) -> StoredView:
         """If its query is no longer the one of that revision, someone else's work stays and this is added beside it."""
+        wanted.check_syntax()
         with self._changing() as views:
-            old = _existing(key, views)
-            view = old.view.with_content(content)
-            view.check_syntax()
-            return self._write(key, view) if old.revision == revision else self._add(view, views)
+            now = _existing(seen.key, views)
+            if now.revision != revision or now.view.site != seen.view.site:
+                return self._add(wanted, views)
+            return self._write(seen.key, _described(seen, wanted, views).with_content(wanted.content))
 
-    def describe(self, key: str, seen: View, name: str, note: str) -> StoredView:
-        """Change what differs from the view as its editor saw it, and leave the rest as it is now."""
+    def describe(self, seen: StoredView, wanted: View) -> StoredView:
+        """Change its name, its note or its site."""
         with self._changing() as views:
-            now, wanted = _existing(key, views).view, seen.changed(name=name, note=note)
-            changes = {part: new for part in ("name", "note") if (new := getattr(wanted, part)) != getattr(seen, part)}
-            for part, new in changes.items():
-                if getattr(now, part) not in (getattr(seen, part), new):
-                    raise CrawlError(f"Someone else has just changed this view's {part} to: {getattr(now, part)}")
-            view = now.changed(**changes)
-            if any(other.key != key and other.view.name.casefold() == view.name.casefold() for other in views):
-                raise CrawlError(f"Another view is named '{view.name}'. Choose another name.")
-            return self._write(key, view)
+            return self._write(seen.key, _described(seen, wanted, views))
 
     def delete(self, seen: StoredView) -> None:
         with self._changing() as views:
             if _existing(seen.key, views) != seen:
                 raise CrawlError("Someone else has just changed this view. Look at it again before you delete it.")
+            self._mark_used(seen.key)
             self._file(seen.key).unlink()
 
     def _add(self, view: View, views: list[StoredView]) -> StoredView:
@@ -94,9 +82,21 @@ class ViewStore:
                 return namesake
             number += 1
             named = view.changed(name=f"{view.name[: MAX_NAME - 8]} ({number})")
-        stem = slug(named.name, "view")
+        stem, used = slug_in_any_script(named.name, "view"), self._used_keys()
         keys = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
-        return self._write(next(key for key in keys if not self._file(key).exists()), named)
+        stored = self._write(next(key for key in keys if key not in used and not self._file(key).exists()), named)
+        self._mark_used(stored.key)
+        return stored
+
+    def _used_keys(self) -> list[str]:
+        """No key is given out twice, so that a link to a deleted view never opens another."""
+        file = self.path / _USED_KEYS
+        return file.read_text(encoding="utf-8", errors="replace").splitlines() if file.exists() else []
+
+    def _mark_used(self, key: str) -> None:
+        if key not in self._used_keys():
+            with (self.path / _USED_KEYS).open("a", encoding="utf-8", errors="replace") as file:
+                file.write(f"{key}\n")
 
     def _write(self, key: str, view: View) -> StoredView:
         if len(content := view.to_bytes()) > MAX_BYTES:
@@ -123,6 +123,23 @@ def read_view_file(path: Path, source: str) -> View:
             return read_view(file.read(MAX_BYTES + 1), source)
     except OSError as error:
         raise CrawlError(f"Can't read {source}: {error.strerror}.") from None
+
+
+def _described(seen: StoredView, wanted: View, views: list[StoredView]) -> View:
+    """Change what differs from the view as its editor saw it, and leave the rest as it is now."""
+    now = _existing(seen.key, views).view
+    parts = [part for part in ("name", "note", "site") if getattr(wanted, part) != getattr(seen.view, part)]
+    for part in parts:
+        if getattr(now, part) not in (getattr(seen.view, part), getattr(wanted, part)):
+            raise CrawlError(f"Someone else has just changed this view's {part} to: {getattr(now, part)}")
+    if "name" in parts:
+        _check_name(wanted, [other for other in views if other.key != seen.key])
+    return now.changed(**{part: getattr(wanted, part) for part in parts})
+
+
+def _check_name(view: View, others: list[StoredView]) -> None:
+    if any(other.view.name.casefold() == view.name.casefold() for other in others):
+        raise CrawlError(f"Another view is named '{view.name}'. Choose another name.")
 
 
 def _existing(key: str, views: list[StoredView]) -> StoredView:

@@ -9,6 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from explorer.web.hosting.access import Access, crawl_id
+from explorer.workspace.samples import copy_sample
 from tests.support.crawls import REDESIGN, SAMPLE, linkatlas
 from tests.support.screens import explorer
 
@@ -23,7 +24,7 @@ QUERY = "?crawl=client&dataset=pages&url=/"
 
 
 def ask(server, path, headers=None, token=None, method="GET"):
-    cookie = {"Cookie": f"{Access(token, server.port).cookie_name(token)}={token}"} if token else {}
+    cookie = {"Cookie": f"{Access(None, server.port).cookie_name(token)}={token}"} if token else {}
     connection = http.client.HTTPConnection("127.0.0.1", server.port)
     connection.request(method, path, b"" if method != "GET" else None, (headers or {}) | cookie)
     with connection.getresponse() as response:
@@ -37,14 +38,14 @@ def team(tmp_path_factory):
     """Named for a proxy, so that it needs a token although the test keeps it on loopback."""
     workspace = tmp_path_factory.mktemp("team")
     for name in ("client", "other-client"):
-        shutil.copytree(SAMPLE, workspace / name)
+        copy_sample(SAMPLE, workspace / name)
     (workspace / "views").mkdir()
     for name, site in (("Ours", "www.lampwright.example"), ("Private", "other.example"), ("Of no site", "")):
         view = f'format_version = 1\nname = "{name}"\nsite = "{site}"\ndataset = "pages"\nquery = "orphan"'
         (workspace / "views" / f"{name.lower()}.toml").write_text(view)
     with explorer("--workspace", workspace, "--allow-host", "https://seo.example") as server:
         server.workspace, server.token = workspace, (workspace / "token").read_text()
-        server.guest = Access(server.token, server.port).read_only_token([crawl_id(workspace / "client")])
+        server.guest = Access(lambda: server.token, server.port).read_only_token([crawl_id(workspace / "client")])
         yield server
 
 
@@ -106,11 +107,11 @@ def test_a_read_only_token_reads_one_crawl_and_changes_nothing(team):
 
 
 def test_a_crawl_that_takes_an_old_name_does_not_get_its_readers(team):
-    shutil.copytree(SAMPLE, path := team.workspace / "reused")
-    token = Access(team.token, team.port).read_only_token([crawl_id(path)])
+    copy_sample(SAMPLE, path := team.workspace / "reused")
+    token = Access(lambda: team.token, team.port).read_only_token([crawl_id(path)])
     assert ask(team, "/api/export?crawl=reused", token=token) == 200
     shutil.rmtree(path)
-    shutil.copytree(REDESIGN, path)
+    copy_sample(REDESIGN, path)
     assert ask(team, "/api/export?crawl=reused", token=token) == 403
 
 

@@ -39,7 +39,7 @@ def test_a_what_if_is_made_filtered_saved_and_exported(server, workspace, open_s
     screen.tab("What-if").click()
     screen.link("Without the footer").click()
     screen.says("2,520 links removed")
-    screen.page.get_by_text("Point redirected links").click()
+    screen.page.get_by_role("switch", name="Skip redirects").click()
     screen.says("pointed at the final URL")
     screen.button("Add links").click()
     # Long enough to need a short link.

@@ -158,12 +158,10 @@ def test_sorting_and_paging_cover_all_rows_and_survive_a_reload(server, open_scr
 
 def test_columns_groups_their_chart_and_the_rows_behind_it(server, open_screen, sample):
     screen = open_screen(server.url)
-    screen.button("Columns").click()
-    screen.pick("Columns, in order", "Target: Title")
+    screen.pick("Columns", "Target: Title")
     expect(screen.headers.last).to_have_text("Target: Title")
     screen.page.reload()
-    screen.button("Group by").click()
-    screen.pick("Group the rows by", "Link position")
+    screen.pick("Group by", "Link position")
     screen.shows(5, "groups")
     screen.page.reload()
     expect(screen.query).to_have_text("qualifying group by position")
