@@ -1,8 +1,11 @@
 """Each export format, read back by another library."""
 
 import csv
+import html
 import json
+import os
 import re
+import shutil
 import subprocess
 import sys
 
@@ -14,7 +17,7 @@ from openpyxl.utils.escape import unescape
 
 from crawler.jobs.rezone import rezone
 from explorer.api import open_crawl
-from tests.support.crawls import SAMPLE, Result
+from tests.support.crawls import HOME, SAMPLE, Result, require
 from tests.support.server import links_to
 
 TEXTS = ["=1+1", "{=SUM(A1)}", "@x", "http://example.com/", "007", "<r><t>x</t></r>", 'é, "ü"', "_x000D_"]
@@ -40,6 +43,34 @@ def test_xlsx_keeps_text_as_text_and_other_types_as_they_are(hostile, tmp_path):
     ]
     assert [cell.value for cell in rows[0][:6]] == ["https://example.com/", "=1+1", True, 0, None, "start"]
     assert rows[0][6].is_date
+
+
+@pytest.mark.slow
+def test_libreoffice_reads_the_cells_that_were_written(crawl, tmp_path):
+    require(shutil.which("soffice"), "LibreOffice")
+    texts = [*TEXTS, "+1", "-2+3", "12345678901234567890", "1E5", "1/2", "TRUE", "Café 日本語 🙂", "'quoted", "_x0041_"]
+    paths = [f"/caf%C3%A9/{number}?a=1&b==2" for number in range(len(texts))]
+    page = "".join(f'<a href="{path}">{html.escape(text)}</a>' for path, text in zip(paths, texts, strict=True))
+    shop = open_crawl(crawl({"/": f'{page}<a href="https://out.example/" rel="nofollow"></a>'}).path)
+    numbers = ["123456789012345", "-9007199254740991", "1234567890123456", "0"]
+    rows = "".join(f"{path},{number},0.125\n" for path, number in zip(paths, numbers, strict=False))
+    (tmp_path / "data.csv").write_text(f"url,long,part\n{rows}")
+    shop.add_data(tmp_path / "data.csv")
+    result = shop.query("links", "select anchor, target, follow, target_status_code, target.long, target.part")
+    result.export(tmp_path / "out.xlsx")
+
+    profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
+    # The numbers ask for commas, double quotes and UTF-8.
+    command = ["soffice", profile, "--headless", "--convert-to", "csv:Text - txt - csv (StarCalc):44,34,76", "out.xlsx"]
+    subprocess.run(command, cwd=tmp_path, env=os.environ | {"LC_ALL": "C.UTF-8"}, check=True, timeout=300)
+    with (tmp_path / "out.csv").open(encoding="utf-8", newline="") as file:
+        header, *cells = csv.reader(file)
+    added = [[number, "0.125"] for number in numbers] + [["", ""]] * (len(texts) - len(numbers))
+    assert header == result.to_arrow().column_names
+    assert cells == [
+        *([text, HOME + path, "TRUE", "404", *more] for text, path, more in zip(texts, paths, added, strict=True)),
+        ["", "https://out.example/", "FALSE", "", "", ""],
+    ]
 
 
 def test_xlsx_goes_on_in_further_sheets(tmp_path, monkeypatch):

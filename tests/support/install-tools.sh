@@ -33,6 +33,11 @@ fi
 
 # One test each needs these, and is skipped without them.
 [ -d /usr/share/doc/python3/html ] || apt_install python3-doc || echo "No Python documentation to crawl."
+PATH=$PATH:/usr/sbin:/sbin
+command -v soffice >/dev/null || apt_install --no-install-recommends libreoffice-calc ||
+    echo "No LibreOffice to open an export with."
+command -v nginx >/dev/null || apt_install --no-install-recommends nginx-light || echo "No nginx to serve through."
+command -v ip >/dev/null || apt_install --no-install-recommends iproute2 || echo "No ip to make a second network with."
 if [ ! -d $vue/node_modules/vue-router ]; then
     { command -v npm >/dev/null || apt_install npm; } &&
         npm install --prefix $vue --no-package-lock --no-audit --no-fund --silent ||
