@@ -16,19 +16,33 @@ SELECT
         AS final_url,
     old.status_code,
     if(final_url IS NULL, NULL, final.status_code) AS final_status_code,
-    if(final_url IS NULL AND old.fetched, NULL, final.status) AS final_status,
     old.redirect_count AS hops,
     CASE
         WHEN old.fetched AND final_url IS NULL THEN 'loop'
-        WHEN NOT final.fetched THEN 'no_answer'
+        WHEN NOT final.fetched THEN CASE
+            WHEN final.fetch_status = 'robots_denied' THEN 'disallowed'
+            WHEN coalesce(final.fetch_status, 'not_reached') IN (
+                'not_reached', 'max_pages', 'max_depth', 'not_listed', 'excluded', 'sign_out', 'private_address'
+            ) THEN 'not_checked'
+            ELSE 'no_answer'
+        END
         WHEN expected.url IS NULL THEN 'not_mapped'
         WHEN final.status_code_range <> 'ok' THEN 'broken'
-        WHEN without_tracking(final.url) <> without_tracking(expected.url) THEN if(hops = 0, 'not_redirected', 'wrong_target')
-        WHEN line.id IN (FROM temporary) THEN 'temporary'
+        -- A line can ask for a redirect to another spelling of the same URL.
+        WHEN hops = 0 AND old.url <> expected.url THEN 'not_redirected'
+        WHEN without_tracking(final.url) <> without_tracking(expected.url) THEN 'wrong_target'
+        WHEN temporary.id IS NOT NULL THEN 'temporary'
         WHEN hops > 1 THEN 'chain'
         ELSE 'ok'
-    END AS verdict
+    END AS verdict,
+    CASE
+        WHEN verdict = 'loop' THEN if(old.is_redirect_loop, 'The redirects go in a circle', 'Too many redirects')
+        WHEN verdict <> 'not_checked' OR final.status IS NOT NULL THEN final.status
+        WHEN final.fetch_status = 'max_pages' THEN 'Not requested yet: the check reached its page limit'
+        ELSE 'Not requested yet: the check has not reached it'
+    END AS final_status
 FROM journal_redirect_map AS line
 JOIN url_fields AS old ON old.journal_id = line.id
 JOIN url_fields AS final ON final.id = old.landing_id
-LEFT JOIN url_fields AS expected ON expected.journal_id = line.expected_id;
+LEFT JOIN url_fields AS expected ON expected.journal_id = line.expected_id
+LEFT JOIN temporary ON temporary.id = line.id;

@@ -21,6 +21,6 @@ def rows_of_text(text: str, delimiter: str) -> NumberedRows:
     return numbered_rows(io.StringIO(text.removeprefix("\ufeff"), newline=""), delimiter)
 
 
-def sniff_delimiter(text: str, delimiters: str, score: Callable[[NumberedRows], tuple[bool, int]]) -> str:
+def sniff_delimiter(text: str, delimiters: str, score: Callable[[NumberedRows, str], tuple[int, int]]) -> str:
     """The delimiter whose rows score highest wins, and of equals the first."""
-    return max(delimiters, key=lambda delimiter: score(rows_of_text(text, delimiter)))
+    return max(delimiters, key=lambda delimiter: score(rows_of_text(text, delimiter), delimiter))

@@ -22,6 +22,10 @@ class NotFoundError(CrawlError):
     """No crawl or view has the name that was given."""
 
 
+class NoRowsError(CrawlError):
+    """A file is empty, or has only a header."""
+
+
 class TurnedAwayError(CrawlError):
     """The site no longer serves its pages to the crawler. Everyone who reads the crawl is told so too."""
 

@@ -25,7 +25,7 @@ from crawler.fetch.robots import Robots
 from crawler.fetch.sitemaps import SitemapReader
 from crawler.model.fields import NOT_REQUESTED, FetchStatus, Source
 from crawler.model.settings import Settings
-from crawler.model.urls import Address, UrlRules, host_of, root_of
+from crawler.model.urls import Address, host_of, root_of
 from crawler.render.failures import Failures
 from crawler.store.completeness import Gap, gap_of
 from crawler.store.folder import Ending, Manifest
@@ -47,7 +47,7 @@ class CrawlLoop:
     ) -> None:
         self._manifest, self._settings, self._client, self._robots = manifest, settings, client, robots
         self._tell, self._wait, self._progress = reporter.tell, reporter.wait, reporter.progress
-        self._rules = UrlRules(manifest.hosts, settings.tracking_parameters)
+        self._rules = settings.url_rules(manifest.hosts)
         self.recorder = Recorder(journal)
         self._discovery = Discovery(settings, self.recorder, manifest.is_list)
         self._frontier = self._discovery.frontier

@@ -1,24 +1,32 @@
 """Reads the lists that people make by hand: of URLs to fetch, and of pairs of URLs."""
 
-import csv
 import re
-from itertools import islice
+from collections.abc import Callable, Set
 from pathlib import Path
 from typing import NamedTuple
 
-from crawler.base.delimited import NumberedRows, rows_of_text, sniff_delimiter
 from crawler.base.errors import CrawlError
-from crawler.base.user_files import read_text
+from crawler.base.headers import URL_ONLY, find_columns, plain
+from crawler.base.sheets import File
+from crawler.discover.list_files import read_list_file
+from crawler.discover.list_rows import (
+    FROM_WORDS,
+    NEW_WORDS,
+    OLD_WORDS,
+    TO_WORDS,
+    ListRows,
+    Row,
+    header_of,
+    is_header,
+    least_width,
+    split_list,
+)
 from crawler.model.urls import FULL_URL, URL_OR_PATH
 
-MAX_BYTES = 1_000_000_000
-_URL_HEADERS = ("url", "urls", "address", "adresse", "full url", "page")
-_SAMPLE_ROWS = 100
-_FIRST_HEADERS = re.compile(r"\b(old|from|source|origine?|ancienne?|legacy|current)\b")
-_SECOND_HEADERS = re.compile(r"\b(new|to|target|destination|expected|nouvelle|nouveau|cible)\b")
-
-_Rows = list[tuple[int, list[str]]]
-"""Each row that is not blank or a comment, with its line number."""
+_ARROW = r"(?:-+>|=>|→)"
+_BETWEEN_URLS = re.compile(rf"(?:\s*{_ARROW}\s*|[\s,;|]+)(?={URL_OR_PATH.pattern})", re.IGNORECASE)
+_SECOND_URL = re.compile(r"\s(?:/\S|https?://)", re.IGNORECASE)
+_CSV_NAME = re.compile(r"\.csv(\.gz)?$", re.IGNORECASE)
 
 
 class UrlPair(NamedTuple):
@@ -28,98 +36,123 @@ class UrlPair(NamedTuple):
 
 
 def read_list_text(path: Path, source: str = "") -> str:
-    if path.is_file() and path.stat().st_size > MAX_BYTES:
-        raise CrawlError(f"{source or path} is larger than 1 GB. Split the list.")
-    if "\0" in (text := read_text(path)):
-        raise CrawlError(f"{source or path} is not a text file. Save it as CSV, or as plain text.")
-    return text
+    return read_list_file(File(path, source or str(path)))[1]
 
 
-def read_url_list(path: Path) -> list[str]:
-    return parse_url_list(read_list_text(path), str(path), is_csv=path.suffix.lower() == ".csv")
+def read_url_list(path: Path, source: str = "") -> list[str]:
+    name, text = read_list_file(File(path, source or str(path)))
+    return parse_url_list(text, name, is_csv=bool(_CSV_NAME.search(name)))
 
 
 def parse_url_list(text: str, source: str, is_csv: bool = False) -> list[str]:
-    # In a plain text file, commas and semicolons belong to the URLs.
-    rows, first = _table(text, source, "\t;," if is_csv else "\t", FULL_URL)
-    column = _url_column(source, rows[first - 1][1] if first else [], rows[first][1])
-    urls = []
-    for number, (line, row) in enumerate(rows):
-        cell = row[column] if column < len(row) else ""
-        if FULL_URL.match(cell):
-            urls.append(cell)
-        # What stands above the first URL is a title or a header, unless it is a path.
-        elif (number > first and (cell or any(map(FULL_URL.match, row)))) or cell.startswith("/"):
-            raise CrawlError(f"{source}, line {line}: '{cell[:100]}' is not a full URL. Correct or remove the line.")
-    return urls
+    def score(found: ListRows) -> tuple[int, int]:
+        """In plain text, commas and semicolons belong to the URLs, unless a header shows that they part columns."""
+        has_header = any(find_columns(row.cells, URL_ONLY, {}) for row in found.above[-1:])
+        return is_csv or has_header or found.delimiter == "\t", least_width(found)
+
+    found = split_list(text, source, "\t;,|", score)
+    column = _url_column(source, found)
+    header_of(found, [column], source)
+    rows = [row for row in found.rows if row.cell(column) or any(map(FULL_URL.match, row.cells))]
+    return [_checked(source, row, column, FULL_URL, "a full URL") for row in rows]
 
 
-def parse_url_pairs(text: str, source: str) -> list[UrlPair]:
+def parse_url_pairs(text: str, source: str, tell: Callable[[str], None] = lambda _: None) -> list[UrlPair]:
     """The text has two columns of URLs or paths. Their headers say which is which, or else their order does."""
-    rows, first = _table(text, source, "\t;, ", URL_OR_PATH)
-    columns = _pair_columns(source, rows[first - 1][1] if first else [], rows[first:])
+
+    def score(found: ListRows) -> tuple[int, int]:
+        return sum(len(row.url_columns) > 1 for row in found.rows), least_width(found)
+
+    found = split_list(text, source, "\t;,| ", score)
+    columns = _pair_columns(source, found, tell)
     pairs = []
-    for line, row in rows[first:]:
-        one, other = (row[column] if column < len(row) else "" for column in columns)
-        for cell in (one, other or one):
-            if not URL_OR_PATH.match(cell):
-                raise CrawlError(
-                    f"{source}, line {line}: '{cell[:100]}' is not a URL or a path. Correct or remove the line."
-                )
-        pairs.append(UrlPair(line, one, other or None))
+    for row in (_with_own_separator(row, sorted(columns)) for row in found.rows):
+        if found.delimiter == " ":
+            _require_no_space_in_urls(source, row, min(columns))
+        first = _checked(source, row, columns[0], URL_OR_PATH, "a URL or a path that starts with a slash")
+        second = row.cell(columns[1]) and _checked(
+            source, row, columns[1], URL_OR_PATH, "a URL or a path that starts with a slash"
+        )
+        pairs.append(UrlPair(row.line, first, second or None))
     return pairs
 
 
-def _table(text: str, source: str, delimiters: str, url: re.Pattern[str]) -> tuple[_Rows, int]:
-    """The rows, and the number of the first that has a URL."""
-    try:
-        delimiter = sniff_delimiter(text, delimiters, lambda sample: _columns(_filled(sample, _SAMPLE_ROWS), url))
-        rows = _filled(rows_of_text(text, delimiter))
-    except csv.Error as error:
-        raise CrawlError(f"{source} can't be read as CSV: {error}.") from None
-    if (first := _first_with(url, rows)) is None:
-        raise CrawlError(f"{source} holds no URL. Write each in full, like https://www.example.com/page.")
-    return rows, first
+def _checked(source: str, row: Row, column: int, form: re.Pattern[str], wanted: str) -> str:
+    cell = row.cell(column)
+    if not form.match(cell):
+        raise _mistake(source, row, cell, f"is not {wanted}. Correct or remove the line")
+    if _SECOND_URL.search(cell):
+        raise _mistake(source, row, cell, "holds two URLs. Part them as the other lines do")
+    return cell
 
 
-def _filled(all_rows: NumberedRows, limit: int | None = None) -> _Rows:
-    rows = ((line, [cell.strip() for cell in row]) for line, row in all_rows)
-    return list(islice(((line, row) for line, row in rows if any(row) and not row[0].startswith("#")), limit))
+def _mistake(source: str, row: Row, cell: str, problem: str) -> CrawlError:
+    return CrawlError(f"{source}, line {row.line}: '{cell[:100]}' {problem}.")
 
 
-def _first_with(url: re.Pattern[str], rows: _Rows) -> int | None:
-    return next((number for number, (_, row) in enumerate(rows) if any(map(url.match, row))), None)
+def _with_own_separator(row: Row, columns: list[int]) -> Row:
+    """A line that was typed among pasted ones can have spaces or a comma where those have a tab."""
+    filled = [cell for cell in row.cells if cell]
+    if len(filled) != 1 or not (between := _BETWEEN_URLS.search(filled[0])):
+        return row
+    pieces = filled[0][: between.start()], filled[0][between.end() :]
+    if any(" " in piece for piece in pieces):
+        return row
+    by_column = dict(zip(columns, pieces, strict=True))
+    return Row(row.line, [by_column.get(number, "") for number in range(columns[-1] + 1)])
 
 
-def _columns(rows: _Rows, url: re.Pattern[str]) -> tuple[bool, int]:
-    """Whether a pair shows, and how many columns the header and all rows with a URL agree on.
+def _require_no_space_in_urls(source: str, row: Row, first_column: int) -> None:
+    """Where spaces part the columns, the rest of a URL that has one would pass for a note."""
+    last = max(row.url_columns, default=0)
+    for number, cell in enumerate(row.cells[first_column:], first_column):
+        is_rest = re.search(r"[^\W\d_]" if number < last else r"\w[./]\w", cell)
+        if is_rest and not URL_OR_PATH.match(cell):
+            raise _mistake(source, row, cell, "is not a URL. Start a path with a slash, and write a space in it as %20")
+        if cell.startswith("#"):
+            return
 
-    A comma in one URL makes no column.
-    """
-    if (first := _first_with(url, rows)) is None:
-        return False, 0
-    with_url = [row for _, row in rows if any(map(url.match, row))]
-    has_pair = url is URL_OR_PATH and any(sum(bool(url.match(cell)) for cell in row) > 1 for row in with_url)
-    return has_pair, min(map(len, [row for _, row in rows[:first][-1:]] + with_url))
 
-
-def _url_column(source: str, header: list[str], row: list[str]) -> int:
-    columns = [number for number, cell in enumerate(row) if FULL_URL.match(cell)]
-    named = [number for number in columns if number < len(header) and header[number].lower() in _URL_HEADERS]
-    if len(columns) > 1 and len(named) != 1:
+def _url_column(source: str, found: ListRows) -> int:
+    """Paths count only if no column has full URLs, so that the first of them is refused with its line."""
+    first = found.rows[0]
+    columns = [number for number, cell in enumerate(first.cells) if FULL_URL.match(cell)] or first.url_columns[:1]
+    header = [found.above[-1].cell(number) for number in columns] if found.above else []
+    named = find_columns(header, URL_ONLY, {})
+    if len(columns) > 1 and not named:
         raise CrawlError(f"{source} has URLs in {len(columns)} columns. Give the one to fetch the header 'url'.")
-    return (named or columns)[0]
+    return columns[named.get("url", 0)]
 
 
-def _pair_columns(source: str, header: list[str], rows: _Rows) -> tuple[int, int]:
-    columns = sorted({number for _, row in rows for number, cell in enumerate(row) if URL_OR_PATH.match(cell)})
-    names = {number: header[number].lower().replace("_", " ") for number in columns if number < len(header)}
-    ones, others = (
-        [number for number, name in names.items() if words.search(name)] for words in (_FIRST_HEADERS, _SECOND_HEADERS)
-    )
-    if len(ones) == len(others) == 1 and ones != others:
-        return ones[0], others[0]
+def _pair_columns(source: str, found: ListRows, tell: Callable[[str], None]) -> tuple[int, int]:
+    rows = [row for row in found.rows if _with_own_separator(row, [0, 1]) is row]
+    columns = sorted({number for row in rows for number in row.url_columns}) or [0, 1]
+    if len(columns) == 1:
+        columns = _with_second_column(found, columns[0])
+    header = header_of(found, columns, source)
+    # Spaces part the words of a header too, so only one with a word for each column can be read.
+    is_readable = header and (found.delimiter != " " or len(header.cells) <= max(len(row.cells) for row in found.rows))
+    names = {number: header.cell(number) for number in columns} if header and is_readable else {}
+
+    def headed(words: Set[str]) -> list[int]:
+        return [number for number, name in names.items() if words & set(plain(name).split())]
+
+    if len(firsts := headed(FROM_WORDS)) == len(seconds := headed(TO_WORDS)) == 1 and firsts != seconds:
+        return firsts[0], seconds[0]
     if len(columns) != 2:
         cure = "Give the two to use the headers 'from' and 'to'." if len(columns) > 2 else "It needs two."
         raise CrawlError(f"{source} has URLs in {len(columns)} of its columns. {cure}")
-    return columns[0], columns[1]
+    if header and not any(map(is_header, header.cells)):
+        tell(
+            f"{source}, line {header.line} is taken for a header, which was not recognised. The columns are read in order."
+        )
+    is_reversed = headed(OLD_WORDS) == columns[1:] or headed(NEW_WORDS) == columns[:1]
+    return (columns[1], columns[0]) if is_reversed else (columns[0], columns[1])
+
+
+def _with_second_column(found: ListRows, column: int) -> list[int]:
+    """With URLs in one column only, another is there if some lines have their own separator, or lack their slashes."""
+    if any(_with_own_separator(row, [0, 1]) is not row for row in found.rows):
+        return [column, column + 1]
+    filled = {number for row in found.rows for number, cell in enumerate(row.cells) if cell}
+    return sorted(filled) if len(filled) == 2 else [column]

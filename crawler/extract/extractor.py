@@ -18,7 +18,7 @@ from crawler.extract.zones.placement import Placer, zone_rules
 from crawler.extract.zones.regions import RegionRow, read_regions
 from crawler.model.fields import FetchStatus
 from crawler.model.settings import Settings
-from crawler.model.urls import Address, UrlRules
+from crawler.model.urls import Address
 
 
 class NeedsBrowser(NamedTuple):
@@ -50,7 +50,7 @@ class Extraction(NamedTuple):
 class Extractor:
     def __init__(self, settings: Settings, hosts: frozenset[str]) -> None:
         self._settings = settings
-        self._rules = UrlRules(hosts, settings.tracking_parameters)
+        self._rules = settings.url_rules(hosts)
         self._scripting = settings.render != "never"
         self._zone_rules = zone_rules(settings.zones)
         self._tags = TagReader()

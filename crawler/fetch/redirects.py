@@ -7,7 +7,7 @@ from crawler.model.fields import MAX_REDIRECTS
 from crawler.model.urls import UrlRules, host_of
 
 Fetch = Callable[..., Awaitable[Response]]
-_AS_WRITTEN = UrlRules(tracking=())
+_AS_WRITTEN = UrlRules(is_exact=True)
 
 
 def next_hop(response: Response) -> str | None:

@@ -73,7 +73,7 @@ def with_login(url: str, options: Mapping[str, Any]) -> Mapping[str, Any]:
 
 
 def parse_addresses(urls: Iterable[str], settings: Settings) -> list[Address]:
-    rules = UrlRules(tracking=settings.tracking_parameters)
+    rules = settings.url_rules()
     try:
         return [rules.parse_typed(url) for url in urls]
     except ValueError as error:

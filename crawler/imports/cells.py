@@ -3,12 +3,19 @@
 import re
 from collections.abc import Iterable
 
+from crawler.base.headers import plain
 from crawler.base.numbers import Mark, parse_number
-from crawler.imports.headers import plain
 from crawler.model.urls import URL_OR_PATH, Address, UrlRules, with_scheme
 
-_TRUE = ("true", "yes", "y", "1", "vrai", "oui", "follow", "dofollow", "indexable")
-_FALSE = ("false", "no", "n", "0", "faux", "non", "nofollow", "non indexable")
+# A spreadsheet saves true and false in its user's language.
+_TRUE = (
+    "true", "yes", "y", "1", "vrai", "oui", "follow", "dofollow", "indexable", "wahr", "waar", "vero", "verdadero",
+    "verdadeiro", "истина",
+)  # fmt: skip
+_FALSE = (
+    "false", "no", "n", "0", "faux", "non", "nofollow", "non indexable", "falsch", "onwaar", "falso", "ложь",
+)  # fmt: skip
+_INDEXABLE = re.compile(r"(?P<negation>(no|non|not|nicht|niet|nao|не) ?)?(index|indicizz|индекс)\w*")
 _NO_VALUE = re.compile(r"|-+|[–—]|#?n/?a|null|nan|#div/0!|#value!|#valeur!", re.IGNORECASE)
 _SPACES = re.compile(r"[\s'’]")
 _SIGNS = re.compile(r"[$€£¥%()]")
@@ -33,6 +40,12 @@ def boolean(cell: str | None) -> bool | None:
     if (word := plain(cell)) not in (*_TRUE, *_FALSE):
         raise ValueError("is neither yes nor no")
     return word in _TRUE
+
+
+def indexability(cell: str | None) -> bool | None:
+    """Screaming Frog writes "Indexable" and "Non-Indexable" in the language of its interface."""
+    words = _INDEXABLE.fullmatch(plain(cell or ""))
+    return not words["negation"] if words else boolean(cell)
 
 
 def number(cell: str | None, mark: Mark) -> float | None:

@@ -7,9 +7,10 @@ from functools import partial
 from typing import Any, Literal, NamedTuple
 
 from crawler.base.errors import CrawlError
+from crawler.base.headers import plain
 from crawler.base.numbers import Mark
 from crawler.imports import cells
-from crawler.imports.headers import plain
+from crawler.imports.amounts import is_amount
 from crawler.imports.staged import Staged
 from crawler.model.fields import Kind
 
@@ -17,7 +18,6 @@ Duplicates = Literal["refuse", "sum", "first"]
 Values = list[Any]
 Reader = Callable[[str | None], Any]
 _ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d")
-_RATE = re.compile(r"(^|_)(rate|ratio|share|ctr|position|rank|average|avg|mean|median|per|taux|moyenn?e?)(_|$)")
 _CODE = re.compile(r"\s*(0\d+|\+\d+|\d{16,})\s*")
 SEARCH_FIELDS: dict[str, tuple[Kind, str, Reader]] = {
     "clicks": ("integer", "Clicks", cells.count),
@@ -34,7 +34,8 @@ class DataColumn(NamedTuple):
     read: Reader
     reason: str = ""
     """Why it is text, where that may surprise."""
-    is_rate: bool = False
+    is_amount: bool = False
+    """Only amounts are ever added up."""
 
 
 def field_name(header: str, number: int, taken: Collection[str]) -> str:
@@ -73,8 +74,9 @@ def typed_columns(
     columns = []
     for role, values in by_role.items():
         kind, read, reason = typed(role, values, marks[role])
-        is_rate = bool(_RATE.search(role)) or any("%" in str(cell) for cell in values)
-        columns.append(DataColumn(role, kind, staged.table.header[staged.columns[role]] or role, read, reason, is_rate))
+        label = staged.table.header[staged.columns[role]] or role
+        adds_up = kind in ("integer", "decimal") and is_amount((label, role), values)
+        columns.append(DataColumn(role, kind, label, read, reason, adds_up))
     return columns
 
 
@@ -137,12 +139,14 @@ def merge_rows(
 
     def merged(column: DataColumn) -> Any:
         values = given[column.name]
-        is_amount, differs = column.kind in ("integer", "decimal") and not column.is_rate, len(set(values)) > 1
+        differs = len(set(values)) > 1
         if column.name in search:
             return search[column.name]
-        if how == "refuse" and ((differs or not are_copies) if is_amount else differs and not search):
-            raise CrawlError(f"{where}. Say whether to add up the {column.label} of such rows, or to keep the first.")
-        if how == "sum" and is_amount:
+        if how == "refuse" and ((differs or not are_copies) if column.is_amount else differs and not search):
+            what = f"the {column.label}" if column.is_amount else "the amounts"
+            differ = "" if column.is_amount else f", and differ in {column.label}"
+            raise CrawlError(f"{where}{differ}. Say whether to add up {what} of such rows, or to keep the first.")
+        if how == "sum" and column.is_amount:
             return _sum(values)
         return None if differs and how != "first" else values[0]
 

@@ -3,12 +3,12 @@
 import re
 from functools import lru_cache
 
-from crawler.imports.headers import plain
+from crawler.base.headers import plain
 
 LINK, REDIRECT, CANONICAL = "link", "redirect", "canonical"
 _KINDS = {
-    LINK: "hyperlink, href, ahref, lien hypertexte, hyperlien",
-    "image": "image, img",
+    LINK: "hyperlink, href, ahref, lien hypertexte, hyperlien, hipervinculo",
+    "image": "image, img, imagen, immagine, bild, afbeelding",
     "stylesheet": "css",
     "script": "javascript, js",
     "font": "font, police",
@@ -16,10 +16,15 @@ _KINDS = {
     "object": "swf, flash, object",
     "other": "miscellaneous, misc, divers",
 }
+OLD_LINK_TYPES = ("href", "ahref")
+"""Older versions of Screaming Frog give redirects these types too, with "Redirect" as their anchor."""
 _KIND_OF = {name: kind for kind, names in _KINDS.items() for name in names.split(", ")}
 _POSITIONS = {
     "content": "main", "contenu": "main", "navigation": "nav", "en_tete": "header", "pied_de_page": "footer",
     "sidebar": "aside", "barre_laterale": "aside",
+    "contenido": "main", "navegacion": "nav", "encabezado": "header", "cabecera": "header", "pie_de_pagina": "footer",
+    "inhalt": "main", "kopfzeile": "header", "fusszeile": "footer", "seitenleiste": "aside",
+    "contenuto": "main", "navigazione": "nav", "inhoud": "main", "navigatie": "nav",
 }  # fmt: skip
 _STEP = re.compile(r"([\w-]+)((?:\[[^\]]*\])*)")
 _NAME = re.compile(r"""@(class|id)=['"]\s*([^\s'"]+)""")
@@ -29,7 +34,7 @@ _PLAIN_STEPS = ("html", "body", "div", "span", "p", "li", "a", "tbody", "tr", "t
 def kind_of_type(cell: str | None) -> str | None:
     """A link, a redirect, a canonical or a kind of resource. None for the others, such as hreflang."""
     name = plain(cell or "")
-    if re.search("redirect|refresh|hsts", name):
+    if re.search("redirec|refresh|hsts|umleit|weiterleit|omleid", name):
         return REDIRECT
     return CANONICAL if "canoni" in name else _KIND_OF.get(name)
 

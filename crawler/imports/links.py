@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from crawler.base.errors import CrawlError
 from crawler.imports import cells, link_values
 from crawler.imports.link_rows import TRAITS, WORDING, LinkRows
-from crawler.imports.link_values import CANONICAL, LINK, REDIRECT
+from crawler.imports.link_values import CANONICAL, LINK, OLD_LINK_TYPES, REDIRECT
 from crawler.imports.site import Site
 from crawler.imports.staged import Staged
 from crawler.model.fields import Source
@@ -22,6 +22,7 @@ from crawler.store.journal import whole_pages
 from oql.text import identifier
 
 _CHUNK_ROWS = 500_000
+_FOUND_REDIRECT = "a redirect that was listed as a link"
 _OF_THE_TARGET = ("status_code", "status", "size")
 # Rows of these kinds are facts about their source.
 _OF_THE_PAGE = f"('{REDIRECT}', '{CANONICAL}')"
@@ -46,8 +47,9 @@ class LinkTables:
             selects.append(
                 f"SELECT {part} AS part, {files.index(table.table.file)} AS file, file_row_number AS row, {columns} FROM {table.sql}"
             )
-        database.execute(f"CREATE VIEW given AS {' UNION ALL '.join(selects)}")
+        database.execute(f"CREATE VIEW written AS {' UNION ALL '.join(selects)}")
         database.execute(
+            "CREATE VIEW given AS FROM written;"
             "CREATE TABLE sources AS SELECT part, file, source, type, count(*) AS size FROM given GROUP BY ALL;"
             "CREATE TABLE targets AS SELECT part, target, status_code, status, any_value(size) AS size FROM given GROUP BY ALL"
         )
@@ -55,6 +57,39 @@ class LinkTables:
             (part, cell): link_values.kind_of_type(cell) if self._has_types(part) else LINK
             for part, cell in database.sql("SELECT DISTINCT part, type FROM sources").fetchall()
         }
+        self._retype_redirects()
+
+    def _retype_redirects(self) -> None:
+        """Some exports list a redirect as its URL's one link. The URL's own status shows that, or else the anchor does."""
+        self._register_kinds()
+        self._database.execute(f"""
+            CREATE TABLE suspects AS
+            SELECT DISTINCT source, class IS NOT NULL AS has_redirect_status
+            FROM sources
+            JOIN kinds ON kinds.part = sources.part AND kinds.type = coalesce(sources.type, '')
+            LEFT JOIN (
+                SELECT target AS source, min(trim(status_code)[1]) AS class FROM targets
+                WHERE trim(status_code)[1] BETWEEN '1' AND '9' GROUP BY target
+            ) USING (source)
+            WHERE kind = '{LINK}' AND coalesce(class = '3', lower(trim(sources.type)) IN {OLD_LINK_TYPES})
+        """)
+        if not self._database.sql("FROM suspects LIMIT 1").fetchall():
+            return
+        retyped = f"if(source IN (FROM redirecting), '{_FOUND_REDIRECT}', type)"
+        self._database.execute(f"""
+            CREATE TABLE redirecting AS
+            SELECT source FROM written JOIN suspects USING (source) GROUP BY source
+            HAVING min(target) = max(target) AND bool_and(has_redirect_status OR coalesce(trim(anchor), '') = 'Redirect');
+            CREATE OR REPLACE VIEW given AS SELECT * REPLACE ({retyped} AS type) FROM written;
+            UPDATE sources SET type = {retyped}
+        """)
+        self._kinds |= {(part, _FOUND_REDIRECT): REDIRECT for part in range(len(self._staged))}
+        self._database.execute("DROP TABLE kinds")
+        self._register_kinds()
+
+    def _register_kinds(self) -> None:
+        rows = [(part, cell or "", kind or "") for (part, cell), kind in self._kinds.items()]
+        self._register("kinds", ("part", "type", "kind"), rows)
 
     def _has_types(self, part: int) -> bool:
         """In a table of the user's own, a column named Type may mean something else."""
@@ -116,11 +151,6 @@ class LinkTables:
         ]
         names = ("cell", "id", "is_page", "is_internal", "is_static", "has_fragment")
         self._register("spellings", names, rows)
-        self._register(
-            "kinds",
-            ("part", "type", "kind"),
-            [(part, cell or "", kind or "") for (part, cell), kind in self._kinds.items()],
-        )
         self._database.execute(f"""
             CREATE VIEW sorted_out AS
             SELECT

@@ -23,7 +23,8 @@ _READERS: dict[str, Callable[[str | None], Any]] = {
     **dict.fromkeys(
         ("status", "title", "meta_description", "h1", "language", "meta_robots", "x_robots_tag"), cells.text
     ),
-    **dict.fromkeys(("indexable", "parsed_html", "robots_txt_denied"), cells.boolean),
+    "indexable": cells.indexability,
+    **dict.fromkeys(("parsed_html", "robots_txt_denied"), cells.boolean),
     **dict.fromkeys(
         ("word_count", "weight", "load_time", "depth", "outlinks", "a_tags", "num_h1", "num_img", "num_missing_alt"),
         cells.count,
@@ -66,14 +67,19 @@ def read_pages(staged: Staged, site: Site) -> None:
 def _completed(facts: Facts) -> Facts:
     if "response_time" in facts:
         facts["load_time"] = facts["response_time"]
-    succeeded = (facts.get("status_code") or 0) // 100 == 2
-    if "parsed_html" not in facts and succeeded:
+    code = facts.get("status_code")
+    succeeded = (code or 0) // 100 == 2
+    # A page whose status is not given was read all the same, if the row has some of its text.
+    has_text = any(facts.get(name) for name in ("title", "meta_description", "h1"))
+    if "parsed_html" not in facts and (succeeded or (has_text and not code)):
+        kind = facts.get("content_type")
         is_html = (
-            "html" in (facts["content_type"] or "") if "content_type" in facts else facts.get("outlinks") is not None
+            "html" in kind if kind else has_text or ("content_type" not in facts and facts.get("outlinks") is not None)
         )
         facts["parsed_html"] = is_html or None
-    if "meta_robots" in facts and succeeded:
+    if "meta_robots" in facts and (succeeded or (facts.get("parsed_html") and not code)):
         facts |= robots_fields(Headers(), (facts["meta_robots"] or "", facts.get("x_robots_tag") or ""))
     # Screaming Frog writes 0 for what it did not measure.
-    unmeasured = ("word_count",) if facts.get("status_code") else ("word_count", "weight", "load_time")
-    return facts | dict.fromkeys(() if facts.get("parsed_html") else unmeasured)
+    if not code:
+        return facts | {name: facts.get(name) or None for name in ("word_count", "weight", "load_time")}
+    return facts if facts.get("parsed_html") else facts | {"word_count": None}

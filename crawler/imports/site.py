@@ -81,7 +81,8 @@ class Site:
         for url_id, answer in answers.items():
             rows["visits" if url_id in self.sources else "checks"].append(answer)
         for url_id, sources in self.sources.items():
-            skipped = None if url_id in answers else FetchStatus.NOT_CRAWLED
+            is_answered = url_id in answers and answers[url_id]["fetch_status"] != FetchStatus.NOT_CRAWLED
+            skipped = None if is_answered else FetchStatus.NOT_CRAWLED
             rows["found"] += [{"id": url_id, "source": source, "skipped": skipped} for source in sources]
         return {name: pa.Table.from_pylist(values, schemas[name]) for name, values in rows.items()}
 
@@ -95,6 +96,9 @@ class Site:
             outcome = FetchStatus.ROBOTS_DENIED
         elif failures := [status for word, status in _FAILURES.items() if word in words.lower()]:
             outcome = failures[0]
+        elif url_id in self.sources and facts.keys() - {"status"}:
+            # The page has no answer, but what its row says of it is kept.
+            return facts | {"id": url_id, "sequence": 0, "fetch_status": FetchStatus.NOT_CRAWLED, "status": None}
         else:
             return None
         own = {"id": url_id, "sequence": 0, "fetch_status": outcome, "robots_txt_denied": bool(is_denied)}
@@ -106,6 +110,7 @@ _FAILURES = {
     "dns": FetchStatus.DNS_ERROR,
     "connection": FetchStatus.CONNECTION_FAILED,
     "connexion": FetchStatus.CONNECTION_FAILED,
+    **dict.fromkeys(("conexi", "connessione", "verbind"), FetchStatus.CONNECTION_FAILED),
     "no response": FetchStatus.CONNECTION_FAILED,
 }
 

@@ -1,47 +1,37 @@
-"""Opens the tables in a file: CSV, gzipped CSV, xlsx, Parquet, or a zip of CSV files."""
+"""Finds the header of each table in a file, and copies the table's columns."""
 
 import csv
-import gzip
 import io
 import re
-import zipfile
-import zlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import NamedTuple
 from uuid import uuid4
 
 import duckdb
 
 from crawler.base.delimited import NumberedRows, numbered_rows, rows_of_text, sniff_delimiter
-from crawler.base.errors import CrawlError, is_ctrl_c
+from crawler.base.errors import CrawlError, NoRowsError
+from crawler.base.sheets import CellSheet, File, Sheet, TextSheet, explaining_damage, not_a_table, open_sheets
 from crawler.base.user_files import encoding_of
 from crawler.model.urls import URL_OR_PATH
 from crawler.store.database import explaining_shortages, pattern_of, quoted, reading
 from oql.text import identifier
 
 Record = list[str]
-Opener = Callable[[], IO[bytes] | gzip.GzipFile]
 IsHeader = Callable[[Sequence[str]], bool]
 MAX_COLUMNS = 1000
 _MAX_ROW_BYTES = 2_000_000
-_MAX_WORKBOOK_BYTES = 4_000_000_000
 _HEAD_BYTES = 4_000_000
 _HEAD_ROWS = 50
 # With small row groups and CSV buffers, few rows wait in memory for their turn.
 _STAGING = "COMPRESSION lz4, WRITE_BLOOM_FILTER false, ROW_GROUP_SIZE 16384"
 _DELIMITERS = ",;\t|"
 csv.field_size_limit(_MAX_ROW_BYTES)
-
-
-class File(NamedTuple):
-    path: Path
-    name: str
-    """What the user calls it."""
 
 
 @dataclass(frozen=True)
@@ -51,12 +41,22 @@ class Table:
     header: Record
     example: Record
     """The first row that has a URL."""
+    has_rows: bool
     records: Callable[[], Iterable[tuple[int, Record]]] | None
     """The rows below the header with their line numbers, for whatever DuckDB can't read as it is."""
     source: str | None
     """SQL for its columns c0, c1 and so on, if DuckDB may be able to."""
     decimal: str | None = None
     """The decimal mark is known only for Parquet."""
+
+    @property
+    def headers(self) -> str:
+        """This lists the headers for a message."""
+        return ", ".join(self.header[:30])[:600]
+
+    @property
+    def url_columns(self) -> list[int]:
+        return [number for number, cell in enumerate(self.example) if URL_OR_PATH.match(cell)]
 
     def stage(self, database: duckdb.DuckDBPyConnection, columns: dict[str, int], scratch: Path) -> Path:
         """Copies these columns as text to a Parquet file, in the order of the rows."""
@@ -68,7 +68,7 @@ class Table:
             return path
 
         if self.source and self.records is None:
-            with _explained(self.name), explaining_shortages():
+            with explaining_damage(self.name, duckdb.Error), explaining_shortages():
                 return copy(self.source)
         if self.source:
             with suppress(duckdb.InvalidInputException, duckdb.ConversionException):
@@ -97,22 +97,23 @@ class Table:
 
 def open_tables(file: File, is_header: IsHeader, database: duckdb.DuckDBPyConnection) -> list[Table]:
     """Only tables with a header are opened. That is the first row that `is_header` knows, else the one above the first URL."""
-    with _explained(file.name):
-        with file.path.open("rb") as content:
-            start = content.read(4)
-        if start == b"PAR1":
-            found = [_parquet(file, database)]
-        elif start == b"PK\3\4":
-            found = list(_in_zip(file, is_header))
-        elif start == b"\xd0\xcf\x11\xe0":
-            raise CrawlError(f"{file.name} is an old Excel file, or has a password. Save it as xlsx or CSV.")
-        else:
-            is_gzip = start.startswith(b"\x1f\x8b")
-            opener: Opener = partial(gzip.GzipFile, file.path) if is_gzip else lambda: file.path.open("rb")
-            found = [_text(file, file.name, opener, is_header, is_gzip)]
-    tables = [table for table in found if table]
-    # Search Console lists its filters in a table that reads like a header.
-    tables = [table for table in tables if table.example] or tables
+
+    def opened(sheet: Sheet) -> Table | None:
+        if isinstance(sheet, TextSheet):
+            return _text(file, sheet, is_header)
+        return _parquet(file, database) if sheet.is_parquet else _cells(file, sheet, is_header)
+
+    with explaining_damage(file.name, duckdb.Error):
+        sheets = open_sheets(file)
+        tables = [table for table in map(opened, sheets) if table]
+        # Search Console lists its filters in a table that reads like a header.
+        if with_urls := [table for table in tables if table.example]:
+            tables = with_urls
+        elif bare := [table for table in tables if not table.has_rows]:
+            name = max(bare, key=lambda table: is_header(table.header)).name
+            raise NoRowsError(f"{name} has only a header, and no rows below it. Export it again, with its rows.")
+        elif all(map(_is_empty, sheets)):
+            raise NoRowsError(f"{file.name} is empty, and so has no table of URLs. Export it again.")
     if not tables:
         raise CrawlError(f"{file.name} has no table of URLs with a header, in its first {_HEAD_ROWS} rows.")
     if wide := [table for table in tables if len(table.header) > MAX_COLUMNS]:
@@ -120,80 +121,32 @@ def open_tables(file: File, is_header: IsHeader, database: duckdb.DuckDBPyConnec
     return tables
 
 
-@contextmanager
-def _explained(name: str) -> Iterator[None]:
-    from python_calamine import CalamineError
-
-    try:
-        yield
-    except (
-        gzip.BadGzipFile,
-        zipfile.BadZipFile,
-        zlib.error,
-        EOFError,
-        CalamineError,
-        duckdb.Error,
-        RuntimeError,
-    ) as error:
-        if is_ctrl_c(error):
-            raise
-        raise CrawlError(
-            f"{name} is damaged or cut short ({str(error).splitlines()[0][:200]}). Export it again."
-        ) from None
-    except OSError as error:
-        raise CrawlError(f"Can't read {name}: {error.strerror}.") from None
+def _is_empty(sheet: Sheet) -> bool:
+    if isinstance(sheet, CellSheet):
+        return not sheet.is_parquet and not _filled(sheet.rows())
+    return not _start_of(sheet)[0].strip(f'\ufeff \r\n"{_DELIMITERS}')
 
 
-def _parquet(file: File, database: duckdb.DuckDBPyConnection) -> Table | None:
+def _filled(rows: Iterable[tuple[int, Record]]) -> bool:
+    return any(any(map(str.strip, row)) for _, row in rows)
+
+
+def _parquet(file: File, database: duckdb.DuckDBPyConnection) -> Table:
     rows = database.sql(reading([file.path]))
     source = f"({reading([file.path])}) AS _file({', '.join(f'c{number}' for number in range(len(rows.columns)))})"
     head = database.sql(f"SELECT COLUMNS(*)::VARCHAR FROM {source} LIMIT {_HEAD_ROWS}").fetchall()
-    return Table(
-        file.name, file, rows.columns, _example([cell or "" for cell in row] for row in head), None, source, "."
-    )
+    example = _example([cell or "" for cell in row] for row in head)
+    return Table(file.name, file, rows.columns, example, bool(head), None, source, ".")
 
 
-def _in_zip(file: File, is_header: IsHeader) -> Iterator[Table | None]:
-    with zipfile.ZipFile(file.path) as archive:
-        members = [member for member in archive.infolist() if not member.filename.startswith("__MACOSX")]
-    if any(member.filename == "xl/workbook.xml" for member in members):
-        if sum(member.file_size for member in members) > _MAX_WORKBOOK_BYTES:
-            raise CrawlError(f"{file.name} unpacks to over 4 GB. Export it as CSV.")
-        yield from _sheets(file, is_header)
-    for member in members:
-        if re.search(r"\.(csv|tsv)$", member.filename, re.IGNORECASE):
-            opener = partial(_open_member, file.path, member)
-            yield _text(file, f"{file.name}, {member.filename}", opener, is_header, None)
+def _cells(file: File, sheet: CellSheet, is_header: IsHeader) -> Table | None:
+    if (head := _find_header(sheet.rows(), is_header)) is None:
+        return None
+    return _table(sheet.name, file, head, lambda: islice(sheet.rows(), head.line, None), None)
 
 
-def _open_member(path: Path, member: zipfile.ZipInfo) -> IO[bytes]:
-    with zipfile.ZipFile(path) as archive:
-        # The file stays open for as long as its member is.
-        return archive.open(member)
-
-
-def _sheets(file: File, is_header: IsHeader) -> Iterator[Table | None]:
-    from python_calamine import CalamineWorkbook
-
-    def records(sheet: str, skipped: int) -> Iterator[tuple[int, Record]]:
-        with _explained(file.name), file.path.open("rb") as content:
-            cells = CalamineWorkbook.from_filelike(content).get_sheet_by_name(sheet, load_merged_cells=False)
-            rows = islice(enumerate(cells.iter_rows() if cells.height else (), 1), skipped, None)
-            yield from ((line, list(map(_cell_text, row))) for line, row in rows)
-
-    with file.path.open("rb") as content:
-        sheets = CalamineWorkbook.from_filelike(content).sheet_names
-    for sheet in sheets:
-        if head := _find_header(records(sheet, 0), is_header):
-            name = f"{file.name}, sheet {sheet}" if len(sheets) > 1 else file.name
-            yield Table(name, file, head.header, head.example, partial(records, sheet, head.line), None)
-
-
-def _cell_text(value: Any) -> str:
-    if not isinstance(value, float):
-        return str(value)
-    # With three decimals it would read like a typed 1.234, which may be in the thousands.
-    return str(int(value)) if value.is_integer() else re.sub(r"(\.\d{3})$", r"\g<1>0", str(value))
+def _table(name: str, file: File, head: "_Head", records: Callable[[], NumberedRows], source: str | None) -> Table:
+    return Table(name, file, head.header, head.example, bool(head.example) or _filled(records()), records, source)
 
 
 class _Head(NamedTuple):
@@ -203,13 +156,17 @@ class _Head(NamedTuple):
     example: Record
 
 
-def _text(file: File, name: str, opener: Opener, is_header: IsHeader, is_gzip: bool | None) -> Table | None:
-    """`is_gzip` is None inside a zip, which DuckDB does not read."""
-    with opener() as content:
+def _start_of(sheet: TextSheet) -> tuple[str, str]:
+    """The result is the first few megabytes of the text, and its encoding."""
+    with sheet.open() as content:
         sample = content.read(_HEAD_BYTES) + content.readline(_MAX_ROW_BYTES)
         # A character of UTF-16 has two bytes.
         encoding = encoding_of(sample + content.read(len(sample) % 2) if b"\0" in sample else sample)
-    text = sample.decode(encoding, errors="replace")
+    return sample.decode(encoding, errors="replace"), encoding
+
+
+def _text(file: File, sheet: TextSheet, is_header: IsHeader) -> Table | None:
+    name, (text, encoding) = sheet.name, _start_of(sheet)
 
     def explained(rows: NumberedRows) -> NumberedRows:
         line = 0
@@ -223,24 +180,28 @@ def _text(file: File, name: str, opener: Opener, is_header: IsHeader, is_gzip: b
                 f"{name}, after line {line}: the text is not {encoding}. Save the file as UTF-8."
             ) from None
 
-    def records(delimiter: str, skipped: int) -> Iterator[tuple[int, Record]]:
-        with _explained(name), io.TextIOWrapper(opener(), encoding, newline="") as lines:
+    def records(delimiter: str, skipped: int) -> NumberedRows:
+        with explaining_damage(name), io.TextIOWrapper(sheet.open(), encoding, newline="") as lines:
             blanked = ("\n" if number < skipped else line for number, line in enumerate(lines))
             yield from explained(numbered_rows(blanked, delimiter, is_strict=True))
 
-    def score(rows: NumberedRows) -> tuple[bool, int]:
+    def score(rows: NumberedRows, _delimiter: str) -> tuple[bool, int]:
         """The best separator is the one that makes the most of the header."""
         head = _find_header(explained(rows), is_header)
         return (head.is_known, len(head.header)) if head else (False, 0)
 
     delimiter = sniff_delimiter(text, _DELIMITERS, score)
-    if (head := _find_header(rows_of_text(text, delimiter), is_header)) is None:
-        if "\0" in text:
-            raise CrawlError(f"{name} is not CSV, xlsx or Parquet.")
+    head = _find_header(rows_of_text(text, delimiter), is_header)
+    if "\0" in text and not (head and head.example):
+        raise not_a_table(name)
+    if head is None:
         return None
-    is_direct = is_gzip is not None and encoding in ("utf-8", "ascii")
-    source = _read_csv(file.path, len(head.header), delimiter, head.line, bool(is_gzip)) if is_direct else None
-    return Table(name, file, head.header, head.example, partial(records, delimiter, head.line), source)
+    # DuckDB reads neither zip files nor other encodings.
+    is_direct = sheet.packing != "zip" and encoding in ("utf-8", "ascii")
+    source = (
+        _read_csv(file.path, len(head.header), delimiter, head.line, sheet.packing == "gzip") if is_direct else None
+    )
+    return _table(name, file, head, partial(records, delimiter, head.line), source)
 
 
 def _find_header(records: Iterable[tuple[int, Record]], is_header: IsHeader) -> _Head | None:
@@ -264,6 +225,10 @@ def _find_header(records: Iterable[tuple[int, Record]], is_header: IsHeader) -> 
         if known
         else next(iter(above_url), None)
     )
+    is_wide = [sum(map(bool, row)) > 1 for _, row in rows]
+    if best is None and is_wide[-1:] == [True] and sum(is_wide) == 1 and not _example(row for _, row in rows):
+        # With only titles above it and nothing below, it is a header in a language that we do not know.
+        best = len(rows) - 1
     if best is None:
         return None
     return _Head(bool(known), rows[best][1], rows[best][0], _example(row for _, row in rows[best + 1 :]))

@@ -1,7 +1,8 @@
 """Adds the columns of a table to a crawl's pages, and takes them away again."""
 
+import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,11 +12,13 @@ import duckdb
 import pyarrow as pa
 
 from crawler.analyse.opening import StoredCrawl
+from crawler.base import headers
 from crawler.base.errors import CrawlError, OptionError, did_you_mean
-from crawler.base.messages import Option
+from crawler.base.headers import find_columns
 from crawler.base.numbers import Mark
 from crawler.base.progress import Reporter
-from crawler.imports import cells, headers
+from crawler.base.sheets import File
+from crawler.imports import cells
 from crawler.imports.data import (
     SEARCH_FIELDS,
     DataColumn,
@@ -24,13 +27,13 @@ from crawler.imports.data import (
     merge_rows,
     typed_columns,
 )
-from crawler.imports.headers import find_columns
+from crawler.imports.data_roles import data_roles, unrecognised
 from crawler.imports.staged import Staged
-from crawler.imports.tables import File, Table, open_tables
+from crawler.imports.tables import Table, open_tables
 from crawler.jobs.analysing import analysed
 from crawler.model.fields import FetchStatus, Source, table_columns
 from crawler.model.settings import TAKEN_NAMES
-from crawler.model.urls import URL_OR_PATH, UrlRules, root_of
+from crawler.model.urls import UrlRules, root_of
 from crawler.store.database import connect, explaining_shortages
 from crawler.store.folder import CrawlFolder, Manifest
 from crawler.store.journal import Journal
@@ -45,6 +48,12 @@ class DataOptions(NamedTuple):
     prefix: str = ""
     duplicates: Duplicates = "refuse"
     decimal: Mark | None = None
+    columns: Mapping[str, str] | None = None
+    """These are the headers of some fields, by the fields' names."""
+
+    @property
+    def named_columns(self) -> dict[str, str]:
+        return dict(self.columns or {}) | ({"url": self.url_column} if self.url_column else {})
 
 
 def data_options(**options: Any) -> DataOptions:
@@ -53,6 +62,12 @@ def data_options(**options: Any) -> DataOptions:
         hint, names = did_you_mean(name, DataOptions._fields), ", ".join(DataOptions._fields)
         raise OptionError(f"'{name}' is not an option for adding data.{hint} The options are {names}.")
     given = {name: value for name, value in options.items() if value is not None}
+    columns = given.pop("columns", {})
+    if not isinstance(columns, Mapping) or not all(isinstance(text, str) for pair in columns.items() for text in pair):
+        raise OptionError("columns must be a table of field names and headers.")
+    for name in columns:
+        if not re.fullmatch(r"[a-z][a-z0-9_]*", name.lower()):
+            raise OptionError(f"'{name[:100]}' can't be a field's name. Use Latin letters, digits and underscores.")
     choices = {"duplicates": get_args(Duplicates), "decimal": tuple(_MARKS)}
     for name, value in given.items():
         if name in choices and value not in choices[name]:
@@ -61,7 +76,7 @@ def data_options(**options: Any) -> DataOptions:
             raise OptionError(f"{name} must be text, but is {value!r:.100}.")
     if "decimal" in given:
         given["decimal"] = _MARKS[given["decimal"]]
-    return DataOptions(**given)
+    return DataOptions(**given, columns={name.lower(): header for name, header in columns.items()})
 
 
 def add_data(path: Path, file: tuple[str | Path, str], reporter: Reporter | None = None, **options: Any) -> StoredCrawl:
@@ -75,7 +90,7 @@ def add_data(path: Path, file: tuple[str | Path, str], reporter: Reporter | None
         explaining_shortages(),
     ):
         reporter.progress.restart("Reading the file", "", 0)
-        given = {"url": chosen.url_column} if chosen.url_column else {}
+        given = chosen.named_columns
         tables = open_tables(
             File(Path(file[0]), file[1]), lambda header: bool(find_columns(header, headers.URL_ONLY, given)), database
         )
@@ -108,10 +123,6 @@ def remove_data(path: Path, names: Sequence[str], reporter: Reporter | None = No
         return analysed(folder, reporter or Reporter())
 
 
-def is_data_header(header: Sequence[str]) -> bool:
-    return bool(find_columns(header, headers.URL_ONLY, {}))
-
-
 def store_data(
     table: Table,
     folder: CrawlFolder,
@@ -127,7 +138,7 @@ def store_data(
     # An added field that had its name before one of ours did can still be replaced.
     ours = {column.name for column in table_columns("pages", manifest.data_fields)}
     taken = {*TAKEN_NAMES, *ours, *manifest.settings["fields"]}
-    roles, is_search = _roles(table, options, taken)
+    roles, is_search = data_roles(table, options.named_columns, () if options.prefix else taken)
     staged, pages = Staged.of(table, roles, database, scratch), _Pages(journal, manifest)
     by_page: defaultdict[int, list[tuple[int, dict[str, str | None]]]] = defaultdict(list)
     for number, row in staged.rows():
@@ -176,38 +187,19 @@ def store_data(
 
     reporter.tell(staged.account())
     if shared := staged.used.total() - len(by_page):
-        how = "left out"
-        if is_search or options.duplicates == "sum":
-            how = "added to it. Where they differ in a text or a rate that can't be worked out, it is missing"
+        is_added = is_search or options.duplicates == "sum"
+        how = "added to it" if is_added else "left out"
         reporter.tell(f"{shared:,} of those are about the same page as an earlier row, and were {how}.")
+        if is_added and (kept := [column.label for column in columns[len(known) :] if not column.is_amount]):
+            reporter.tell(f"These are no amounts, and so are missing where such rows differ: {', '.join(kept)}.")
     replaced = [name for name in names if name in manifest.data_fields]
     typed = ", ".join(f"{name} ({column.kind}{column.reason})" for name, column in zip(names, columns, strict=True))
     reporter.tell(
         f"New page fields: {typed}." + (f" They replace the earlier {', '.join(replaced)}." if replaced else "")
     )
+    for notice in unrecognised(table, roles, is_search):
+        reporter.tell(notice)
     return replace(manifest, data_fields=fields)
-
-
-def _roles(table: Table, options: DataOptions, taken: set[str]) -> tuple[dict[str, int], bool]:
-    """The columns by their fields' names, and whether they are Search Console's."""
-    given = {"url": options.url_column} if options.url_column else {}
-    search = find_columns(table.header, headers.SEARCH_CONSOLE, given)
-    with_urls = [number for number, cell in enumerate(table.example) if URL_OR_PATH.match(cell)]
-    if "url" not in search and (given or len(with_urls) != 1):
-        raise CrawlError(f"{table.name}: say which column has the URLs. It has: {', '.join(table.header[:30])[:600]}.")
-    url = search.get("url", with_urls[0] if with_urls else 0)
-    others = [
-        number
-        for number, name in enumerate(table.header)
-        if number != url and (name or any(table.example[number : number + 1]))
-    ]
-    if not others:
-        raise CrawlError(f"{table.name} has only URLs, and no column to add. To crawl them, use ", Option.LIST, ".")
-    is_search = {"clicks", "impressions"} <= search.keys()
-    roles = (search if is_search else {}) | {"url": url}
-    for number in [number for number in others if number not in roles.values()]:
-        roles[field_name(table.header[number], number, {*roles, *(() if options.prefix else taken)})] = number
-    return roles, is_search
 
 
 class _Pages:
@@ -218,7 +210,7 @@ class _Pages:
         self._ids, self._stored = {url: number for number, url in enumerate(self.urls)}, len(self.urls)
         found = journal.read("found", ["id", "source"])
         self._known = set(found["id"].filter(found["source"].to_numpy() != Source.DATA).to_numpy().tolist())
-        self._rules = UrlRules(manifest.hosts, manifest.settings["tracking_parameters"])
+        self._rules = UrlRules.of(manifest.hosts, manifest.settings)
         self._roots = [
             root_of(manifest.start_url),
             *(f"{scheme}://{host}/" for host in manifest.hosts[:20] for scheme in ("https", "http")),

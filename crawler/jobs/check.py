@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict, deque
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -20,7 +21,7 @@ from crawler.jobs.analysing import analysed
 from crawler.jobs.reopening import reopened_settings, trust_hosts
 from crawler.model.fields import MAX_REDIRECTS, NOT_REQUESTED, FetchStatus
 from crawler.model.settings import Settings
-from crawler.model.urls import UrlRules, host_of
+from crawler.model.urls import host_of
 from crawler.store.folder import CrawlFolder, Manifest
 from crawler.store.journal import Journal
 from crawler.store.recorder import Recorder
@@ -38,7 +39,11 @@ def check(path: Path, options: Mapping[str, Any], reporter: Reporter | None = No
     folder.read_manifest()
     with folder.exclusive():
         manifest = folder.read_manifest()
-        run(check_urls(folder, manifest, reopened_settings(manifest, options), reporter))
+        settings = reopened_settings(manifest, options)
+        if not manifest.checks_headers:
+            Journal(folder, manifest).require_commits()
+            folder.write_manifest(manifest := replace(manifest, checks_headers=True))
+        run(check_urls(folder, manifest, settings, reporter))
         return analysed(folder, reporter)
 
 
@@ -65,7 +70,7 @@ class _Checker:
         self, manifest: Manifest, settings: Settings, journal: Journal, client: Client, reporter: Reporter
     ) -> None:
         self._settings, self._client, self._progress = settings, client, reporter.progress
-        self._rules = UrlRules(manifest.hosts, settings.tracking_parameters)
+        self._rules = settings.url_rules(manifest.hosts)
         self._robots = Robots(client, settings, lambda _: None)
         self._exclude = [re.compile(pattern) for pattern in settings.exclude]
         self.recorder = Recorder(journal)

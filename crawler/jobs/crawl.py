@@ -23,7 +23,7 @@ from crawler.jobs.analysing import analysed
 from crawler.jobs.check import check_urls
 from crawler.jobs.reopening import reopened_settings, require_same_site, trust_hosts
 from crawler.model.settings import Settings, validate
-from crawler.model.urls import Address, UrlRules
+from crawler.model.urls import Address
 from crawler.store.folder import CrawlFolder, Ending, Manifest, now
 from crawler.store.journal import Journal
 
@@ -35,10 +35,12 @@ def crawl(
     reporter: Reporter | None = None,
     resume: bool = False,
     expected: Sequence[str | None] = (),
+    then_check: bool = False,
 ) -> StoredCrawl:
     """Crawl from one URL, or fetch a list of them. `options` holds the settings that the user gave.
 
     For a redirect map, `expected` says where each listed URL should end.
+    `then_check` records that a header check is to follow, so that it is not forgotten if the crawl is stopped.
     After Ctrl-C the crawl is saved and returned, with "interrupted" as its ending.
     """
     reporter = reporter or Reporter()
@@ -64,10 +66,10 @@ def crawl(
             settings = reopened_settings(manifest, options)
             require_same_site(folder, manifest, addresses, settings)
             Journal(folder, manifest).require_commits()
-            job = _resume(folder, manifest, settings, reporter)
+            job = _resume(folder, replace(manifest, checks_headers=then_check), settings, reporter)
         else:
             folder.require_vacant()
-            job = _start(folder, addresses, ends, not isinstance(start, str), settings, reporter)
+            job = _start(folder, addresses, ends, not isinstance(start, str), then_check, settings, reporter)
         try:
             run(job)
             if (manifest := folder.read_manifest()).is_list:
@@ -89,6 +91,7 @@ async def _start(
     addresses: list[Address],
     ends: list[Address | None],
     is_list: bool,
+    then_check: bool,
     settings: Settings,
     reporter: Reporter,
 ) -> None:
@@ -99,14 +102,14 @@ async def _start(
         answers: dict[str, Response] = {}
         typed = addresses[0]
         if not is_list:
-            rules = UrlRules(settings.hosts, settings.tracking_parameters)
+            rules = settings.url_rules(settings.hosts)
             start, answers = await find_start(typed, rules, client, robots)
             if start.host != typed.host:
                 reporter.tell(f"{typed.identity} redirects to {start.identity}, so the crawl covers {start.host}.")
             addresses = [start]
         hosts = list(dict.fromkeys([*(address.host for address in (*addresses, *ends) if address), *settings.hosts]))
         manifest = Manifest(addresses[0].identity, hosts, settings.stored(), settings.secrets_given(), is_list)
-        manifest = replace(manifest, typed_host=typed.host)
+        manifest = replace(manifest, typed_host=typed.host, checks_headers=then_check)
         await trust_hosts(client, manifest)
         loop = CrawlLoop(manifest, settings, Journal(folder, manifest), client, robots, reporter)
         loop.seed(addresses)

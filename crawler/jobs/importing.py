@@ -1,6 +1,7 @@
 """Makes a crawl from other tools' exports."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
@@ -8,23 +9,25 @@ import duckdb
 
 from crawler.analyse.opening import StoredCrawl, open_crawl
 from crawler.analyse.tables import build_tables
-from crawler.base.errors import CrawlError, did_you_mean
-from crawler.base.messages import Option
+from crawler.base import headers
+from crawler.base.errors import CrawlError, NoRowsError
+from crawler.base.headers import column_named, find_columns
+from crawler.base.messages import Message, Option
 from crawler.base.progress import Reporter
+from crawler.base.sheets import File
 from crawler.base.tuning import collecting_seldom
-from crawler.imports import headers
-from crawler.imports.headers import find_columns
+from crawler.imports.chosen_columns import by_role, columns_of, require_headers
 from crawler.imports.link_values import CANONICAL, LINK, REDIRECT
 from crawler.imports.links import LinkTables
 from crawler.imports.pages import listed_pages, read_pages
 from crawler.imports.site import Site, site_of_pages
 from crawler.imports.staged import Staged
-from crawler.imports.tables import File, Table, open_tables
-from crawler.jobs.adding_data import DataOptions, is_data_header, store_data
+from crawler.imports.tables import Table, open_tables
+from crawler.jobs.adding_data import DataOptions, store_data
 from crawler.jobs.analysing import analysing
 from crawler.model.fields import Source, unmeasured_fields
 from crawler.model.settings import Settings, validate
-from crawler.model.urls import URL_OR_PATH, Address, UrlRules, host_of, root_of
+from crawler.model.urls import Address, UrlRules, host_of, root_of
 from crawler.store.ahead import one_ahead
 from crawler.store.database import connect, explaining_shortages
 from crawler.store.disk import scratch
@@ -51,7 +54,7 @@ def import_files(
     """`files` are paths, each with the name that its user knows. `columns` gives the header of some roles."""
     reporter = reporter or Reporter()
     settings = validate({"hosts": list(hosts), "keep_html": False, "render": "never"})
-    given, sources = _checked(columns or {}), [File(Path(path), name) for path, name in files]
+    given, sources = by_role(columns or {}), [File(Path(path), name) for path, name in files]
     with new_crawl(out) as folder, collecting_seldom():
         with (
             scratch(out / "importing") as work,
@@ -63,19 +66,6 @@ def import_files(
         analysing(reporter)
         build_tables(folder)
     return open_crawl(out)
-
-
-def _checked(columns: Mapping[str, str]) -> dict[str, str]:
-    given = {
-        {"origin": "source", "destination": "target"}.get(role.lower(), role.lower()): name
-        for role, name in columns.items()
-    }
-    roles = {**headers.LINKS, **headers.PAGES}
-    for role in given.keys() - roles.keys():
-        raise CrawlError(
-            f"'{role}' is not a column that an import reads.{did_you_mean(role, roles)} The main ones are source and target."
-        )
-    return given
 
 
 def _import(
@@ -96,7 +86,7 @@ def _import(
     tables = _sort_tables(files, given, database, reporter)
     progress.restart("Reading the files", "", 0)
     link_tables, page_tables = (
-        [Staged.of(table, find_columns(table.header, names, given), database, work) for table in tables[kind]]
+        [Staged.of(table, columns_of(table, names, given), database, work) for table in tables[kind]]
         for kind, names in (("links", headers.LINKS), ("pages", headers.PAGES))
     )
     links = LinkTables(link_tables, database) if link_tables else None
@@ -136,7 +126,8 @@ def _import(
     for message in _account(staged, site, manifest):
         reporter.tell(message)
     for data in tables["data"]:
-        manifest = store_data(data, folder, manifest, database, work, DataOptions(), reporter)
+        named = {role: name for role, name in given.items() if column_named(data.header, name) is not None}
+        manifest = store_data(data, folder, manifest, database, work, DataOptions(columns=named), reporter)
     return manifest
 
 
@@ -146,8 +137,11 @@ def _account(staged: Sequence[Staged], site: Site, manifest: Manifest) -> Iterat
         if unread := [
             name for number, name in enumerate(table.table.header) if name and number not in table.columns.values()
         ]:
-            cure = " Add the file as data to keep them." if "url" in table.columns else ""
-            yield f"  Columns not read: {_some(unread)}.{cure}"
+            yield Message(
+                f"  Columns not read: {_some(unread)}. Their headers were not recognised. Give one a role with ",
+                Option.ROLE_COLUMN,
+                ", or add the file as data to keep them." if "url" in table.columns else ".",
+            )
     yield f"The site is {_some(manifest.hosts)}, and it starts at {manifest.start_url}"
     pages = (site.facts.get(url_id, {}) for url_id in site.sources)
     if blind := sum(facts.get("status_code", 0) // 100 == 3 and "redirect_id" not in facts for facts in pages):
@@ -162,51 +156,58 @@ def _some(names: Sequence[str]) -> str:
     )
 
 
+def _kind_of(header: Sequence[str], given: Mapping[str, str]) -> str | None:
+    named = {role for role, name in given.items() if column_named(header, name) is not None}
+    is_of_links = {"source", "target"} <= find_columns(header, headers.LINKS, given).keys()
+    if is_of_links and ("url" not in named or "source" in named):
+        return "links"
+    if "url" not in (roles := find_columns(header, headers.PAGES, given).keys()):
+        return None
+    # Once the user has named a column of pages, any field of a page makes it a table of pages.
+    is_of_pages = roles & {"status_code", "content_type", "indexable"} or (named & roles and len(roles) > 1)
+    return "pages" if is_of_pages else "data"
+
+
 def _sort_tables(
     files: Sequence[File], given: Mapping[str, str], database: duckdb.DuckDBPyConnection, reporter: Reporter
 ) -> dict[str, list[Table]]:
-    def kind_of(header: Sequence[str]) -> str | None:
-        if {"source", "target"} <= find_columns(header, headers.LINKS, given).keys():
-            return "links"
-        roles = find_columns(header, headers.PAGES, given).keys()
-        return (
-            "pages"
-            if "url" in roles and roles & {"status_code", "content_type", "indexable"}
-            else "data"
-            if is_data_header(header)
-            else None
-        )
-
-    tables: dict[str, list[Table]] = {"links": [], "pages": [], "data": []}
+    kind_of = partial(_kind_of, given=given)
+    found, empty = list[list[Table]](), list[NoRowsError]()
     for file in files:
-        found = open_tables(file, lambda header: kind_of(header) is not None, database)
-        if not any(kind_of(table.header) for table in found):
-            raise _no_columns(found[0])
-        for table in found:
+        try:
+            found.append(open_tables(file, lambda header: kind_of(header) is not None, database))
+        except NoRowsError as error:
+            empty.append(error)
+    if not found:
+        raise empty[0]
+    for problem in empty:
+        reporter.tell(f"{problem} It is left out.")
+    require_headers(given, list(chain(*found)))
+    tables: dict[str, list[Table]] = {"links": [], "pages": [], "data": []}
+    for of_file in found:
+        if not any(kind_of(table.header) for table in of_file):
+            raise _no_columns(of_file[0])
+        for table in of_file:
             if kind := kind_of(table.header):
                 tables[kind].append(table)
             else:
                 reporter.tell(f"{table.name} is left out, since it has no columns of links or pages.")
     # A table of links whose columns are unknown must not pass for figures about its sources.
     for table in tables["data"]:
-        if sum(bool(URL_OR_PATH.match(cell)) for cell in table.example) > 1:
+        if len(table.url_columns) > 1:
             raise _no_columns(table)
-    known = [table for kind in ("links", "pages") for table in tables[kind]]
-    if not known:
+    if not (tables["links"] or tables["pages"]):
         raise _no_columns(tables["data"][0], " A table of figures about URLs can be added to a crawl.")
-    for name in given.values():
-        if not any(headers.plain(name) in map(headers.plain, table.header) for table in known):
-            raise CrawlError(
-                f"No file has a column named '{name}'. {known[0].name} has: {', '.join(known[0].header[:30])}."
-            )
     return tables
 
 
 def _no_columns(table: Table, more: str = "") -> CrawlError:
+    of_links = Message(" For links, say which are the source and the target, with ", Option.COLUMNS, ".")
     return CrawlError(
-        f"{table.name} has no columns that are known as source and target. It has: {', '.join(table.header[:30])[:600]}. "
-        "Say which they are, with ",
-        Option.COLUMNS,
+        f"The headers of {table.name} were not recognised as those of links or pages. It has: {table.headers}.",
+        "" if len(table.url_columns) == 1 else of_links,
+        " For pages, name the URL and a field such as status_code or title, with ",
+        Option.PAGE_COLUMNS,
         f".{more}",
     )
 

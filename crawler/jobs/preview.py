@@ -21,7 +21,7 @@ from crawler.fetch.start import find_start, parse_addresses, with_login
 from crawler.jobs.reopening import reopened_settings
 from crawler.model.fields import RULE_REASONS
 from crawler.model.settings import Settings, Zones, validate
-from crawler.model.urls import Address, UrlRules
+from crawler.model.urls import Address
 from crawler.store.database import connect
 from crawler.store.folder import CrawlFolder
 from crawler.store.journal import Journal
@@ -97,12 +97,12 @@ async def _fetch(
     """The hosts that a crawl from these pages would cover, and the pages."""
     async with Client(settings, reporter.wait) as client:
         robots = Robots(client, settings, reporter.tell)
-        given = UrlRules(settings.hosts, settings.tracking_parameters)
+        given = settings.url_rules(settings.hosts)
         starts = []
         for address in addresses:
             await client.trust(address.identity)
             starts.append(await find_start(address, given, client, robots))
-        rules = UrlRules([*settings.hosts, *(start.address.host for start in starts)], settings.tracking_parameters)
+        rules = settings.url_rules([*settings.hosts, *(start.address.host for start in starts)])
         documents = []
         async with Visitor(settings, rules, client, robots, reporter.tell) as visitor:
             for start in starts:

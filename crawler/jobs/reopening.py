@@ -10,7 +10,7 @@ from crawler.fetch.client import Client
 from crawler.fetch.robots import Robots
 from crawler.fetch.start import find_start
 from crawler.model.settings import Settings, validate
-from crawler.model.urls import Address, UrlRules, host_of
+from crawler.model.urls import Address, host_of
 from crawler.store.folder import CrawlFolder, Manifest
 
 # These change how far or how fast a crawl goes, but not what it makes of a page.
@@ -48,9 +48,13 @@ def reopened_settings(manifest: Manifest, options: Mapping[str, Any]) -> Setting
             )
     if settings.max_depth is not None and manifest.settings["max_depth"] is None:
         raise CrawlError("A depth limit can be raised on resuming, but not added. Start a new crawl for that.")
+    require_secrets(manifest, settings)
+    return settings
+
+
+def require_secrets(manifest: Manifest, settings: Settings) -> None:
     if missing := [name for name in manifest.secrets if name not in settings.secrets_given()]:
         raise CrawlError(f"This crawl was made with {' and '.join(missing)}, which it does not store. Give them again.")
-    return settings
 
 
 def require_same_site(
@@ -72,7 +76,7 @@ def require_same_site(
 async def _start_host(typed: Address, settings: Settings) -> str:
     async with Client(settings) as client:
         await client.trust(typed.identity)
-        rules = UrlRules(settings.hosts, settings.tracking_parameters)
+        rules = settings.url_rules(settings.hosts)
         return (await find_start(typed, rules, client, Robots(client, settings, lambda _: None))).address.host
 
 

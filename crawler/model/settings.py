@@ -198,6 +198,7 @@ class Settings(_Strict):
     sitemaps: Annotated[list[str], _ONE_OR_MANY] = []
     ignore_robots: bool = False
     tracking_parameters: Annotated[list[str], _ONE_OR_MANY] = list(TRACKING_PARAMETERS)
+    exact_urls: bool = False
 
     rate: Annotated[float, Field(ge=0)] = 10
     concurrency: Annotated[int, Field(ge=1, le=1000)] = 8
@@ -246,6 +247,9 @@ class Settings(_Strict):
     def stored(self) -> dict[str, Any]:
         """The settings as a crawl folder keeps them."""
         return self.model_dump(mode="json", exclude={*SECRETS, *_LOCAL})
+
+    def url_rules(self, hosts: Iterable[str] = ()) -> UrlRules:
+        return UrlRules.of(hosts, vars(self))
 
     def secrets_given(self) -> list[str]:
         return [name for name in SECRETS if getattr(self, name)]

@@ -1,16 +1,13 @@
 """URL identity and scope: the one place that decides when two URLs are the same page."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from fnmatch import translate
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 from urllib.parse import quote
 
 from ada_url import join_url
 
-# These tell whether a cell of a list or a table starts like a URL.
-FULL_URL = re.compile(r"https?://\S|([\w-]+\.)+[a-z]{2,}(:\d+)?([/?]|$)", re.IGNORECASE)
-URL_OR_PATH = re.compile(f"/|{FULL_URL.pattern}", re.IGNORECASE)
 TRACKING_PARAMETERS = (
     "utm_*", "gclid", "gbraid", "wbraid", "dclid", "gad_source", "srsltid", "fbclid", "msclkid", "yclid",
     "twclid", "ttclid", "igshid", "mc_cid", "mc_eid", "_ga", "_gl", "_hsenc", "_hsmi", "mkt_tok",
@@ -26,6 +23,11 @@ _STATIC_EXTENSIONS_BY_KIND = {
     "archive": "7z bz2 cab gz iso lz lzma rar tar tbz2 tgz txz whl xz zip zst",
 }
 STATIC_EXTENSIONS = frozenset(" ".join(_STATIC_EXTENSIONS_BY_KIND.values()).split())
+# A name that ends in one of these is a file's, as in a path that lacks its slash, or a column's, as in `origin.url`.
+_NO_DOMAINS = "|".join((*sorted(STATIC_EXTENSIONS), "[sx]?html?|php|aspx?|jsp|cfm|cgi|pdf|xml|txt|csv|docx?|xlsx?|url"))
+# These tell whether a cell of a list or a table starts like a URL.
+FULL_URL = re.compile(rf"https?://\S|([\w-]+\.)+(?!({_NO_DOMAINS})\b)[a-z]{{2,}}(:\d+)?([/?]|$)", re.IGNORECASE)
+URL_OR_PATH = re.compile(f"/|{FULL_URL.pattern}", re.IGNORECASE)
 
 # What a browser trims from both ends of a URL.
 URL_PADDING = "".join(map(chr, range(0x21)))
@@ -55,9 +57,17 @@ class Address(NamedTuple):
 class UrlRules:
     """The hosts and tracking parameters of one crawl."""
 
-    def __init__(self, hosts: Iterable[str] = (), tracking: Iterable[str] = TRACKING_PARAMETERS) -> None:
-        self.hosts = frozenset(hosts)
+    def __init__(
+        self, hosts: Iterable[str] = (), tracking: Iterable[str] = TRACKING_PARAMETERS, is_exact: bool = False
+    ) -> None:
+        """With `is_exact`, two URLs are the same only if their requests are, and no parameter is dropped."""
+        self.hosts, self._is_exact = frozenset(hosts), is_exact
         self._is_tracking = re.compile("|".join(map(translate, tracking)) or "(?!)", re.IGNORECASE).match
+
+    @classmethod
+    def of(cls, hosts: Iterable[str], settings: Mapping[str, Any]) -> Self:
+        """`settings` are in the form that a crawl stores, so an older one's lack `exact_urls`."""
+        return cls(hosts, settings["tracking_parameters"], settings.get("exact_urls", False))
 
     def resolve(self, href: str, base: str, encoding: str = "utf-8") -> Address | None:
         """Resolve as a browser does. None for a scheme other than HTTP(S); ValueError if malformed."""
@@ -73,14 +83,17 @@ class UrlRules:
             return None
         prefix, host, path, query, fragment = parts.groups()
         identity = request = prefix + host + path
-        if query:
+        if self._is_exact:
+            identity = request = f"{request}?{query}" if query else request
+        elif query:
             kept = [piece for piece in query.split("&") if not self._is_tracking(_name(piece))]
             if any(kept):
                 request += "?" + "&".join(kept)
                 identity += "?" + "&".join(sorted(map(_upper_escapes, filter(None, kept)), key=_name))
         _, dot, extension = path.rpartition(".")
         static = bool(dot) and extension.lower() in STATIC_EXTENSIONS
-        return Address(_upper_escapes(identity), request, host, host in self.hosts, static, bool(fragment))
+        identity = identity if self._is_exact else _upper_escapes(identity)
+        return Address(identity, request, host, host in self.hosts, static, bool(fragment))
 
     def try_resolve(self, href: str, base: str, encoding: str = "utf-8") -> Address | None:
         """This works like `resolve`, but gives None for a malformed URL."""

@@ -67,6 +67,8 @@ class Manifest:
     """Each added field has its kind, label and file here, and its batch and place in the journal's `data`."""
     typed_host: str | None = None
     """This is the host of the start URL before its redirects, or None if that was not recorded."""
+    checks_headers: bool | None = None
+    """This says whether a header check was asked for, with the crawl or after it. It is None if that was not recorded."""
     journal: int = 1
     commits: int | None = field(default=None, compare=False)
     """The journal has at least this many commits. This is None if that was not recorded."""
@@ -79,6 +81,11 @@ class Manifest:
     def users_fields(self) -> set[str]:
         """The names of the custom and the added page fields."""
         return {*self.settings["fields"], *self.data_fields}
+
+    @property
+    def dated(self) -> str:
+        """This follows a crawl's name. An import does not know when its pages were crawled."""
+        return f"{'imported' if self.imported_from else 'crawled'} on {self.started_at[:10]}"
 
     @property
     def zone_moves(self) -> list[dict[str, str]]:

@@ -62,7 +62,12 @@ class Crawl:
         return Result(self._sessions, question(self._sessions, self.path, dataset, oql or "", **parameters))
 
     def what_if(
-        self, oql: str = "", *, remove: str = "", add: Iterable[tuple[str, str]] = (), fix_redirects: bool = False
+        self,
+        oql: str = "",
+        *,
+        remove: str = "",
+        add: Iterable[tuple[str, str]] | AnyPath = (),
+        fix_redirects: bool = False,
     ) -> Result:
         """Work out what it does to each page to remove the links that match a filter, add some, or skip their redirects."""
         # Text is passed on to be refused, since "false" would count as true.
@@ -121,7 +126,7 @@ class Crawl:
 
     @explained
     def add_data(self, file: AnyPath, **options: Any) -> None:
-        """Add a table's columns as page fields. The options are `url_column`, `prefix`, `duplicates` and `decimal`."""
+        """Add a table's columns as page fields. It takes `url_column`, `columns`, `prefix`, `duplicates` and `decimal`."""
         run(add_data_job(self.path, named(Path(file)), **options), self._sessions)
 
     @explained

@@ -22,14 +22,17 @@ _OWN_FOLDER = str(Path(__file__).parents[1])
 OPTION_NAMES = {option: f"{option.name.lower()}=" for option in Option} | {
     Option.COLUMNS: 'columns={"source": "From", "target": "To"}',
     Option.COOKIE: "cookies=",
+    Option.DATA_COLUMNS: 'columns={"name": "Header"}',
     Option.DETECT_ZONES: 'zones={"detect": True}',
     Option.HOST: "hosts=",
     Option.IGNORE_ROBOTS: "ignore_robots=True",
     Option.LIST: "a list of URLs",
     Option.NO_CRAWL_NOFOLLOW: "crawl_nofollow=False",
+    Option.PAGE_COLUMNS: 'columns={"url": "Address", "status_code": "Code"}',
     Option.RENDER_NEVER: 'render="never"',
     Option.RESOLVE_BY_PRIORITY: 'zones={"resolve": "priority"}',
     Option.RESUME: "resume=True",
+    Option.ROLE_COLUMN: 'columns={"role": "Header"}',
     Option.CHECK: "check()",
     Option.REZONE: "rezone()",
 }

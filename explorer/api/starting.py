@@ -25,19 +25,26 @@ def open_crawl(name: AnyPath, workspace: AnyPath | None = None) -> Crawl:
 
 @explained
 def crawl(
-    start: str | Sequence[str],
+    start: str | Sequence[str] | os.PathLike[str],
     out: AnyPath | None = None,
     *,
     config: AnyPath | None = None,
     resume: bool = False,
+    check: bool | None = None,
     workspace: AnyPath | None = None,
     **settings: Any,
 ) -> Crawl:
-    """Crawl from a URL, or fetch a list of them, and wait for the end. `settings` override the config file."""
+    """Crawl from a URL, or fetch a list of them, and wait for the end. `settings` override the config file.
+
+    A `Path` is a file with a list of URLs. `check` adds a header check, which by default a resumed crawl keeps.
+    """
+    from crawler.discover.url_list import read_url_list
     from explorer.services.crawling import crawl_job
 
     own = Workspace(workspace)
-    return _made(crawl_job(own, start, given_settings(config, settings), _path(out), resume=resume), own)
+    start = read_url_list(user_path(start)) if isinstance(start, os.PathLike) else start
+    job = crawl_job(own, start, given_settings(config, settings), _path(out), resume=resume, then_check=check)
+    return _made(job, own)
 
 
 @explained
@@ -64,12 +71,14 @@ def check_redirects(
     workspace: AnyPath | None = None,
     **settings: Any,
 ) -> Result:
-    """Request each old URL of a redirect map, and give the verdicts. The file's paths are on `site`."""
-    from crawler.discover.url_list import read_list_text
-    from explorer.services.crawling import redirect_map_job
+    """Request each old URL of a redirect map, and give the verdicts. The file's paths are on `site`.
 
-    sessions, text = SessionCache(Workspace(workspace)), read_list_text(user_path(file))
-    job = redirect_map_job(sessions.workspace, text, str(file), site, given_settings(config, settings), _path(out))
+    The folder or the name of an earlier check runs that check again.
+    """
+    from explorer.services.crawling import redirect_file_job
+
+    sessions = SessionCache(Workspace(workspace))
+    job = redirect_file_job(sessions.workspace, Path(file), site, given_settings(config, settings), _path(out))
     run(job, sessions)
     return Result(sessions, question(sessions, job.folder, job.dataset, None))
 

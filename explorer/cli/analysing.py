@@ -1,5 +1,6 @@
 """The commands for what-ifs, comparisons, segments and redirect maps."""
 
+import sys
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ from crawler.base.errors import OptionError
 from explorer.cli import options
 from explorer.cli.commands import INTERRUPTED, Command
 from explorer.cli.options import PATH, given_settings
-from explorer.cli.printing import write_rows
+from explorer.cli.printing import confirm, write_rows
 from explorer.cli.running import Output, print_answer, read_query, run, sessions_in
 from explorer.datasets.catalogue import catalogue_of
 from explorer.datasets.changes.baseline import HOSTS
@@ -79,9 +80,12 @@ def compare(
 @options.crawl
 @click.option("--load", type=PATH, metavar="FILE", help="Replace the site's segments, from TOML or Oncrawl's JSON.")
 @click.option("--reset", is_flag=True, help="Go back to a segment for each first directory.")
+@options.yes
 @options.output_format
 @options.workspace
-def segments(name: str, load: Path | None, reset: bool, output_format: Format | None, workspace: Path | None) -> None:
+def segments(
+    name: str, load: Path | None, reset: bool, yes: bool, output_format: Format | None, workspace: Path | None
+) -> None:
     """List a site's segments with their pages, or set them."""
     from explorer.services.exploring.breakdowns import segment_sizes
 
@@ -90,17 +94,23 @@ def segments(name: str, load: Path | None, reset: bool, output_format: Format | 
     sessions = sessions_in(workspace)
     file = SegmentFile(sessions.workspace, path := sessions.workspace.find(name))
     if load or reset:
-        file.replace(read_segments(load, file.manifest, str(load)) if load else ())
-        say(f"Saved to {file.path}.")
+        rules = read_segments(load, file.manifest, str(load)) if load else ()
+        if lost := file.lost_by(rules):
+            # A script has nobody to ask, and loses nothing, since a copy is kept.
+            confirm(f"Replace {lost}?", yes or not sys.stdin.isatty())
+        copy = file.replace(rules)
+        say(f"Saved to {file.path}." + (f" That replaced {lost}. The earlier file is kept as {copy}." if copy else ""))
     filters = {rule.name: rule.filter for rule in file.read().rules}
-    sizes = sessions.use(path, segment_sizes)
+    sizes, notices = sessions.use(path, lambda session: (segment_sizes(session), session.segment_notices()))
+    for notice in notices:
+        say(notice)
     write_rows(
         ("segment", "pages", "filter"), [(name, size, filters.get(name)) for name, size in sizes.items()], output_format
     )
 
 
 @click.command(cls=Command)
-@click.argument("file", type=PATH, help="An old URL and its expected URL on each line.")
+@click.argument("file", type=PATH, help="Old and expected URLs, or an earlier check to run again.")
 @_query_argument
 @click.option("--site", metavar="URL", help="The site that paths in the file are on.")
 @options.out_folder
@@ -123,21 +133,20 @@ def redirects(
     **flags: Any,
 ) -> None:
     """Check a redirect map: request each old URL, and say whether it ends where it should."""
-    from crawler.discover.url_list import read_list_text
-    from explorer.services.crawling import redirect_map_job
+    from explorer.services.crawling import redirect_file_job
 
     sessions, text = sessions_in(workspace), text and read_query(text)
     # A mistake in the query must not wait until every URL has been requested.
     read_and_check(text or "", catalogue_of(), REDIRECT_MAP.name)
-    job = redirect_map_job(
-        sessions.workspace, read_list_text(file), str(file), site, given_settings(flags, config), out
-    )
+    job = redirect_file_job(sessions.workspace, file, site, given_settings(flags, config), out)
     run(job, sessions)
     path = str(job.folder.resolve())
     _print(sessions, path, REDIRECT_MAP.name, text, Output(output_format, output, count))
     say(f'Query it again with: linkatlas query "{path}" {REDIRECT_MAP.name}')
     if was_interrupted(job.folder):
+        say(f'Go on with: linkatlas crawl --out "{path}" --resume')
         raise SystemExit(INTERRUPTED)
+    say(f'Check it again with: linkatlas redirects "{path}"')
 
 
 def _print(

@@ -28,10 +28,15 @@ _HOW_TO_GO_ON = {
 @click.command(cls=Command)
 @click.argument("url", required=False, help="Where to start. https:// is assumed.")
 @options.out_folder
-@click.option("--list", "url_list", type=PATH, metavar="FILE", help="Fetch only the URLs in a text or CSV file.")
+@click.option("--list", "url_list", type=PATH, metavar="FILE", help="Fetch only the URLs in a text, CSV or xlsx file.")
 @options.config
 @click.option("--resume", is_flag=True, help="Go on with the crawl in --out, or the site's latest.")
-@click.option("--check", "then_check", is_flag=True, help="Then check external links, files and resources.")
+@click.option(
+    "--check/--no-check",
+    "then_check",
+    default=None,
+    help="Then check external links, files and resources. Default: no, or as before with --resume.",
+)
 @click.option("--open", "then_open", is_flag=True, help="Then open the explorer.")
 @options.workspace
 @options.verbose
@@ -69,7 +74,7 @@ def crawl(
     url_list: Path | None,
     config: Path | None,
     resume: bool,
-    then_check: bool,
+    then_check: bool | None,
     then_open: bool,
     workspace: Path | None,
     **flags: Any,

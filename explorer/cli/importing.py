@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -22,7 +23,9 @@ from explorer.services.terminal import say
 @click.option(
     "--host", multiple=True, metavar="NAME", help="An internal host. Repeatable. Default: those of the sources."
 )
-@click.option("--column", multiple=True, metavar="ROLE=HEADER", help="Name a column, as in source=From. Repeatable.")
+@click.option(
+    "--column", multiple=True, metavar="ROLE=HEADER", help="Name a column, as in source=From or url=Page. Repeatable."
+)
 @options.workspace
 def import_files(
     files: Sequence[Path],
@@ -45,6 +48,9 @@ def import_files(
 @options.crawl
 @click.argument("file", type=PATH, required=False, help="Search Console's Pages export, or any table with URLs.")
 @click.option("--url-column", default="", metavar="HEADER", help="The column with the URLs or paths.")
+@click.option(
+    "--column", multiple=True, metavar="NAME=HEADER", help="Name a column's field, as in clicks=Klik. Repeatable."
+)
 @click.option("--prefix", default="", metavar="WORD", help="Start each new field's name with this.")
 @click.option(
     "--duplicates",
@@ -58,8 +64,13 @@ def import_files(
 )
 @click.option("--remove", multiple=True, metavar="FIELD", help="Take an added field away instead. Repeatable.")
 @options.workspace
-def add_data(name: str, file: Path | None, remove: Sequence[str], workspace: Path | None, **chosen: str | None) -> None:
+def add_data(
+    name: str, file: Path | None, column: Sequence[str], remove: Sequence[str], workspace: Path | None, **chosen: Any
+) -> None:
     """Add the columns of a table to a crawl's pages, as fields."""
+    from crawler.model.settings import table_of
+
+    chosen["columns"] = table_of("columns", column, "--column")
     if bool(file) == bool(remove):
         raise OptionError("Give either a file to add, or --remove with a field.")
     sessions = sessions_in(workspace)

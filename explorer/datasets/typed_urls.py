@@ -9,7 +9,7 @@ _ANY_ROOT = "https://host.invalid/"
 
 class TypedUrls:
     def __init__(self, manifest: Manifest) -> None:
-        self._rules = UrlRules(manifest.hosts, manifest.settings["tracking_parameters"])
+        self._rules = UrlRules.of(manifest.hosts, manifest.settings)
         self._roots = [scheme + host for host in manifest.hosts for scheme in _SCHEMES]
 
     def url(self, text: str, whole: bool) -> tuple[str, ...]:

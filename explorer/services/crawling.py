@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -9,9 +10,10 @@ from typing import Any
 from crawler.base.errors import NotFoundError, OptionError
 from crawler.base.messages import Option
 from crawler.base.progress import Progress
-from crawler.discover.redirect_map import MAP_SETTINGS, parse_redirect_map
+from crawler.discover.redirect_map import AS_WRITTEN, MAP_DEFAULTS, RedirectMap, parse_redirect_map, stored_redirect_map
+from crawler.discover.url_list import read_list_text
 from crawler.fetch.start import parse_addresses, with_login
-from crawler.jobs.reopening import reopened_settings
+from crawler.jobs.reopening import reopened_settings, require_secrets
 from crawler.model.broken import broken_filter
 from crawler.model.fields import FetchStatus
 from crawler.model.settings import Zones, validate
@@ -24,7 +26,7 @@ from explorer.services.diagnosis import rendering_result, why_so_few_pages
 from explorer.services.jobs import Job, Options
 from explorer.services.zones import unused_moves_notice, zone_hint, zone_summary
 from explorer.workspace.folder import Workspace
-from explorer.workspace.samples import changeable
+from explorer.workspace.samples import changeable, is_sample
 from explorer.workspace.sites import Site, latest_first
 
 Start = str | Sequence[str]
@@ -38,9 +40,12 @@ def crawl_job(
     out: Path | None = None,
     name: str = "",
     resume: bool = False,
-    then_check: bool = False,
+    then_check: bool | None = None,
 ) -> Job:
-    """It goes to `out`, or else into the workspace, under `name` if there is one."""
+    """It goes to `out`, or else into the workspace, under `name` if there is one.
+
+    Unless `then_check` says otherwise, a resumed crawl ends with a header check if it had one, or was to have one.
+    """
     start, notices = start if isinstance(start, str) or start is None else list(start), []
     if (host := _first_host(start, options)) is None and not resume:
         raise OptionError("Give a URL to start from.")
@@ -53,14 +58,33 @@ def crawl_job(
         if host and isinstance(start, str) and (inherited := _site_zones(workspace, host, options.get("zones"))):
             options = {**options, "zones": inherited[1]}
             notices.append(f"The zone rules are those of {inherited[0].name}.")
+    with_credentials = with_login(start, options) if isinstance(start, str) else options
     if (
         resume
         and CrawlFolder(folder).holds_crawl
         and not (manifest := CrawlFolder(folder).read_manifest()).imported_from
     ):
-        reopened_settings(manifest, with_login(start, options) if isinstance(start, str) else options)
-    job = Job(folder, {"crawl": {"start": start, "options": options, "resume": resume}}, _crawl_summary, notices)
-    return job._replace(steps={**job.steps, "check": {"options": options}}) if then_check else job
+        reopened_settings(manifest, with_credentials)
+        then_check = checks_headers(folder) if then_check is None else then_check
+    arguments = {"start": start, "options": options, "resume": resume, "then_check": bool(then_check)}
+    job = Job(folder, {"crawl": arguments}, _crawl_summary, notices)
+    return job._replace(steps={**job.steps, "check": {"options": with_credentials}}) if then_check else job
+
+
+def checks_headers(crawl: Path) -> bool:
+    """A crawl that did not record this was checked if most of its external URLs have been requested."""
+    folder = CrawlFolder(crawl)
+    if (recorded := folder.read_manifest().checks_headers) is not None:
+        return recorded
+    if (tables := folder.latest_tables()) is None:
+        return False
+    import pyarrow.parquet as pq
+
+    # Damaged tables must not keep the crawl from being resumed.
+    with suppress(OSError, ValueError), pq.ParquetFile(tables / "external.parquet") as file:
+        statuses = file.read(["fetch_status"])["fetch_status"]
+        return statuses.null_count < len(statuses) / 2
+    return False
 
 
 def settings_to_crawl_again(manifest: Manifest) -> dict[str, Any]:
@@ -72,11 +96,43 @@ def redirect_map_job(
     workspace: Workspace, text: str, source: str, site: str | None, options: Options, out: Path | None = None
 ) -> Job:
     """The text has an old URL and the expected one on each line. Its paths are on `site`."""
-    old, expected = parse_redirect_map(text, source, site)
-    options = MAP_SETTINGS | dict(options)
-    host = _first_host(old, options)
+    notices: list[str] = []
+    lines = parse_redirect_map(text, source, site, notices.append)
+    return _map_job(workspace, lines, options, out)._replace(notices=notices)
+
+
+def redirect_file_job(
+    workspace: Workspace, file: Path, site: str | None, options: Options, out: Path | None = None
+) -> Job:
+    """In place of a map's file, this takes the folder or the name of an earlier check."""
+    path = user_path(file)
+    if earlier := path if path.is_dir() else None if path.exists() else workspace.crawls().get(str(file)):
+        if site:
+            raise OptionError(
+                "An earlier check has its URLs in full, so it takes no site. Give the map's file for that."
+            )
+        return redirect_map_again_job(workspace, earlier, options, out)
+    return redirect_map_job(workspace, read_list_text(path, str(file)), str(file), site, options, out)
+
+
+def redirect_map_again_job(workspace: Workspace, earlier: Path, options: Options, out: Path | None = None) -> Job:
+    """A new check gets the lines and the settings of an earlier one, which stays as it is."""
+    folder = CrawlFolder(earlier)
+    lines, manifest = stored_redirect_map(folder), folder.read_manifest()
+    # The settings of somebody else's check are about their machine and their pace.
+    if not (manifest.is_from_bundle or is_sample(earlier)):
+        options = settings_to_crawl_again(manifest) | {"max_pages": None} | dict(options)
+        require_secrets(manifest, validate(options))
+    return _map_job(workspace, lines, options, out)
+
+
+def _map_job(workspace: Workspace, lines: RedirectMap, options: Options, out: Path | None) -> Job:
+    options = MAP_DEFAULTS | dict(options) | AS_WRITTEN
+    host = _first_host(lines.old, options)
     folder = user_path(out) if out else _new_folder(workspace, f"{host}-redirects")
-    return Job(folder, {"crawl": {"start": old, "options": options, "expected": expected}}, dataset=REDIRECT_MAP.name)
+    CrawlFolder(folder).require_vacant(can_resume=False)
+    arguments = {"start": lines.old, "options": options, "expected": lines.expected}
+    return Job(folder, {"crawl": arguments}, dataset=REDIRECT_MAP.name)
 
 
 def check_job(crawl: Path, options: Options) -> Job:

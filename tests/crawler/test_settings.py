@@ -86,7 +86,7 @@ def test_a_list_of_urls_as_people_save_it(tmp_path, name, text, encoding):
         (b"", "holds no URL"),
         (b"https://example.com/\n/a-path\n", "line 2: '/a-path' is not a full URL"),
         (b"from,to\nhttps://example.com/a,https://example.com/b\n", "URLs in 2 columns"),
-        (b"PK\x03\x04\x00\x00", "not a text file"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0", "not a text file"),
     ],
 )
 def test_a_list_that_cannot_be_read_says_why(tmp_path, content, message):

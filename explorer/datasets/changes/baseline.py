@@ -79,7 +79,7 @@ class Baseline(NamedTuple):
 
 def premise(session: "Session") -> str:
     before = Baseline.of(session).before
-    return f"Compared with {before.path.name}, crawled on {before.manifest.started_at[:10]}."
+    return f"Compared with {before.path.name}, {before.manifest.dated}."
 
 
 def script(name: str) -> str:

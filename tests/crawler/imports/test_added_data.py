@@ -99,6 +99,71 @@ def test_totals_are_no_header_and_rates_are_not_added_up(add):
     assert result.values("pages", "sessions > 0 select sessions, engaged, ctr") == [(30, None, None), (5, 0.09, 0.3)]
 
 
+@pytest.mark.parametrize(
+    "header",
+    ["Status Code", "HTTP", "Codice di stato", "Crawl Depth", "productId", "Price", "Word Count", "Year", "Share %"],
+)
+def test_numbers_that_describe_a_page_are_not_added_up(add, header):
+    result = add(
+        f"URL,{header},Total price\n/,200,200\n/?gclid=1,200,200\n/lamps,200,1\n/lamps#top,300,2\n", duplicates="sum"
+    )
+    names = ", ".join(result.stored.manifest.data_fields)
+    assert result.values("pages", f"total_price > 0 select {names}") == [(200, 400), (None, 3)]
+    assert f"no amounts, and so are missing where such rows differ: {header}." in result.told
+
+
+def test_status_codes_show_by_their_values(add):
+    result = add("URL,Tila\n/,200\n/?gclid=1,200\n/lamps,404", duplicates="sum")
+    assert result.values("pages", "tila > 0 select tila") == [200, 404]
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "上位のページ,クリック数,表示回数,CTR,掲載順位",
+        "排名靠前的网页,点击次数,展示,点击率,排名",
+        "熱門網頁,點擊,曝光,點閱率,排名",
+        "인기 페이지,클릭수,노출,CTR,게재 순위",
+        "Популярные страницы,Kлики,Показы,CTR,Позиция",
+        "Pagine principali,Clic,Impressioni,CTR,Posizione",
+        "Najpopularniejsze strony,Kliknięcia,Wyświetlenia,CTR,Pozycja",
+        "Toppagina's,Aantal klikken,Vertoningen,CTR,Positie",
+        "Páginas principais,Cliques,Impressões,CTR,Posição",
+    ],
+)
+def test_search_console_in_other_languages(add, header):
+    result = add(header + SEARCH[SEARCH.index("\n") :])
+    assert result.page("/lamps", "clicks", "impressions", "ctr", "position") == (40, 4000, 0.01, 11.5)
+    assert "not recognised" not in result.told
+
+
+def test_headers_that_are_not_recognised_are_reported_and_can_be_named(add, shop, tmp_path):
+    told = add("Σελίδες,Κλικ,Εμφανίσεις,CTR,Θέση\n/lamps,3,100,3%,8.5\n").told
+    assert "not recognised: Κλικ, Εμφανίσεις, Θέση" in told
+    assert "name its clicks, impressions, position with --column" in told
+    (file := tmp_path / "greek.csv").write_text(
+        "Σελίδες,Κλικ,Εμφανίσεις,CTR,Θέση" + SEARCH[SEARCH.index("\n") :], "utf-8"
+    )
+    flags = [word for pair in ("clicks=Κλικ", "impressions=Εμφανίσεις", "position=Θέση") for word in ("--column", pair)]
+    assert "not recognised" not in linkatlas("add-data", shop, file, *flags).stderr
+    assert Result(shop, home=HOME).page("/lamps", "clicks", "position") == (40, 11.5)
+
+    assert "named for their places: 売上. Name a field with --column" in add("URL,売上\n/lamps,5").told
+    assert add("URL,売上\n/lamps,5", columns={"revenue": "売上"}).page("/lamps", "revenue") == 5
+    assert add("URL,売上\n/lamps,5", columns={"depth": "売上"}).page("/lamps", "depth", "data_depth") == (1, 5)
+    with pytest.raises(CrawlError, match="No file has a column named '利益'"):
+        add("URL,売上\n/lamps,5", columns={"profit": "利益"})
+
+
+def test_a_download_with_no_pages_says_so(add, tmp_path):
+    with zipfile.ZipFile(tmp_path / "download.zip", "w") as archive:
+        archive.writestr("Queries.csv", "Top queries,Clicks,Impressions,CTR,Position\n")
+        archive.writestr("Pages.csv", SEARCH.splitlines()[0])
+        archive.writestr("Filters.csv", "Filter,Value\nSearch type,Web\n")
+    with pytest.raises(CrawlError, match=r"Pages\.csv has only a header"):
+        add((tmp_path / "download.zip").read_bytes())
+
+
 def test_a_column_that_stays_text_says_why(add):
     result = add("url,sure,unsure,n\n/,14/03/2026,01/02/2026,1\n/lamps,02/11/2026 10:30,02/11/2026,about 2\n/café,,,3")
     assert result.page("/lamps", "sure", "unsure", "n") == (datetime(2026, 11, 2, 10, 30), "02/11/2026", "about 2")

@@ -2,14 +2,11 @@
 
 import csv
 import gzip
-import io
 import json
 import subprocess
-import zipfile
 from collections import Counter
 
 import duckdb
-import openpyxl
 import pytest
 
 from crawler.base.errors import CrawlError
@@ -21,10 +18,10 @@ from explorer.services.exploring.shortcuts import METRICS
 from explorer.workspace.views.offered import built_in_views, find_view
 from oql.ast import Query
 from oql.printer import to_text
-from tests.support.crawls import COMMAND, SAMPLE, Messages, Result, linkatlas, public_data
+from tests.support.crawls import COMMAND, SAMPLE, Result, linkatlas, public_data
 from tests.support.server import Site
+from tests.support.tables import HOME, as_csv, workbook, zipped
 
-HOME = "https://shop.example"
 HEADER = [
     "Type",
     "Source",
@@ -52,30 +49,6 @@ ROWS = [
     ["Hyperlink", "/", "mailto:a@shop.example", "", "Mail", "", "", "true", "", "", "Footer"],
 ]
 ROWS = [[HOME + cell if cell.startswith("/") else cell for cell in row] for row in ROWS]
-
-
-def as_csv(rows, **dialect):
-    csv.writer(text := io.StringIO(), **dialect).writerows(rows)
-    return text.getvalue()
-
-
-@pytest.fixture
-def imported(tmp_path):
-    def run(*contents, home=HOME, **options):
-        folder, messages, files = tmp_path / f"import-{len(list(tmp_path.iterdir()))}", Messages(), []
-        for number, content in enumerate(contents):
-            path = content if not isinstance(content, str | bytes) else tmp_path / f"{folder.name}-{number}"
-            if path is not content:
-                path.write_bytes(content.encode() if isinstance(content, str) else content)
-            files.append((path, f"file{number}"))
-        try:
-            import_files(files, folder, messages, **options)
-        except CrawlError:
-            assert not folder.exists()
-            raise
-        return Result(folder, told="\n".join(messages.told), home=home)
-
-    return run
 
 
 def test_screaming_frogs_particulars(imported):
@@ -109,28 +82,6 @@ def test_screaming_frogs_particulars(imported):
     assert result.values("links", f"{clicked} select anchor") == ["Skip"]
     lost = result.through(remove="follow = no").values("what_if", "change = unreachable select url")
     assert lost == ["/new", "/old"]
-
-
-def workbook(*sheets):
-    book = openpyxl.Workbook()
-    book.active.append(["Notes"])
-    for rows in sheets:
-        sheet = book.create_sheet()
-        for row in rows:
-            sheet.append(
-                [
-                    int(cell) if cell.isdecimal() else cell == "true" if cell in ("true", "false") else cell
-                    for cell in row
-                ]
-            )
-    book.save(content := io.BytesIO())
-    return content.getvalue()
-
-
-def zipped(text):
-    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
-        archive.writestr("all_inlinks.csv", text)
-    return content.getvalue()
 
 
 FRENCH = [
@@ -241,7 +192,7 @@ def test_what_an_import_lacks_is_no_finding_no_change_and_no_filter(imported):
             "row 2 below the header: 'perhaps' in Follow",
         ),
         (as_csv([HEADER, [*ROWS[1][:5], "OK", *ROWS[1][6:]]]), "row 1 below the header: 'OK' in Status Code"),
-        (as_csv([HEADER]), "no full URL"),
+        (as_csv([HEADER]), "has only a header"),
         ("", "no table of URLs"),
         (gzip.compress(as_csv([HEADER, *ROWS * 500]).encode())[:-200], "cut short"),
         (workbook([HEADER, *ROWS])[:-100], "damaged"),
