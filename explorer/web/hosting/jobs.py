@@ -5,15 +5,18 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from time import monotonic
+from time import monotonic, sleep
 from typing import Any
 
 from crawler.base.errors import CrawlError
 from crawler.base.progress import Reporter
 from crawler.jobs.own_process import JobName, OwnProcess
+from crawler.store.folder import CrawlFolder
 from explorer.services.jobs import Job, run_job
 from explorer.services.sessions import SessionCache
 from oql.errors import OqlError
+
+_POLL_SECONDS = 0.05
 
 
 class StartedJob(Reporter):
@@ -108,6 +111,17 @@ class Jobs:
             return (
                 path.name if other and other.name == "rezone" and other.add_next(make) else self.start(make(), sessions)
             )
+
+    def wait_for_crawl(self, path: Path) -> str:
+        """A new crawl can be opened once its job has written the manifest, which it does before it requests a page."""
+        with self._lock:
+            job = self._jobs[path]
+        while job.is_running and not CrawlFolder(path).holds_crawl:
+            sleep(_POLL_SECONDS)
+        if not CrawlFolder(path).holds_crawl:
+            self.dismiss(job)
+            raise CrawlError(job.error or "It was stopped before it began.")
+        return path.name
 
     def all(self) -> list[StartedJob]:
         with self._lock:

@@ -7,12 +7,20 @@ from typing import BinaryIO
 
 from crawler.base.errors import CrawlError, OptionError
 from crawler.base.progress import Reporter
-from crawler.discover.url_list import read_list_text
+from crawler.discover.url_list import read_list_text, read_url_list
 from crawler.jobs.own_process import OwnProcess
 from crawler.jobs.preview import ZonedLink
 from crawler.model.settings import validate
 from crawler.store.folder import CrawlFolder
-from explorer.services.crawling import Start, check_job, crawl_job, move_block_job, redirect_map_job, rezone_job
+from explorer.services.crawling import (
+    Start,
+    check_job,
+    crawl_job,
+    move_block_job,
+    redirect_map_again_job,
+    redirect_map_job,
+    rezone_job,
+)
 from explorer.services.importing import add_data_job, import_job, remove_data_job
 from explorer.services.jobs import Job, Options
 from explorer.services.sessions import SessionCache
@@ -40,8 +48,13 @@ class OwnerActions:
     def crawl(self, start: Start, options: Options, then_check: bool = False, name: str = "") -> None:
         self._start_new(lambda: crawl_job(self._workspace, start, _safe(options), name=name, then_check=then_check))
 
-    def check_redirects(self, text: str, site: str, options: Options) -> None:
-        self._start_new(lambda: redirect_map_job(self._workspace, text, "The map", site, _safe(options)))
+    def check_redirects(self, text: str, site: str, options: Options) -> str:
+        job = self._start_new(lambda: redirect_map_job(self._workspace, text, "The map", site, _safe(options)))
+        return self.jobs.wait_for_crawl(job.folder)
+
+    def check_redirects_again(self, earlier: Path, options: Options) -> str:
+        job = self._start_new(lambda: redirect_map_again_job(self._workspace, earlier, _safe(options)))
+        return self.jobs.wait_for_crawl(job.folder)
 
     def import_files(
         self, uploads: Sequence[Upload], start: str | None, hosts: Sequence[str], columns: Mapping[str, str]
@@ -95,6 +108,10 @@ class OwnerActions:
         with self.uploads.reading_once(upload) as file:
             return read_list_text(file, file_name)
 
+    def read_urls(self, upload: str, file_name: str) -> list[str]:
+        with self.uploads.reading_once(upload) as file:
+            return read_url_list(file, file_name)
+
     def open_bundle(self, upload: str, file_name: str) -> str:
         with self.uploads.reading_once(upload) as file:
             return open_bundle(file, self._workspace, source=file_name).name
@@ -109,7 +126,7 @@ class OwnerActions:
     def write_bundle(self, path: Path, views: Sequence[StoredView], out: BinaryIO) -> None:
         make_bundle(self._workspace, path, views, out)
 
-    def _start_new(self, make: Callable[[], Job], uploads: Sequence[Path] = ()) -> None:
+    def _start_new(self, make: Callable[[], Job], uploads: Sequence[Path] = ()) -> Job:
         """The new crawl's folder is made at once, so that no other job takes its name."""
         with _naming:
             job = make()
@@ -118,6 +135,7 @@ class OwnerActions:
                 raise CrawlError("That is being crawled already. Its progress is at the top of this page.")
             job.folder.mkdir(parents=True)
             self.jobs.start(job, self._sessions, uploads)
+        return job
 
     def _own_copy(self, path: Path) -> Path:
         if not is_sample(path):

@@ -9,20 +9,23 @@ import streamlit as st
 from crawler.base.errors import CrawlError
 from crawler.discover.url_list import parse_url_list
 from crawler.store.folder import CrawlFolder
+from explorer.datasets.redirect_map import REDIRECT_MAP
 from explorer.engine.display import show as show_value
-from explorer.services.crawling import settings_to_crawl_again
+from explorer.services.crawling import checks_headers, settings_to_crawl_again
 from explorer.web.hosting.address import Address
 from explorer.web.screens.screen import Group, Screen
 from explorer.web.widgets.context import ScreenContext
 from explorer.web.widgets.dialog import close_dialog, open_dialog
 from explorer.web.widgets.html import Action, Node, explained, h
 from explorer.web.widgets.importing import data_form, import_form
+from explorer.web.widgets.redirect_checks import CHECK_AGAIN, map_again_form
 from explorer.web.widgets.settings_form import ask_credentials, ask_cures, ask_limits, ask_settings
 from explorer.web.widgets.sharing import bundle_form
-from explorer.web.widgets.upload import upload_button
-from explorer.workspace.crawl_facts import facts_of
+from explorer.web.widgets.upload import TABLE_TYPES, upload_button
+from explorer.workspace.crawl_facts import facts_of, stored_rows
 
 _STATES = {"max_pages": "page limit", "max_depth": "depth limit", "interrupted": "stopped"}
+_THEN_CHECK = "Then check external links, files and resources"
 _HEADERS = ("Crawl", "Start URL", "Started (UTC)", "State")
 
 
@@ -45,15 +48,22 @@ def show(context: ScreenContext) -> None:
 
 
 def _new_crawl(context: ScreenContext) -> None:
-    st.subheader("New crawl", anchor=False)
+    def take_list(upload: str, name: str) -> None:
+        st.session_state.listed = "\n".join(context.permissions.owner_actions().read_urls(upload, name))
+
+    # A form would hold back the upload until it is submitted, so the button stands above it.
+    with st.container(horizontal=True, vertical_alignment="bottom", key="new-heading"):
+        st.subheader("New crawl", anchor=False)
+        upload_button("list-upload", "Take URLs from a file", TABLE_TYPES, take_list)
     with st.form("new-crawl", border=False):
         left, right = st.columns([2, 1])
         url = left.text_input("Start URL", placeholder="example.com", autocomplete="url").strip()
         name = right.text_input("Name", placeholder="The host and the time").strip()
         settings = ask_settings()
-        with st.expander("A list of URLs, in place of a site"):
-            listed = st.text_area("URLs to fetch", placeholder="One on each line, or paste a column from a spreadsheet")
-        then_check = st.checkbox("Then check external links, files and resources")
+        with st.expander("A list of URLs, in place of a site", expanded=bool(st.session_state.get("listed"))):
+            hint = "One on each line, or paste a column from a spreadsheet"
+            listed = st.text_area("URLs to fetch", placeholder=hint, key="listed")
+        then_check = st.checkbox(_THEN_CHECK)
         is_submitted = st.form_submit_button("Start the crawl", type="primary")
     with explained("new-crawl"):
         if is_submitted:
@@ -75,8 +85,10 @@ def _row(context: ScreenContext, name: str, path: Path) -> Node:
 
     can_resume = facts.state in ("incomplete", "interrupted", "failed", "max_pages", "max_depth")
     can_repeat = facts.state in ("complete", "incomplete") and not CrawlFolder(path).read_manifest().is_list
+    is_finished_map = facts.state in ("complete", "incomplete") and stored_rows(path).get(REDIRECT_MAP.name)
     buttons = (
         button("Crawl again", "Crawl the site again", partial(_again_form, context, path)) if can_repeat else None,
+        button("Check again", CHECK_AGAIN, partial(map_again_form, context, path)) if is_finished_map else None,
         button("Resume", "Resume the crawl", partial(_resume_form, context, path)) if can_resume else None,
         None if damage else button("Add data", "Add data to the pages", partial(data_form, context, path)),
         None if damage else button("Bundle", "Bundle the crawl", partial(bundle_form, context, name)),
@@ -109,8 +121,9 @@ def _resume_form(context: ScreenContext, path: Path) -> None:
         limits = ask_limits(values, may_limit_depth=manifest.settings["max_depth"] is not None)
         limits |= ask_cures(manifest.settings) if manifest.gaps else {}
         credentials = ask_credentials(manifest.secrets)
+        then_check = st.checkbox(_THEN_CHECK, checks_headers(path))
         if st.form_submit_button("Resume", type="primary"):
-            context.permissions.owner_actions().resume(path, limits | credentials())
+            context.permissions.owner_actions().resume(path, limits | credentials(), then_check)
             close_dialog()
 
 
@@ -119,9 +132,10 @@ def _again_form(context: ScreenContext, path: Path) -> None:
     with st.form("again", border=False):
         st.caption("A new crawl with this one's scope, zones and other settings. This one stays, to compare with.")
         limits, credentials = ask_limits(manifest.settings), ask_credentials(manifest.secrets)
+        then_check = st.checkbox(_THEN_CHECK, checks_headers(path))
         if st.form_submit_button("Start", type="primary"):
             settings = settings_to_crawl_again(manifest) | limits | credentials()
-            context.permissions.owner_actions().crawl(manifest.start_url, settings)
+            context.permissions.owner_actions().crawl(manifest.start_url, settings, then_check)
             close_dialog()
 
 

@@ -12,10 +12,9 @@ from explorer.web.screens import rows
 from explorer.web.screens.screen import Screen
 from explorer.web.widgets.charts import slice_bars
 from explorer.web.widgets.context import ScreenContext
-from explorer.web.widgets.dialog import close_dialog, open_dialog
+from explorer.web.widgets.dialog import open_dialog
 from explorer.web.widgets.html import card, h
-from explorer.web.widgets.settings_form import ask_request_settings
-from explorer.web.widgets.upload import list_box
+from explorer.web.widgets.redirect_checks import CHECK_AGAIN, map_again_form, map_form
 from explorer.workspace.crawl_facts import stored_rows
 from oql import ast
 
@@ -41,23 +40,22 @@ def show(context: ScreenContext) -> None:
                 "no-map", h("div.nothing", h("p", _ABOUT), h("p.ideas", "Earlier checks:", links) if links else None)
             )
         if context.permissions.is_owner:
-            checking = ("Check a redirect map", partial(_form, context), 760)
-            st.button(
-                "Check a redirect map", type="secondary" if has_map else "primary", on_click=open_dialog, args=checking
-            )
+            _show_buttons(context, bool(has_map))
     if has_map:
         rows.show(context)
 
 
-def _form(context: ScreenContext) -> None:
-    text = list_box(context, "map", "Old and expected URLs", "https://example.com/old   https://example.com/new")
-    site = st.text_input(
-        "The site that paths are on", placeholder="Needed only if the map has paths, like /old"
-    ).strip()
-    settings = ask_request_settings()
-    if st.button("Start the check", type="primary"):
-        context.permissions.owner_actions().check_redirects(text, site, settings())
-        close_dialog()
+def _show_buttons(context: ScreenContext, has_map: bool) -> None:
+    with st.container(width="content"):
+        if has_map:
+            again = partial(map_again_form, context, context.permissions.path_of(context.address.crawl))
+            st.button("Check again", on_click=open_dialog, args=(CHECK_AGAIN, again), width="stretch")
+        checking = ("Check a redirect map", partial(map_form, context), 760)
+        st.button(
+            "Check a redirect map", type="secondary" if has_map else "primary", on_click=open_dialog, args=checking
+        )
 
 
-SCREEN = Screen(show=show, label=REDIRECT_MAP.label, about="Whether old URLs end where they should", datasets=(REDIRECT_MAP.name,))
+SCREEN = Screen(
+    show=show, label=REDIRECT_MAP.label, about="Whether old URLs end where they should", datasets=(REDIRECT_MAP.name,)
+)

@@ -1,20 +1,21 @@
 """The forms that import exports as a crawl, and add a table's columns to one."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 import streamlit as st
 
 from crawler.base.errors import CrawlError
+from crawler.model.settings import table_of
 from crawler.store.folder import CrawlFolder
 from explorer.web.hosting.address import Address
 from explorer.web.widgets.context import ScreenContext
 from explorer.web.widgets.dialog import close_dialog
 from explorer.web.widgets.html import Action, h
 from explorer.web.widgets.settings_form import lines
-from explorer.web.widgets.upload import upload_button
+from explorer.web.widgets.upload import TABLE_TYPES, upload_button
 
-_TYPES = ".csv,.tsv,.txt,.gz,.xlsx,.parquet,.zip"
 _DUPLICATES = {"refuse": "Stop and tell me", "sum": "Add up their numbers", "first": "Keep the first"}
 _MARKS = {None: "As the numbers show", ".": "A point, as in 1.5", ",": "A comma, as in 1,5"}
 
@@ -32,8 +33,9 @@ def import_form(context: ScreenContext) -> None:
             role: column.text_input(f"{role.capitalize()} column", placeholder="Its header").strip()
             for role, column in zip(("source", "target", "anchor"), st.columns(3), strict=True)
         }
+        others = _ask_columns("Other columns", "A role and its header on each line, as in url=Page or status_code=Code")
     if st.button("Import", type="primary"):
-        named = {role: header for role, header in columns.items() if header}
+        named = others() | {role: header for role, header in columns.items() if header}
         context.permissions.owner_actions().import_files(_chosen(files), start or None, hosts, named)
         close_dialog()
 
@@ -52,14 +54,20 @@ def data_form(context: ScreenContext, path: Path) -> None:
             ),
             "decimal": right.selectbox("Decimal mark", _MARKS, format_func=_MARKS.__getitem__),
         }
+        names = _ask_columns("Names of fields", "A name and its header on each line, as in clicks=Klik")
     if st.button("Add the data", type="primary"):
-        context.go(Address(owner.add_data(path, _chosen(files)[0], options), "crawls"))
+        context.go(Address(owner.add_data(path, _chosen(files)[0], {**options, "columns": names()}), "crawls"))
         close_dialog()
     if added := CrawlFolder(path).read_manifest().data_fields:
         unwanted = st.multiselect("Fields added earlier", added, placeholder="Choose some to remove")
         if unwanted and st.button("Remove these fields"):
             owner.remove_data(path, unwanted)
             close_dialog()
+
+
+def _ask_columns(label: str, hint: str) -> Callable[[], dict[str, str]]:
+    typed = st.text_area(label, placeholder=hint, height=68)
+    return lambda: table_of("columns", lines(typed), f"Each line of “{label}”")
 
 
 def _files(context: ScreenContext, key: str, many: bool) -> list[tuple[str, str]]:
@@ -86,7 +94,7 @@ def _files(context: ScreenContext, key: str, many: bool) -> list[tuple[str, str]
         for file in files
     )
     context.show(f"{key}-list", h("table.list", h("tbody", rows), aria_label="Chosen files"))
-    upload_button(f"{key}-upload", "Choose files" if many else "Choose a file", _TYPES, take, many)
+    upload_button(f"{key}-upload", "Choose files" if many else "Choose a file", TABLE_TYPES, take, many)
     return files
 
 

@@ -8,6 +8,8 @@ import streamlit as st
 from explorer.web.widgets.component import mount
 from explorer.web.widgets.context import ScreenContext
 
+TABLE_TYPES = ".csv,.tsv,.txt,.gz,.xlsx,.parquet,.zip"
+
 
 def upload_button(key: str, label: str, accept: str, on_file: Callable[[str, str], object], many: bool = False) -> None:
     """`on_file` gets the upload's name on the server, and the name of the file that was sent."""
@@ -25,5 +27,5 @@ def list_box(context: ScreenContext, key: str, label: str, example: str, text: s
     st.session_state.setdefault(key, text)
     typed: str = st.text_area(label, key=key, placeholder=example, height=200)
     if context.permissions.is_owner:
-        upload_button(f"{key}-upload", "Take them from a file", ".csv,.tsv,.txt", fill)
+        upload_button(f"{key}-upload", "Take them from a file", TABLE_TYPES, fill)
     return typed

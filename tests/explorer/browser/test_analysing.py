@@ -143,7 +143,7 @@ def test_a_redirect_map_is_checked(server, open_screen, tmp_path):
         expect(screen.problem).to_contain_text("line 2: '/a' is only a path")
         screen.fill("The site that paths are on", "http://old.example")
         screen.button("Start the check").click()
-        screen.link("Results").click()
+        screen.says("The crawl is done")
     expect(screen.rows).to_have_text([re.compile("/aok.*3012001"), re.compile("/bbroken.*4044040")])
     screen.card("Verdicts").get_by_role("link", name="Broken").click()
     screen.shows(1, "old URL")
