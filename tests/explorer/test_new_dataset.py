@@ -1,15 +1,14 @@
 """The recipe in docs/architecture.md, followed on a copy of the source: one module, and its name in the registry."""
 
 import os
-import shutil
 import subprocess
 import sys
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.crawls import COMMAND, ROOT
-from tests.support.screens import explorer
+from tests.support.crawls import COMMAND
+from tests.support.screens import explorer, source_copy
 
 MODULE = """
 from crawler.model.fields import Column
@@ -48,14 +47,12 @@ MENTIONS = Description(
 @pytest.fixture(scope="module")
 def environment(tmp_path_factory):
     copy = tmp_path_factory.mktemp("source")
-    shutil.copytree(ROOT / "explorer", copy / "explorer", ignore=shutil.ignore_patterns("node_modules"))
-    for name in ("crawler", "oql", "sample_crawls"):
-        (copy / name).symlink_to(ROOT / name)
+    environment = source_copy(copy)
     (copy / "explorer/datasets/mentions.py").write_text(MODULE)
     registry = copy / "explorer/datasets/registry.py"
     listed = "from explorer.datasets.mentions import MENTIONS\n_LISTED = (MENTIONS, "
     registry.write_text(registry.read_text().replace("_LISTED = (", listed))
-    return {"PYTHONPATH": str(copy), "PYTHONSAFEPATH": "1", "LINKATLAS_WORKSPACE": str(copy / "workspace")}
+    return environment | {"LINKATLAS_WORKSPACE": str(copy / "workspace")}
 
 
 @pytest.fixture(scope="module")

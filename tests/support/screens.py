@@ -1,6 +1,7 @@
 """Starts the real explorer, and drives it in Chromium."""
 
 import os
+import shutil
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import mkdtemp
@@ -8,7 +9,7 @@ from tempfile import mkdtemp
 from playwright.sync_api import expect
 
 from crawler.render.browsers import find_installed
-from tests.support.crawls import COMMAND
+from tests.support.crawls import COMMAND, ROOT
 from tests.support.processes import free_port, serving
 
 expect.set_options(timeout=20_000)
@@ -28,6 +29,14 @@ def explorer(*arguments, **environment):
     with serving(command, port, env=os.environ | environment) as process:
         process.port, process.url = port, f"http://127.0.0.1:{port}/"
         yield process
+
+
+def source_copy(folder):
+    """Copies the explorer's source for a test to change, and gives the environment that runs the copy."""
+    shutil.copytree(ROOT / "explorer", folder / "explorer", ignore=shutil.ignore_patterns("node_modules"))
+    for name in ("crawler", "oql", "sample_crawls"):
+        (folder / name).symlink_to(ROOT / name)
+    return {"PYTHONPATH": str(folder), "PYTHONSAFEPATH": "1"}
 
 
 _ROWS_ARE_CURRENT = "document.querySelector('[data-test-script-state=notRunning]') !== null"

@@ -1,0 +1,100 @@
+"""The team server as it is really reached: from another machine, and through a proxy that adds HTTPS."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from uuid import uuid4
+
+import pytest
+import trustme
+from playwright.sync_api import expect, sync_playwright
+
+from crawler.render.browsers import find_installed
+from tests.support.crawls import COMMAND, ROOT, wait_until
+from tests.support.processes import free_port, serving
+from tests.support.screens import Screen, explorer
+
+pytestmark = pytest.mark.slow
+NGINX = shutil.which("nginx", path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin")
+IP = shutil.which("ip", path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin")
+
+
+def work_as_a_team(owners_link, folder, resolved="MAP * ~NOTFOUND, EXCLUDE 192.0.2.1"):
+    """The owner imports a view and shares it, and a reader filters and exports it."""
+    (folder / "view.toml").write_text('format_version = 1\nname = "Lost"\ndataset = "pages"\nquery = "orphan"')
+    with sync_playwright() as playwright:
+        flags = [f"--host-resolver-rules={resolved}", "--ignore-certificate-errors"]
+        browser = playwright.chromium.launch(executable_path=find_installed(), args=flags)
+        Screen(browser, owners_link.partition("?")[0]).says("This explorer needs a token")
+        owner = Screen(browser, owners_link + "&crawl=sample-shop&screen=views")
+        owner.upload("Import a view", folder / "view.toml")
+        owner.shows(3, "pages")
+        owner.button(re.compile("^Share$")).click()
+        link = owner.dialog.get_by_label("Read-only link", exact=True).input_value()
+        assert link.startswith(owners_link.partition("?")[0])
+
+        reader = Screen(browser, link)
+        reader.shows(3, "pages")
+        reader.query.fill("dept")
+        reader.query.press("h")
+        expect(reader.page.locator(".cm-completionLabel").first).to_have_text("depth")
+        reader.type("depth = 0")
+        reader.button("Export").click()
+        assert len(reader.download(reader.page.get_by_role("link", name="CSV"), folder).read_bytes().splitlines()) == 2
+        assert (owner.errors, reader.errors) == ([], [])
+        return reader.page.context.cookies()
+
+
+@pytest.mark.skipif(not NGINX, reason="needs nginx")
+def test_behind_nginx_with_the_settings_of_the_manual(tmp_path):
+    port, certificate = free_port(), tmp_path / "certificate.pem"
+    trustme.CA().issue_cert("seo.example").private_key_and_cert_chain_pem.write_to_path(certificate)
+    location = re.search("```nginx\n(.*?)```", (ROOT / "docs" / "sharing.md").read_text("utf-8"), re.DOTALL)[1]
+    with explorer("--workspace", tmp_path / "workspace", "--allow-host", f"https://seo.example:{port}") as server:
+        temporary = " ".join(
+            f"{kind}_temp_path {kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+        )
+        (tmp_path / "nginx.conf").write_text(
+            f"daemon off; master_process off; pid nginx.pid; events {{}} http {{ access_log off; {temporary} server {{"
+            f"listen 127.0.0.1:{port} ssl; ssl_certificate {certificate}; ssl_certificate_key {certificate};"
+            f"{location.replace('8501', str(server.port))} }} }}"
+        )
+        with serving([NGINX, "-p", tmp_path, "-c", "nginx.conf", "-e", "stderr"], port):
+            link = f"https://seo.example:{port}/?token={(tmp_path / 'workspace' / 'token').read_text()}"
+            cookies = work_as_a_team(link, tmp_path, "MAP seo.example 127.0.0.1, MAP * ~NOTFOUND")
+    assert [cookie["secure"] for cookie in cookies if cookie["name"].startswith("linkatlas")] == [True]
+
+
+@pytest.fixture
+def two_machines():
+    """These are two network namespaces, joined to each other and to nothing else."""
+    names = [f"linkatlas-{uuid4().hex[:8]}" for _ in range(2)]
+    if not IP or subprocess.run([IP, "netns", "add", names[0]], capture_output=True).returncode:
+        pytest.skip("needs the right to make network namespaces")
+    try:
+        commands = [f"netns add {names[1]}", f"link add wire netns {names[0]} type veth peer wire netns {names[1]}"]
+        for number, name in enumerate(names, 1):
+            commands += [f"-n {name} addr add 192.0.2.{number}/24 dev wire"]
+            commands += [f"-n {name} link set {device} up" for device in ("wire", "lo")]
+        for command in commands:
+            subprocess.run([IP, *command.split()], check=True)
+        yield [[IP, "netns", "exec", name] for name in names]
+    finally:
+        for name in names:
+            subprocess.run([IP, "netns", "delete", name])
+
+
+def test_from_another_machine(two_machines, tmp_path):
+    on_server, on_laptop = two_machines
+    flags = ["--no-browser", "--workspace", tmp_path / "workspace", "--host", "0.0.0.0", "--allow-host", "192.0.2.1"]
+    with (tmp_path / "log").open("w") as log:
+        server = subprocess.Popen([*on_server, *COMMAND, "explore", *flags], stderr=log)
+    try:
+        link = wait_until(lambda: re.search(r"The explorer is at (\S+)", (tmp_path / "log").read_text()))[1]
+        script = f"import sys, pathlib; from {__name__} import work_as_a_team; work_as_a_team(sys.argv[1], pathlib.Path(sys.argv[2]))"
+        subprocess.run([*on_laptop, sys.executable, "-c", script, link, tmp_path], cwd=ROOT, check=True)
+    finally:
+        server.terminate()
+        server.wait()
