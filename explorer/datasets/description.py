@@ -26,7 +26,7 @@ class FacetField(NamedTuple):
 
 SEGMENT_FACETS = (
     FacetField("origin.segment", "From segment", is_wide=True),
-    FacetField("target.segment", "To segment", is_wide=True),
+    FacetField("target.segment", "To segment", "Not a page of the site", is_wide=True),
 )
 
 

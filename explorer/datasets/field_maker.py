@@ -98,11 +98,17 @@ class FieldMaker:
         known = {name.casefold(): name for name in (OTHER, *names)}
 
         def spellings(text: str, whole: bool) -> tuple[str, ...]:
-            if whole and text.strip().casefold() not in known:
+            # A segment of the user's can be named "Other", and is then not the same as ours.
+            if not whole or text == OTHER:
+                return (text,)
+            if text.strip().casefold() not in known:
                 raise ValueError(f"There is no segment named {quoted(text)}. Choose {either([*names[:20], OTHER])}.")
-            return (known[text.strip().casefold()] if whole else text,)
+            return (known[text.strip().casefold()],)
 
-        return [replace(self._field(_SEGMENT), spellings=spellings if names else self._typed.first_path)]
+        field = self._field(_SEGMENT)
+        if names:
+            return [replace(field, spellings=spellings)]
+        return [replace(field, spellings=self._typed.first_path, percent_encoded=True)]
 
     def _field(self, column: Column) -> Field:
         typed, role = self._typed, _role(column)

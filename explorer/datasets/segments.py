@@ -1,6 +1,5 @@
 """Segments: named filters on pages, in order, where the first match wins."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from crawler.base.errors import CrawlError
@@ -24,6 +23,20 @@ class Segment(NamedTuple):
     color: str = ""
 
 
+class CheckedRules(NamedTuple):
+    cases: list[tuple[str, Predicate | None]]
+    """These are the names and the filters of the segments that run on the crawl."""
+    errors: dict[str, OqlError]
+    """This says why each of the others does not."""
+
+    def notices(self, crawl: str) -> list[str]:
+        return [
+            f"The segment '{name}' is not measured on {crawl}, so its pages count in the next one that they match. "
+            f"{error.message}"
+            for name, error in self.errors.items()
+        ]
+
+
 class Segments(NamedTuple):
     """With no rules, a page's segment is its first directory."""
 
@@ -41,14 +54,14 @@ class Segments(NamedTuple):
             raise CrawlError(self.damage)
         if not self.rules:
             return Statement(_BY_DIRECTORY, [], frozenset(["pages"]))
-        return first_match("pages", "segment", checked(self.rules, manifest), OTHER, is_standalone)
+        return first_match("pages", "segment", self.on(manifest).cases, OTHER, is_standalone)
 
-
-def checked(rules: Sequence[Segment], manifest: Manifest) -> list[tuple[str, Predicate | None]]:
-    catalogue, cases = catalogue_of(manifest, segments=None), []
-    for rule in rules:
-        try:
-            cases.append((rule.name, read_filter(rule.filter, catalogue, "pages")[1]))
-        except OqlError as error:
-            raise CrawlError(f"The filter of the segment '{rule.name}' does not run on this crawl. {error}") from None
-    return cases
+    def on(self, manifest: Manifest) -> CheckedRules:
+        """Check the rules against one crawl. They are the whole site's, and some may test another crawl's own fields."""
+        catalogue, rules = catalogue_of(manifest, segments=None), CheckedRules([], {})
+        for rule in self.rules:
+            try:
+                rules.cases.append((rule.name, read_filter(rule.filter, catalogue, "pages")[1]))
+            except OqlError as error:
+                rules.errors[rule.name] = error
+        return rules

@@ -1,27 +1,29 @@
 """One crawl's datasets, open for queries. The explorer, the command line, Python and exports all come through here."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import partial
+from functools import cached_property, partial
 
 from crawler.analyse.opening import StoredCrawl
 from crawler.model.fields import LINK_TALLIES, NUMBERED_TABLES, TABLES
 from explorer.datasets.catalogue import catalogue_of, url_dataset
+from explorer.datasets.changes.segments import COMPARED_SEGMENTS, build_compared_segments
 from explorer.datasets.outcomes import OUTCOME_ROWS, OUTCOMES
 from explorer.datasets.parameters import NO_PARAMETERS, AnalysisParameters
 from explorer.datasets.registry import DATASETS
-from explorer.datasets.segments import Segments, checked
+from explorer.datasets.segments import CheckedRules, Segments
 from explorer.datasets.used_fields import stored_columns, used_fields
 from explorer.engine.runner import ComputedTable, Row, Runner, Step, StoredTable
 from oql import ast
 from oql.catalogue import Catalogue, Field
 from oql.check import check
 from oql.errors import either
-from oql.plan import Plan, Predicate, RelatedCount, compared_fields
+from oql.plan import Plan, Predicate, RelatedCount, compared_fields, comparisons
 from oql.reading import read_and_check
 from oql.statements import Statement, count_by
 
 _EARLIER = "before_"
 """The names of the earlier crawl's tables start with this."""
+_SEGMENT_TABLES = {"segments", COMPARED_SEGMENTS}
 
 
 class Session(Runner):
@@ -47,7 +49,17 @@ class Session(Runner):
         of_segments = partial(segments.statement, crawl.manifest)
         computed["segments"] = self._table("segments", of_segments, partial(of_segments, is_standalone=True))
         computed[OUTCOMES] = self._table(OUTCOMES, lambda: OUTCOME_ROWS, lambda: OUTCOME_ROWS)
+        computed[COMPARED_SEGMENTS] = ComputedTable(partial(build_compared_segments, self))
         super().__init__(stored, computed)
+
+    @cached_property
+    def segment_rules(self) -> CheckedRules:
+        return self.segments.on(self.crawl.manifest)
+
+    def on_earlier_crawl(self) -> "Session":
+        """It has this crawl's segments, so that both are cut in the same way."""
+        assert self.earlier is not None
+        return Session(self.earlier, self.segments)
 
     def prepare(self, dataset: str, text: str) -> tuple[ast.Query, Plan]:
         """Read and check OQL, or Oncrawl's JSON."""
@@ -70,13 +82,22 @@ class Session(Runner):
         if plan is None:
             return list(filter(None, (*outdated, self.crawl.partial_notice())))
         own = DATASETS[plan.dataset.name].notices(self)
-        return list(filter(None, (*outdated, *own, self._unmeasured(plan), *self.predated(plan))))
+        tables = {table for table, _ in stored_columns(plan.dataset.name, used_fields(plan))}
+        skipped = self.segment_notices() if tables & _SEGMENT_TABLES else []
+        if self.earlier and COMPARED_SEGMENTS in tables:
+            skipped += self.segments.on(self.earlier.manifest).notices(self.earlier.path.name)
+        return list(filter(None, (*outdated, *own, self._unmeasured(plan), *self.predated(plan), *skipped)))
+
+    def segment_notices(self) -> list[str]:
+        """These name the segments whose filters do not run on the crawl."""
+        return self.segment_rules.notices(self.crawl.path.name)
 
     def lacking(self, plan: Plan) -> str | None:
         """This says so if the query tests what the crawl has in no row."""
         tested = self._columns(plan, compared_fields(plan.row_predicate))
         absent = [key for key in tested if (lack := self.crawl.missing.get(key)) and not lack.is_partial]
-        return self._unmeasured(plan) or " ".join(self.crawl.missing_notices(absent)) or None
+        skipped = self.segment_notices() if self._names_skipped_segment(plan) else []
+        return self._unmeasured(plan) or " ".join((*self.crawl.missing_notices(absent), *skipped)) or None
 
     def predated(self, plan: Plan) -> list[str]:
         """This says so if the query uses a field that is newer than a crawl."""
@@ -91,10 +112,18 @@ class Session(Runner):
 
     def _columns(self, plan: Plan, fields: Iterable[Field]) -> list[tuple[str, str]]:
         columns = list(stored_columns(plan.dataset.name, fields))
-        if ("segments", "segment") in columns:
-            for _, rule in checked(self.segments.rules, self.crawl.manifest):
+        if any(table in _SEGMENT_TABLES for table, _ in columns):
+            for _, rule in self.segment_rules.cases:
                 columns += stored_columns("pages", compared_fields(rule))
         return columns
+
+    def _names_skipped_segment(self, plan: Plan) -> bool:
+        return any(
+            test.field.relation
+            and test.field.relation.table in _SEGMENT_TABLES
+            and any(name in self.segment_rules.errors for name in test.operands)
+            for test in comparisons(plan.row_predicate)
+        )
 
     def _unmeasured(self, plan: Plan) -> str | None:
         if (description := DATASETS[plan.dataset.name]).absence:

@@ -37,8 +37,7 @@ def write_bundle(crawl: Path, views: Sequence[View], segments: Segments, out: Bi
         archive.writestr(MANIFEST, manifest)
         for number, view in enumerate(views, 1):
             archive.writestr(f"{VIEWS}/{number}-{slug(view.name, 'view')}{SUFFIX}", view.to_bytes())
-        if segments.rules:
-            archive.writestr(SEGMENTS, to_toml(segments.rules))
+        archive.writestr(SEGMENTS, to_toml(segments.rules))
         for file in files:
             archive.write(file, file.relative_to(crawl).as_posix())
 
@@ -95,8 +94,10 @@ def _unpack(archive: ZipFile, entries: list[ZipInfo], folder: Path) -> None:
             raise CrawlError("The disk has too little room for it.")
         archive.extractall(draft.path, entries)
         manifest = draft.read_manifest()
-        if (draft.path / SEGMENTS).exists():
-            read_segments(draft.path / SEGMENTS, manifest, SEGMENTS)
+        if not (segments := draft.path / SEGMENTS).exists():
+            # Version 1 left the file out if the sender had the default segments.
+            segments.write_text(to_toml(()), encoding="utf-8")
+        read_segments(segments, manifest, SEGMENTS)
         damage: list[str] = []
         ViewStore(draft.path / VIEWS).read(damage.append)
         if damage:

@@ -3,6 +3,8 @@
 import json
 import re
 from collections.abc import Callable, Sequence
+from datetime import datetime
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +12,9 @@ from crawler.base.errors import CrawlError
 from crawler.base.user_files import parse_toml, read_text
 from crawler.model.urls import host_of
 from crawler.store.folder import CrawlFolder, Manifest
-from crawler.store.own_files import SEGMENTS
+from crawler.store.own_files import SEGMENTS, VIEWS
 from explorer.datasets.catalogue import catalogue_of
-from explorer.datasets.segments import Segment, Segments, checked
+from explorer.datasets.segments import Segment, Segments
 from explorer.engine.files import destination, slug
 from explorer.workspace.folder import Workspace
 from explorer.workspace.sites import Site
@@ -23,6 +25,7 @@ from oql.printer import to_text
 FORMAT_VERSION = 1
 MAX_SEGMENTS = 200
 MAX_NAME = 80
+_NAMED = 5
 _MAX_BYTES = 20_000_000
 _COLOR = re.compile(r"#([0-9a-f]{3}|[0-9a-f]{6})", re.IGNORECASE)
 Rules = Sequence[Segment]
@@ -39,7 +42,9 @@ class SegmentFile:
             workspace.segments / f"{slug(site, 'site', keep='.')}.toml"
             for site in (host.removeprefix("www."), Site.of(self.manifest).name)
         )
-        self.path = next((path for path in (crawl / SEGMENTS, first) if path.exists()), shared)
+        has_own = (crawl / SEGMENTS).exists() or _has_views_of_default_segments(crawl)
+        self.path = crawl / SEGMENTS if has_own else first if first.exists() else shared
+        self._copies = workspace.segments / "replaced" / shared.stem
 
     def read(self) -> Segments:
         try:
@@ -51,8 +56,24 @@ class SegmentFile:
         """The change is applied to the rules as they are now, so that two people's changes both stay."""
         self._write(lambda: change(self._rules()))
 
-    def replace(self, rules: Rules) -> None:
-        self._write(lambda: rules)
+    def lost_by(self, rules: Rules) -> str | None:
+        """Name what would be lost if these took the place of the present ones."""
+        present, kept = self.read(), {(rule.name, rule.filter) for rule in rules}
+        names = [f"'{rule.name}'" for rule in present.rules if (rule.name, rule.filter) not in kept]
+        if len(names) > _NAMED:
+            names[_NAMED:] = [f"{len(names) - _NAMED} more"]
+        listed = f"the segment{'s' * (len(names) > 1)} {', '.join(names)}"
+        return "a damaged file of segments" if present.damage else listed if names else None
+
+    def replace(self, rules: Rules) -> Path | None:
+        """If that loses any, the file is copied first, and this gives the copy."""
+        return self._write(lambda: rules, keeps_copy=True)
+
+    def add(self, rules: Rules) -> None:
+        """They go after the present ones. A name that is taken by another filter is refused."""
+        self.change(
+            lambda present: [*present, *(rule for rule in rules if rule[:2] not in (own[:2] for own in present))]
+        )
 
     def _rules(self) -> tuple[Segment, ...]:
         return (
@@ -61,16 +82,37 @@ class SegmentFile:
             else ()
         )
 
-    def _write(self, make: Callable[[], Rules]) -> None:
+    def _write(self, make: Callable[[], Rules], keeps_copy: bool = False) -> Path | None:
         from filelock import FileLock
 
         self.path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(self.path.with_name("segments.lock")):
             rules = _valid(make(), "The segments")
             # A rule for another crawl's custom field must not keep the others from being edited.
-            checked([rule for rule in rules if rule not in self.read().rules], self.manifest)
+            known = {rule.filter for rule in self.read().rules}
+            new = Segments(tuple(rule for rule in rules if rule.filter not in known))
+            for name, error in new.on(self.manifest).errors.items():
+                raise CrawlError(f"The filter of the segment '{name}' does not run on this crawl. {error}")
+            copy = self._keep_copy() if keeps_copy and self.lost_by(rules) else None
             with destination(self.path) as out:
                 out.write(to_toml(rules).encode())
+        return copy
+
+    def _keep_copy(self) -> Path:
+        self._copies.mkdir(parents=True, exist_ok=True)
+        names = (self._copies / f"{datetime.now():%Y-%m-%d}-{number}.toml" for number in count(1))
+        with destination(copy := next(name for name in names if not name.exists())) as out:
+            out.write(self.path.read_bytes())
+        return copy
+
+
+def _has_views_of_default_segments(crawl: Path) -> bool:
+    """Version 1 left default segments out of a bundle, so a crawl that it opened from one shares the receiver's.
+
+    Those may have been made for that very crawl, and so they stay, unless a view that came with it needs the sender's.
+    """
+    views = (path for path in (crawl / VIEWS).glob("*.toml") if path.is_file())
+    return any(re.search(rb"(?is)\nquery *=.*\bsegment\b", path.read_bytes()) for path in views)
 
 
 def to_toml(rules: Rules) -> str:

@@ -10,6 +10,7 @@ from crawler.store.database import quoted
 from crawler.store.folder import Manifest
 from explorer.datasets.changes.baseline import BEFORE, HOSTS, Baseline, premise, script
 from explorer.datasets.changes.pages import PAGE_CHANGES
+from explorer.datasets.changes.segments import in_either_crawl
 from explorer.datasets.description import SEGMENT_FACETS, Description, FacetField
 from explorer.datasets.field_maker import FieldMaker, prefixed
 from oql.catalogue import Field, Relation
@@ -31,16 +32,19 @@ _BATCH_LINKS = 4_000_000
 
 
 def _fields(make: FieldMaker) -> list[Field]:
-    """An end's URL may be one that only the earlier crawl knows. Its other fields are the later crawl's."""
+    """An end's URL and segment may be ones that only the earlier crawl knows. Its other fields are the later crawl's."""
 
-    def in_either(end: Field) -> Field:
-        key = f"{end.name}_key"
-        return replace(end, relation=Relation("compared_urls", key), sorts_as=key)
+    def of_end(field: Field) -> Field:
+        end, _, name = field.name.partition(".")
+        key = f"{end}_key"
+        if name == "segment":
+            return in_either_crawl(field, key)
+        return field if name else replace(field, relation=Relation("compared_urls", key), sorts_as=key)
 
     ends = (field for field in (*make.origin, *make.target) if not field.name.endswith(".url"))
     compared = make.of(column for column in LINK_COLUMNS if column.name in _COMPARED)
     return [
-        *(field if "." in field.name else in_either(field) for field in ends),
+        *map(of_end, ends),
         *make.of([_CHANGE]),
         *compared,
         *(prefixed(field, side.lower(), side) for side in ("Before", "After") for field in compared),
@@ -101,7 +105,8 @@ LINK_CHANGES = Description(
     label="Link changes",
     noun="link change",
     about="One row for each qualifying link that differs between them. A field with no prefix is the later link's, "
-    "or for a removed one the earlier's. `origin.F` and `target.F` are from the later crawl.",
+    "or for a removed one the earlier's. `origin.F` and `target.F` are from the later crawl, "
+    "but a page that it lacks has its earlier `segment`.",
     fields=_fields,
     columns="origin target change anchor before.anchor before.position after.position block",
     example="change = removed and position = main",

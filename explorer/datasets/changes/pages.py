@@ -7,6 +7,7 @@ from crawler.analyse.opening import StoredCrawl
 from crawler.model.fields import PAGE_COLUMNS, Column
 from crawler.store.database import identifier, quoted
 from explorer.datasets.changes.baseline import BEFORE, HOSTS, Baseline, premise, script
+from explorer.datasets.changes.segments import in_earlier_crawl, in_either_crawl
 from explorer.datasets.description import Description, FacetField
 from explorer.datasets.doubts import Doubt, Reason, Where, is_missing
 from explorer.datasets.field_maker import INRANK_CHANGE, FieldMaker, prefixed
@@ -40,7 +41,9 @@ _READ_BY_NEITHER = Reason("neither crawl read them")
 def _fields(make: FieldMaker) -> list[Field]:
     return [
         *make.keyed(_COLUMNS),
+        *map(in_either_crawl, make.segment),
         *(prefixed(field, "before", "Before", Relation("before_pages", "before_id")) for field in make.earlier_pages),
+        *map(in_earlier_crawl, make.segment),
         *(prefixed(field, "after", "After", Relation("pages", "after_id")) for field in make.pages),
         *(prefixed(field, "after", "After", Relation("segments", "after_id")) for field in make.segment),
     ]
@@ -110,17 +113,17 @@ PAGE_CHANGES = Description(
     label="Page changes",
     noun="page",
     about="One row for each page of either of two [compared crawls](migrations.md#comparing-two-crawls). "
-    "`before.F` and `after.F` are any page field F.",
+    "`before.F` and `after.F` are any page field F. `segment` is the later crawl's, or else the earlier's.",
     fields=_fields,
     columns="url change changed_fields before.status_code after.status_code before.title after.title",
     example="before.indexable and after.indexable = no",
     opening="change != unchanged",
     facets=(
         FacetField("change", "Change"),
-        FacetField("before.status_code", "Status before"),
-        FacetField("after.status_code", "Status after"),
+        FacetField("before.status_code", "Status before", "No status"),
+        FacetField("after.status_code", "Status after", "No status"),
         FacetField("changed_fields", "Changed field", is_wide=True),
-        FacetField("after.segment", "Segment", is_wide=True),
+        FacetField("segment", "Segment", is_wide=True),
     ),
     outcome="change",
     build=_build,

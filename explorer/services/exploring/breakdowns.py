@@ -50,11 +50,15 @@ def commonest(session: Session, rows: DatasetQuery, name: str, limit: int) -> li
     return [Slice((value,), size, _narrowed(rows, has_value(term, field, value))) for value, size in session.rows(plan)]
 
 
-def segment_sizes(session: Session, limit: int | None = None) -> dict[str, int]:
-    """Count the pages of each segment: all of the user's own in their order, else the largest directories."""
+def segment_sizes(session: Session, limit: int | None = None) -> dict[str, int | None]:
+    """Count the pages of each segment: all of the user's own in their order, else the largest directories.
+
+    The count is None for a segment whose filter does not run on this crawl.
+    """
     names = session.segments.names
     plan = session.plan("pages", ast.Query(group_by=(ast.Word("segment"),), limit=None if names else limit))
-    return dict.fromkeys((*names, OTHER) if names else (), 0) | dict(session.rows(plan))
+    sizes: dict[str, int | None] = dict.fromkeys((*names, OTHER) if names else (), 0)
+    return sizes | dict.fromkeys(session.segment_rules.errors) | dict(session.rows(plan))
 
 
 def between_segments(

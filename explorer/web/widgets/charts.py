@@ -61,22 +61,16 @@ def matrix(context: ScreenContext, slices: Sequence[Slice], down: str, across: S
         heat = f"--heat: {8 + 52 * (part.size / largest) ** 0.5:.0f}%"
         return h("td", h("a", _short_number(part.size), href=context.link(part.rows), style=heat))
 
+    def header(label: str, scope: str) -> Node:
+        return h("th", label, scope=scope, title=label)
+
     rows = (
-        h("tr", h("th", _label(down, value), scope="row"), (cell(by_values.get((value, other))) for other in across))
+        h("tr", header(_label(down, value), "row"), (cell(by_values.get((value, other))) for other in across))
         for value in dict.fromkeys(part.values[0] for part in slices)
     )
-    return h(
-        "table.matrix",
-        h(
-            "tr",
-            h("th", corner),
-            (
-                h("th", _label(down, value) if isinstance(value, str) else str(value), scope="col", title=str(value))
-                for value in across
-            ),
-        ),
-        rows,
-    )
+    labels = (_label(down, value) if isinstance(value, str) else str(value) for value in across)
+    head = h("tr", h("th", corner), (header(label, "col") for label in labels))
+    return h("table.matrix", head, rows, style=f"--columns: {len(across)}")
 
 
 def tile(label: str, value: int | None, link: str | None, about: str | None = None) -> Node:

@@ -8,7 +8,7 @@ import streamlit as st
 from crawler.base.errors import CrawlError
 from explorer.datasets.field_maker import OTHER
 from explorer.datasets.segments import Segment
-from explorer.engine.display import show
+from explorer.engine.display import plural, show
 from explorer.engine.editing import DatasetQuery, is_text
 from explorer.web.hosting.address import Address
 from explorer.web.widgets.context import ScreenContext
@@ -22,28 +22,26 @@ _COLORS = ("#0f9d8a", "#4f7be0", "#d9822b", "#9a5fd6", "#d64f6b", "#6f9c2f", "#2
 _DEFAULT = "Each first directory is a segment, until you add your own. A page is in the first that it matches."
 
 
-def show_segments(context: ScreenContext, sizes: Mapping[str, int]) -> None:
+def show_segments(context: ScreenContext, sizes: Mapping[str, int | None]) -> None:
     rules = context.permissions.segments(context.address.crawl).rules
     with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall", key="heading"):
         st.subheader("Segments of this site", anchor=False)
         if context.permissions.is_owner:
             new = Segment("", "", _COLORS[len(rules) % len(_COLORS)])
             st.button("Add a segment", on_click=open_dialog, args=("Add a segment", partial(_form, context, new)))
-            load = partial(
-                context.permissions.owner_actions().load_segments, context.permissions.path_of(context.address.crawl)
-            )
-            upload_button("segments-upload", "Load Oncrawl's JSON or a file", ".json,.toml", load)
+            upload_button("segments-upload", "Load Oncrawl's JSON or a file", ".json,.toml", partial(_load, context))
     if not rules:
         context.show("segment-list", h("p.quiet", _DEFAULT))
         return
 
     def row(rule: Segment, tools: Child) -> Node:
         pages = context.link(DatasetQuery("pages", ast.Query(is_text("segment", rule.name))))
+        size = sizes.get(rule.name)
         return h(
             "tr",
             h("td.word", h("i.dot", style=f"background: {rule.color or 'gray'}"), rule.name),
             h("td", h("code", rule.filter[:500])),
-            h("td.number", h("a.link", show(sizes.get(rule.name)), href=pages)),
+            h("td.number", "Not measured" if size is None else h("a.link", show(size), href=pages)),
             h("td.actions", tools),
         )
 
@@ -63,6 +61,29 @@ def show_segments(context: ScreenContext, sizes: Mapping[str, int]) -> None:
 
 def _file(context: ScreenContext) -> SegmentFile:
     return context.permissions.owner_actions().segments(context.permissions.path_of(context.address.crawl))
+
+
+def _load(context: ScreenContext, upload: str, file_name: str) -> None:
+    path = context.permissions.path_of(context.address.crawl)
+    rules = context.permissions.owner_actions().read_segments(path, upload, file_name)
+    if lost := _file(context).lost_by(rules):
+        open_dialog("Replace the segments?", partial(_load_form, context, file_name, rules, lost))
+    else:
+        _file(context).replace(rules)
+
+
+def _load_form(context: ScreenContext, file_name: str, rules: Rules, lost: str) -> None:
+    question = f" has {plural(len(rules), 'segment')}. Replacing takes away {lost}."
+    context.show("replaced", h("p", h("b", file_name), question))
+    with st.container(horizontal=True):
+        is_added = st.button("Add them after mine", type="primary")
+        is_replaced = st.button("Replace mine")
+    if is_added:
+        _file(context).add(rules)
+        close_dialog()
+    if is_replaced:
+        _file(context).replace(rules)
+        close_dialog("The earlier segments are kept in the workspace, in segments/replaced.")
 
 
 def _tools(context: ScreenContext, rule: Segment) -> Child:

@@ -1,21 +1,28 @@
 """Segments as fields, and the file that holds them."""
 
 import json
+import os
+import re
+import subprocess
+import sys
 from collections import Counter
+from zipfile import ZipFile
 
 import duckdb
 import pytest
 
 from crawler.base.errors import CrawlError
+from explorer import api
 from explorer.datasets.description import SEGMENT_FACETS
 from explorer.datasets.segments import Segment, Segments
-from explorer.services.exploring.breakdowns import between_segments
+from explorer.services.exploring.breakdowns import between_segments, segment_sizes
 from explorer.services.exploring.facets import count_wide_facet, toggled
+from explorer.services.exploring.urls import known_url
 from explorer.workspace.folder import Workspace
 from explorer.workspace.segment_file import SegmentFile, read_segments
 from oql.errors import OqlError
 from oql.parser import parse
-from tests.support.crawls import REDESIGN, SAMPLE, linkatlas
+from tests.support.crawls import COMMAND, REDESIGN, ROOT, SAMPLE, linkatlas
 from tests.support.server import links_to
 
 RULES = (
@@ -142,3 +149,93 @@ def test_by_default_pages_outside_any_directory_are_one_segment(crawl):
     assert dict(site.values("pages", "select url, segment")) == {
         "/": "/", "/faq.html": "/", "/a-post/": "/", "/blog": "/blog", "/blog/one": "/blog",
     }  # fmt: skip
+
+
+def test_a_segment_on_a_field_that_the_crawl_lacks_is_passed_over_and_named(sample):
+    result = sample.through(segments=Segments((Segment("Popular", "clicks > 10"), RULES[1])))
+    session = result.session
+    blog = len(sample.rows("pages", RULES[1].filter))
+    assert segment_sizes(session) == {"Popular": None, RULES[1].name: blog, "other": 271 - blog}
+    assert known_url(session, sample.home + "/").kind == "page"
+    grouped, named, plain = (
+        session.prepare("links", text)[1]
+        for text in ("group by origin.segment", "target.segment = 'popular'", "follow")
+    )
+    [notice] = session.notices(grouped)
+    assert re.match("The segment 'Popular' is not measured on sample-shop.*'clicks' is not a field", notice)
+    assert (session.lacking(named), session.lacking(grouped), session.notices(plain)) == (notice, None, [])
+
+
+def test_a_damaged_file_hides_no_url(sample):
+    assert known_url(sample.through(segments=Segments(damage="Damaged.")).session, sample.home + "/").kind == "page"
+
+
+@pytest.mark.parametrize("name", ["Other", "OTHER", "other"])
+def test_a_segment_named_like_the_rest_loses_no_link(sample, name):
+    session = sample.through(segments=Segments((Segment(name, RULES[1].filter), RULES[0]))).session
+    flows = between_segments(session, None, list(segment_sizes(session)), of_juice=False)
+    assert sum(flow.size for flow in flows) == len(sample.rows("links", "target.segment is present select target"))
+    assert [session.count(session.plan(*flow.rows)) for flow in flows] == [flow.size for flow in flows]
+
+
+@pytest.mark.parametrize(
+    ("rules", "old", "new"),
+    [((), "/old", "/new"), ((Segment("Old", "title = 'Old' and inlinks(position = main) = 1"),), "Old", "other")],
+)
+def test_a_removed_page_is_in_the_segment_that_it_had(crawl, rules, old, new):
+    before = crawl({"/": links_to("/old/a"), "/old/a": "<title>Old</title>" + links_to("/")})
+    result = crawl({"/": links_to("/new/a"), "/new/a": "New"}).through(
+        Segments(rules), earlier=before.stored, before=before.path
+    )
+    assert result.values("page_changes", "url != '/' select change, segment, before.segment, after.segment") == [
+        ("added", new, None, new),
+        ("removed", old, old, None),
+    ]
+    assert result.values("link_changes", "target != '/' select change, target.segment") == [
+        ("added", new),
+        ("removed", old),
+    ]
+    assert result.values("link_changes", "target = '/' select origin.segment") == [old]
+
+
+def test_segments_that_a_file_replaces_are_asked_about_and_kept(tmp_path):
+    file, load = SegmentFile(Workspace(tmp_path), SAMPLE), tmp_path / "groups.json"
+    assert file.replace(RULES) is None
+    load.write_text(json.dumps(ONCRAWL))
+    arguments = ["segments", str(SAMPLE), "--workspace", str(tmp_path), "--load"]
+    if sys.platform != "win32":
+        keyboard, terminal = os.openpty()
+        os.write(keyboard, b"n\n")
+        asked = subprocess.run([*COMMAND, *arguments, load], stdin=terminal, capture_output=True, text=True)
+        os.close(keyboard)
+        os.close(terminal)
+        assert (asked.returncode, "Replace the segments 'Lamps'" in asked.stderr, file.read().rules) == (1, True, RULES)
+    said = subprocess.run([*COMMAND, *arguments, load], stdin=subprocess.DEVNULL, capture_output=True, text=True).stderr
+    assert file.read().names == ["Top", "Blog"]
+    linkatlas(*arguments, re.search(r"kept as (.*)\.", said)[1], "--yes")
+    assert file.read().rules == RULES
+
+
+@pytest.mark.parametrize("made", ["now", "by version 1", "and opened by version 1"])
+def test_a_bundle_with_default_segments_keeps_them(tmp_path, made):
+    sender, receiver = Workspace(tmp_path / "one"), Workspace(tmp_path / "two")
+    api.open_crawl(SAMPLE, sender.path).query("pages", "segment = '/blog'").save("Blog")
+    api.open_crawl(SAMPLE, sender.path).bundle(file := tmp_path / "shop.zip")
+    if made == "by version 1":
+        with ZipFile(file) as new, ZipFile(file := tmp_path / "old.zip", "w") as old:
+            for name in set(new.namelist()) - {"segments.toml"}:
+                old.writestr(name, new.read(name))
+    SegmentFile(receiver, SAMPLE).replace(RULES)
+    copy = api.open_bundle(file, workspace=receiver.path)
+    if made == "and opened by version 1":
+        (copy.path / "segments.toml").unlink()
+    assert copy.view("Blog").count() == 50
+    SegmentFile(receiver, copy.path).replace(RULES[:1])
+    assert SegmentFile(receiver, SAMPLE).read().rules == RULES
+
+
+def test_a_crawl_that_version_1_opened_keeps_the_receivers_segments_if_its_views_need_none(tmp_path):
+    copy = api.open_bundle(ROOT / "tests/fixtures/format-1/bundle.zip", workspace=tmp_path).path
+    (copy / "segments.toml").unlink()
+    (file := SegmentFile(Workspace(tmp_path), copy)).replace(RULES)
+    assert (file.path.parent.name, SegmentFile(Workspace(tmp_path), copy).read().rules) == ("segments", RULES)
