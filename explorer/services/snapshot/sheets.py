@@ -12,7 +12,7 @@ from typing import Any
 
 from explorer.datasets.parameters import Parameter
 from explorer.datasets.wording import cell_text, count_text
-from explorer.engine.display import column_label
+from explorer.engine.display import column_label, readable_url
 from explorer.services.queries import Answer
 from explorer.services.snapshot import SNAPSHOT_ROWS
 from oql.catalogue import Type
@@ -23,7 +23,7 @@ Sheet = dict[str, Any]
 
 def snapshot(sheets: Sequence[Sheet]) -> bytes:
     site = sheets[0]["site"]
-    about = f"Crawled on {sheets[0]['crawled']}. Snapshot made on {datetime.now():%Y-%m-%d}."
+    about = f"{sheets[0]['dated'].capitalize()}. Snapshot made on {datetime.now():%Y-%m-%d}."
     data = {"site": site, "about": about, "views": sheets}
     script = _asset("snapshot.js")
     page = Template(_asset("snapshot.html")).substitute(
@@ -48,12 +48,13 @@ def sheet_of(answer: Answer, most_rows: int = SNAPSHOT_ROWS) -> Sheet:
 
     def cell(value: Any, number: int) -> Any:
         """A number goes with its text, so that it sorts by its value."""
-        text = cell_text(value, fields[number], plan.dataset.name)
-        return [text, value] if fields[number].type is Type.NUMBER else text
+        field = fields[number]
+        text = cell_text(value, field, plan.dataset.name)
+        return [text, value] if field.type is Type.NUMBER else readable_url(text) if field.percent_encoded else text
 
     return {
-        "site": session.crawl.manifest.start_url,
-        "crawled": session.crawl.manifest.started_at[:10],
+        "site": readable_url(session.crawl.manifest.start_url),
+        "dated": session.crawl.manifest.dated,
         "notice": "\n".join(answer.notices()),
         "name": view.name,
         "note": view.note,

@@ -7,6 +7,19 @@ const textOf = (cell) => (Array.isArray(cell) ? cell[0] : cell);
 const valueOf = (cell) => (Array.isArray(cell) ? cell[1] : cell || null);
 let view, sort, matching, first;
 
+// Both the rows and the search are put in this form, so a URL is found whether it is pasted with escapes or typed.
+const folded = (text) => text.replace(/(%[0-9a-f]{2})+/gi, unescaped).normalize("NFC").toLowerCase();
+// A number is found with or without its separators, and by the digits that its text rounds away.
+const searchable = (cell) => (Array.isArray(cell) ? [cell[0], cell[0].replaceAll(",", ""), cell[1]].join("\n") : cell);
+
+function unescaped(escapes) {
+  try {
+    return decodeURIComponent(escapes);
+  } catch {
+    return escapes;
+  }
+}
+
 function make(tag, properties, ...children) {
   const node = Object.assign(document.createElement(tag), properties);
   node.append(...children);
@@ -15,7 +28,7 @@ function make(tag, properties, ...children) {
 
 function choose(chosen) {
   [view, sort, byId("search").value] = [chosen, null, ""];
-  view.texts ??= view.rows.map((row) => row.map(textOf).join("\n").toLowerCase());
+  view.texts ??= view.rows.map((row) => folded(row.map(searchable).join("\n")));
   for (const part of ["name", "note", "premise", "query", "notice"]) byId(part).textContent = view[part];
   byId("left-out").textContent =
     view.rows.length < view.total
@@ -28,7 +41,7 @@ function choose(chosen) {
 }
 
 function select() {
-  const wanted = byId("search").value.trim().toLowerCase();
+  const wanted = folded(byId("search").value.trim());
   matching = view.rows.filter((_, number) => view.texts[number].includes(wanted));
   if (sort) {
     const compare = view.columns[sort.column].isNumber ? (a, b) => a - b : compareText;

@@ -98,7 +98,8 @@ def _ask_rules(own: Zones) -> dict[str, Any]:
     columns = [column for _ in range(3) for column in st.columns(2)]
     for zone, column in zip(POSITIONS, columns, strict=False):
         text = "\n".join(selector for name, selector in own.rules if name == zone)
-        typed[zone] = lines(column.text_area(zone.capitalize(), text, height=100, key=f"zone-{zone}-{hash(text)}"))
+        # Without a key, a box belongs to its form, and so what was typed for one crawl is not shown for another.
+        typed[zone] = lines(column.text_area(zone.capitalize(), text, height=100))
     usual = {zone: [selector for name, selector in plain.rules if name == zone] for zone in POSITIONS}
     # Where one element matches two rules the first wins, so the crawl's own order is kept.
     rules: dict[str, Any] = {
