@@ -96,7 +96,9 @@ class Unmeasured:
             listed = self._where(f"{subject}sources = list")
             yield Doubt(Reason("a listed URL has depth 0"), listed, listed)
         elif name == "made_by_script" and not asks_if_present:
-            yield Doubt(Reason("their pages were not rendered"), is_missing(field))
+            # A crawl with no browser stores "no" for every link.
+            had_no_browser = manifest.settings["render"] == "never" and not manifest.imported_from
+            yield Doubt(Reason("their pages were not rendered"), had_no_browser or is_missing(field))
         elif name == "scripts_changed_links" and not asks_if_present:
             parsed = self._where(f"{subject}parsed_html")
             yield Doubt(Reason(f"{_WHO.get(subject, 'they')} were not rendered"), all_of(parsed, is_missing(field)))

@@ -31,8 +31,8 @@ def test_the_fix_list_has_one_row_for_each_edit(crawl, monkeypatch):
     routes = {"/": frame, "/a": frame + '<a href="/astray">Text</a>', "/b": frame}
     result = crawl(routes | {"/old": redirect("/b"), "/astray": redirect("/jobs")})
     assert [row[:-1] for row in result.values("links", find_view(built_in_views(), "Fix list").view.query)] == [
-        ("footer", "/jobs", "Jobs", 404, None, 3, "/"),
-        ("nav", "/old", "B", 301, "/b", 3, "/"),
-        ("body", "/astray", "Text", 301, None, 1, "/a"),
+        ("footer", "/jobs", "Jobs", 404, "404 Not Found", None, 3, "/"),
+        ("nav", "/old", "B", 301, "200 OK", "/b", 3, "/"),
+        ("body", "/astray", "Text", 301, "404 Not Found", None, 1, "/a"),
     ]
     assert set(result.values("links", "position = footer select repeat_pages, sitewide")) == {(3, True)}
