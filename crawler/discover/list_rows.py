@@ -73,10 +73,13 @@ def least_width(found: ListRows) -> int:
 
 
 def is_header(cell: str) -> bool:
-    """A word such as "new" makes a header of "New page", but not of the path in `new-page` or `blog/new`."""
+    """A word such as "new" makes a header of "New page", but not of the path in `new-page`, `blog/new` or `my_new_post`."""
     words = set(plain(cell).split())
-    if re.search(r"\w[-/.?]\w", cell) and not re.search(r"\s", cell):
-        return words <= _HEADER_WORDS and bool(words & _URL_WORDS)
+    if not re.search(r"\s", cell):
+        if re.search(r"\w[-/.?]\w", cell):
+            return words <= _HEADER_WORDS and bool(words & _URL_WORDS)
+        if "_" in cell:
+            return words <= _HEADER_WORDS or bool(words & _URL_WORDS) or plain(cell) in URL_ONLY["url"]
     return bool(words & _HEADER_WORDS) or plain(cell) in URL_ONLY["url"]
 
 
@@ -84,14 +87,25 @@ def header_of(found: ListRows, columns: Sequence[int], source: str) -> Row | Non
     """Lines above the first URL are titles or a header. One that reads like a path is refused, so that it is not lost."""
     known = [row for row in found.above if any(is_header(row.cell(column)) for column in columns)]
     header = known[-1] if known else None
-    for row in found.above[found.above.index(header) + 1 if header else 0 :]:
-        for cell in map(row.cell, columns):
-            if _may_be_path(cell):
+    # Nothing but URLs belongs below a header that names two columns.
+    is_certain = header is not None and sum(is_header(header.cell(column)) for column in columns) > 1
+    for row in found.above:
+        is_below = header is None or row.line > header.line
+        for cell in filter(None, map(row.cell, columns)):
+            if _is_typed_pair(cell) or (is_below and (is_certain or _may_be_path(cell))):
                 raise CrawlError(
                     f"{source}, line {row.line}: '{cell[:100]}' is not a URL, a path or a known header. "
                     "Write it in full or with a leading slash. If it is a title or a header, remove the line."
                 )
     return header or (found.above[-1] if found.above else None)
+
+
+def _is_typed_pair(cell: str) -> bool:
+    """This is a line with its own separator, whose first path lacks its slash."""
+    match re.split(r"[\s,;]+", cell):
+        case [first, second] if _may_be_path(first):
+            return bool(URL_OR_PATH.match(second)) or not any(map(is_header, (first, second)))
+    return False
 
 
 def _may_be_path(cell: str) -> bool:

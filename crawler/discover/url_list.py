@@ -25,6 +25,7 @@ from crawler.model.urls import FULL_URL, URL_OR_PATH
 
 _ARROW = r"(?:-+>|=>|→)"
 _BETWEEN_URLS = re.compile(rf"(?:\s*{_ARROW}\s*|[\s,;|]+)(?={URL_OR_PATH.pattern})", re.IGNORECASE)
+_MAY_PART_URLS = re.compile(r"\s|[,;|]\D")
 _SECOND_URL = re.compile(r"\s(?:/\S|https?://)", re.IGNORECASE)
 _CSV_NAME = re.compile(r"\.csv(\.gz)?$", re.IGNORECASE)
 
@@ -69,6 +70,9 @@ def parse_url_pairs(text: str, source: str, tell: Callable[[str], None] = lambda
     for row in (_with_own_separator(row, sorted(columns)) for row in found.rows):
         if found.delimiter == " ":
             _require_no_space_in_urls(source, row, min(columns))
+        elif len(row.cells) == 1 and _MAY_PART_URLS.search(row.cells[0]):
+            cure = "Part the two as the other lines do, start a path with a slash, and write a space in it as %20"
+            raise _mistake(source, row, row.cells[0], f"is neither one URL nor two. {cure}")
         first = _checked(source, row, columns[0], URL_OR_PATH, "a URL or a path that starts with a slash")
         second = row.cell(columns[1]) and _checked(
             source, row, columns[1], URL_OR_PATH, "a URL or a path that starts with a slash"
@@ -96,7 +100,7 @@ def _with_own_separator(row: Row, columns: list[int]) -> Row:
     if len(filled) != 1 or not (between := _BETWEEN_URLS.search(filled[0])):
         return row
     pieces = filled[0][: between.start()], filled[0][between.end() :]
-    if any(" " in piece for piece in pieces):
+    if any(sign in piece for piece in pieces for sign in (" ", *between[0])):
         return row
     by_column = dict(zip(columns, pieces, strict=True))
     return Row(row.line, [by_column.get(number, "") for number in range(columns[-1] + 1)])
@@ -130,9 +134,7 @@ def _pair_columns(source: str, found: ListRows, tell: Callable[[str], None]) -> 
     if len(columns) == 1:
         columns = _with_second_column(found, columns[0])
     header = header_of(found, columns, source)
-    # Spaces part the words of a header too, so only one with a word for each column can be read.
-    is_readable = header and (found.delimiter != " " or len(header.cells) <= max(len(row.cells) for row in found.rows))
-    names = {number: header.cell(number) for number in columns} if header and is_readable else {}
+    names = _names_of(columns, header, found)
 
     def headed(words: Set[str]) -> list[int]:
         return [number for number, name in names.items() if words & set(plain(name).split())]
@@ -146,8 +148,24 @@ def _pair_columns(source: str, found: ListRows, tell: Callable[[str], None]) -> 
         tell(
             f"{source}, line {header.line} is taken for a header, which was not recognised. The columns are read in order."
         )
-    is_reversed = headed(OLD_WORDS) == columns[1:] or headed(NEW_WORDS) == columns[:1]
+    # One word is enough only in a row that can't be a title.
+    is_plain = found.delimiter != " " and all(map(is_header, names.values()))
+    is_reversed = is_plain and (headed(OLD_WORDS) == columns[1:] or headed(NEW_WORDS) == columns[:1])
     return (columns[1], columns[0]) if is_reversed else (columns[0], columns[1])
+
+
+def _names_of(columns: list[int], header: Row | None, found: ListRows) -> dict[int, str]:
+    if header is None:
+        return {}
+    if len(filled := [cell for cell in header.cells if cell]) == 1:
+        # It is a title, unless it has a word for each column and its own separator.
+        words = re.split(r"[\s,;|]+", filled[0])
+        has_both = all(ends & set(map(plain, words)) for ends in (FROM_WORDS, TO_WORDS))
+        return dict(zip(columns, words, strict=True)) if has_both and len(words) == len(columns) else {}
+    # Spaces part the words of a header too, so only one with a word for each column can be read.
+    if found.delimiter == " " and len(header.cells) > max(len(row.cells) for row in found.rows):
+        return {}
+    return {number: header.cell(number) for number in columns}
 
 
 def _with_second_column(found: ListRows, column: int) -> list[int]:

@@ -8,7 +8,7 @@ import pytest
 from crawler.base.errors import CrawlError
 from crawler.discover.redirect_map import parse_redirect_map
 from explorer import api
-from tests.support.crawls import HOME, Result, linkatlas
+from tests.support.crawls import HOME, SAMPLE, Result, linkatlas
 from tests.support.server import Site, redirect, text
 
 NEW = "https://new.example"
@@ -191,6 +191,10 @@ def test_a_finished_check_is_run_again_without_its_file(tmp_path):
         "#\tNew\tOld\n1\t/x\t/a\n2\t/y\t/b\n/z /c",
         "New URL,URL\n/x,/a\n/y,/b\n/z,/c",
         "new old\n/x /a\n/y /b\n/z /c",
+        "new old\n/x\t/a\n/y\t/b\n/z\t/c",
+        "old new\n/a\t/x\n/b\t/y\n/c\t/z",
+        "New site, redirects\n/a\t/x\n/b\t/y\n/c\t/z",
+        "New redirects\n/a /x\n/b /y\n/c /z",
         "old-url|new-url\n/a|/x\n/b|/y\n/c|/z",
         "origin.url,target.url\n/a,/x\n/b,/y\n/c,/z",
         "export-2027\nalt;neu\n/a;/x\n/b;/y\n/c;/z",
@@ -204,19 +208,27 @@ def test_lines_can_differ_in_their_separators(text):
     )
 
 
-@pytest.mark.parametrize("separator", ["\t", ",", " "])
+@pytest.mark.parametrize(("own", "usual"), [("\t", "\t"), (",", ","), (" ", " "), (" ", "\t"), (",", "\t")])
 @pytest.mark.parametrize("header", ["", "old,new\n"])
 @pytest.mark.parametrize(
     "line",
     [
         "old-page,new-page", "about,contact", "blog/old,blog/new", "old.html,new.html", "old.html,/new", "old,/new",
-        "index.php?id=3,/new", "/old,new.html", "About-Us,About", "old-page,",
+        "index.php?id=3,/new", "/old,new.html", "About-Us,About", "old-page,", "my_post,my_new_post",
     ],
 )  # fmt: skip
-def test_a_first_line_with_no_leading_slash_is_refused_with_its_number(line, header, separator):
-    text = f"{header}{line}\n/b,/y\n".replace(",", separator)
+def test_a_first_line_with_no_leading_slash_is_refused_with_its_number(line, header, own, usual):
+    text = header.replace(",", usual) + line.replace(",", own) + f"\n/b{usual}/y\n/c{usual}/z\n"
     with pytest.raises(CrawlError, match=f"line {2 if header else 1}: .* slash"):
         parse_redirect_map(text, "it", HOME)
+
+
+def test_somebody_elses_check_is_run_again_with_its_lines_and_our_settings(tmp_path):
+    earlier = Result(SAMPLE.with_name("sample-shop-redirects"))
+    with Site() as site:
+        again = api.check_redirects("sample-shop-redirects", workspace=tmp_path, **site.options)
+    assert column(again, "old_url") == earlier.values("redirect_map", "select old_url")
+    assert set(column(again, "verdict")) == {"broken"}
 
 
 def test_a_header_that_is_not_recognised_is_reported():
@@ -250,7 +262,9 @@ def test_a_map_as_people_save_it(text):
         ("", "is empty"),
         ("old,new\n\n", "only a header"),
         ("a.example/x /y\tnote\na.example/z\t/y\tnote", "line 1: .* holds two URLs"),
-        ("a.example/x /y 301\na.example/z\t/y\na.example/w\t/y", "line 1: .* holds two URLs"),
+        ("a.example/x /y 301\na.example/z\t/y\na.example/w\t/y", "line 1: .* is neither one URL nor two"),
+        ("a.example/z\t/y\na.example/x,/y,301", "line 2: .* is neither one URL nor two"),
+        ("old,new\nabout us,contact us\na.example/x,/y", "line 2: 'about us' is not a URL"),
         ("a.example/my file.pdf /y", "line 1: 'file.pdf' is not a URL"),
     ],
 )
