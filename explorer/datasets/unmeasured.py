@@ -57,6 +57,11 @@ class Unmeasured:
         description = self._description
         if description.needs_check:
             return False
+        for count in (field for field in compared_fields(predicate) if isinstance(field, RelatedCount)):
+            links = Unmeasured(self._session, count.counter.dataset)
+            needs_check = any(reason.needs_check for reason in links.counts(count.predicate))
+            if needs_check and not links.is_about_pages(count.predicate):
+                return False
         name = f"{description.subject}parsed_html"
         is_page = self._where(f"{name} is present") if name in self._fields else True
         return count_rows(self._session, description.name, all_of(self._split(predicate)[0], is_page)) > 0

@@ -106,6 +106,9 @@ def _short_of_pages(answer: Answer, test: Comparison) -> Iterator[StoredCrawl]:
             is_of_site = not field.counter.known_if or _tests_site_fields(field)
         elif field.name in DATASETS[answer.plan.dataset.name].site_fields:
             is_of_site, crawls = True, _crawls(answer)
+        elif name == "segment":
+            tests = (test for _, rule in session.segment_rules.cases for test in comparisons(rule))
+            is_of_site = any(any(_short_of_pages(answer, test)) for test in tests)
         else:
             is_of_site = name in SITE_FIELDS
         yield from (crawl for crawl in crawls if is_of_site and crawl.partial_notice())

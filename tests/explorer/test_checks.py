@@ -3,6 +3,7 @@
 import pytest
 
 from crawler.base.errors import CrawlError
+from explorer.datasets.segments import Segment, Segments
 from explorer.services.checks import judge
 from explorer.services.queries import Answer, answer_to_view
 from explorer.workspace.views.offered import built_in_views, find_view
@@ -113,8 +114,14 @@ def test_a_list_answers_for_its_own_urls_alone(crawl):
 def test_the_fix_list_can_pass_without_a_header_check_and_external_links_cannot(crawl):
     result = crawl({"example.com/": links_to("/", "https://out.example/")})
     assert status(result, "fix-list") == PASSES
-    with pytest.raises(CrawlError, match="linkatlas check"):
-        status(result, "links", "category = external and target_status_code = 404")
+    for rows in (("links", "category = external and broken"), ("pages", "external_outlinks(broken) > 0")):
+        with pytest.raises(CrawlError, match="linkatlas check"):
+            status(result, *rows)
+
+
+def test_a_segment_of_weakly_linked_pages_is_not_judged_on_a_partial_crawl(partial):
+    weak = partial.through(Segments((Segment("Weak", "inlinks < 2"),)))
+    assert status(weak, "pages", "segment = 'Weak'") == NOT_JUDGED
 
 
 def test_lines_of_a_redirect_map_that_were_not_requested_do_not_fail_it(tmp_path):
