@@ -97,6 +97,8 @@ class Unmeasured:
                 yield from self._of_url(field, subject, name)
         elif name in CONTENT_FIELDS:
             yield from self._of_page(field, subject, counts_links=name in OUTLINK_FIELDS)
+        elif name == "robots_txt_denied":
+            yield from self._unanswered(field, subject, of_any_url=False)
         elif name in ("depth", "orphan") and manifest.is_list and f"{subject}sources" in self._fields:
             listed = self._where(f"{subject}sources = list")
             yield Doubt(Reason("a listed URL has depth 0"), listed, listed)

@@ -43,6 +43,7 @@ def notice(result, dataset, query):
         ("links", "target = '/moved' and broken", "1 link, since their targets redirect to a URL that has no status"),
         ("links", "position = nav and made_by_script", "2 links, since their pages were not rendered"),
         ("links", '{"field": ["target_status", "equals", 404]}', BOTH),
+        ("links", "target.robots_txt_denied", "2 links, since their targets have no status"),
         ("pages", "price = '5'", "1 page, since they have no status"),
         ("pages", "outlinks(position = nav) > 5", "1 page, since they have no status"),
         ("pages", "fetched and external_outlinks(broken) > 0", "1 page, since their links' targets have had no header check"),

@@ -3,24 +3,11 @@
 import json
 import re
 
-import pytest
 import tomli_w
 from playwright.sync_api import expect
 
 from tests.support.crawls import REDESIGN, Result, linkatlas
-from tests.support.screens import explorer
 from tests.support.server import Site, redirect
-
-
-@pytest.fixture(scope="module")
-def workspace(tmp_path_factory):
-    return tmp_path_factory.mktemp("workspace")
-
-
-@pytest.fixture(scope="module")
-def server(workspace):
-    with explorer("--workspace", workspace) as process:
-        yield process
 
 
 def test_the_fix_list_opens_the_pages_of_one_fix(server, open_screen):

@@ -9,21 +9,9 @@ from explorer.datasets.segments import Segment
 from explorer.workspace.folder import Workspace
 from explorer.workspace.segment_file import SegmentFile
 from tests.support.crawls import SAMPLE, Result, linkatlas
-from tests.support.screens import explorer
 from tests.support.server import Site, links_to
 
 BLOG = Segment("Other", 'urlpath startswith "/blog/"')
-
-
-@pytest.fixture(scope="module")
-def workspace(tmp_path_factory):
-    return tmp_path_factory.mktemp("workspace")
-
-
-@pytest.fixture(scope="module")
-def server(workspace):
-    with explorer("--workspace", workspace) as process:
-        yield process
 
 
 @pytest.fixture

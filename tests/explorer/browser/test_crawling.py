@@ -125,7 +125,7 @@ def test_checking_headers_and_changing_the_zones(server, workspace, open_screen)
         screen.tab("Crawls").click()
         screen.button(f"Crawl again {name}").click()
         screen.dialog.get_by_role("button", name="Start").click()
-        screen.says("The crawl is done")
+        expect(screen.page.get_by_text("The header check is done")).to_be_visible(timeout=60_000)
     paths = [path for name, path in workspace.own_crawls().items() if name.startswith("shop.example")]
     assert [CrawlFolder(path).read_manifest().settings["zones"]["selectors"] for path in paths] == [
         {"nav": [".top"]}

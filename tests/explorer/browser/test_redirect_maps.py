@@ -3,27 +3,14 @@
 import re
 import threading
 
-import pytest
 import tomli_w
 from playwright.sync_api import expect
 
 from tests.support.crawls import Result
-from tests.support.screens import explorer
 from tests.support.server import Site, redirect
 from tests.support.tables import workbook
 
 OLD = "http://old.example"
-
-
-@pytest.fixture(scope="module")
-def workspace(tmp_path_factory):
-    return tmp_path_factory.mktemp("workspace")
-
-
-@pytest.fixture(scope="module")
-def server(workspace):
-    with explorer("--workspace", workspace) as process:
-        yield process
 
 
 def send_to(screen, site):
