@@ -91,7 +91,8 @@ async function complete(root, context) {
   context.addEventListener("abort", () => stop.abort(), { onDocChange: true });
   const cursor = toServer(text, context.pos);
   const found = await ask("complete", { ...root.data.scope, cursor }, { method: "POST", body: text, signal: stop.signal });
-  if (!found?.suggestions.length) return null;
+  // A list that opened after the editor was left would stay over the table.
+  if (!found?.suggestions.length || !root.editor.hasFocus) return null;
   const [from, to] = fromServer(text, found.span);
   const options = found.suggestions.map(({ text: label, detail }) => ({
     label,

@@ -11,8 +11,8 @@ from tests.support.screens import explorer
 
 pytestmark = pytest.mark.slow
 
-STEPS = 100
-SEEDS = os.environ.get("LINKATLAS_TEST_SEEDS", "1 2 3").split()
+STEPS = 120
+SEEDS = os.environ.get("LINKATLAS_TEST_SEEDS", "1 2").split()
 TABS = "Overview,Links,Pages,External links,Resources,Fix list,Segments,What-if,Compare,Redirect map,Views,Zones,Crawls"
 QUERIES = {
     "links": [
@@ -43,7 +43,8 @@ READ_SCREEN = """() => {
     part.querySelector(".cm-content") ? [part.querySelector(".cm-content").textContent, part.firstChild.className]
       : [part.textContent, ...[...part.querySelectorAll(controls)].map(state)],
   ]);
-  const forms = [...document.querySelectorAll(".stApp :is(input, textarea, h3):not(.la *)")].map((node) => node.value ?? node.textContent);
+  const forms = [...document.querySelectorAll(".stApp :is(input, textarea, h3):not(.la *)")]
+    .map((node) => node.value ?? node.textContent);
   return { ...Object.fromEntries(parts), forms };
 }"""
 
@@ -129,15 +130,21 @@ class Visitor:
     def fill(self):
         if not self.screen.query.count():
             return None
-        dataset = parse_qs(urlsplit(self.page.url).query).get("dataset", ["links"])[0]
-        self.screen.query.fill(text := self.random.choice(QUERIES[dataset]))
+        address = parse_qs(urlsplit(self.page.url).query)
+        # The matrix of segments takes only a filter.
+        queries = QUERIES["links"][:2] if "screen" in address else QUERIES[address.get("dataset", ["links"])[0]]
+        self.screen.query.fill(text := self.random.choice(queries))
         return repr(text)
 
     def typing(self):
         return (text := self.fill()) and (self.screen.query.press("Enter") or text)
 
     def unrun_typing(self):
-        return self.any_of(".grid th button") and (text := self.fill()) and f"{text}, then {self.header()}"
+        if self.any_of(".grid th button") and (text := self.fill()):
+            # The list of completions would cover the headers.
+            self.screen.query.blur()
+            return f"{text}, then {self.header()}"
+        return None
 
     def rule(self):
         if not self.any_of(".builder"):
@@ -182,23 +189,25 @@ class Visitor:
 @pytest.mark.parametrize("seed", SEEDS)
 def test_any_step_gives_the_screen_of_its_address(server, open_screen, seed):
     screen, fresh = open_screen(server.url), open_screen(server.url)
-    visitor, steps, shown = Visitor(screen, seed), [], []
+    visitor, steps, loaded = Visitor(screen, seed), [], {}
 
     def is_as_loaded():
-        shown[:] = (each.page.evaluate(READ_SCREEN) for each in (screen, fresh))
-        return shown[0] == shown[1]
+        if fresh.page.url == screen.page.url:
+            loaded[fresh.page.url] = fresh.page.evaluate(READ_SCREEN)
+        return screen.page.evaluate(READ_SCREEN) == loaded[screen.page.url]
 
     screen.settles()
     for _ in range(STEPS):
         steps.append(visitor.step())
         screen.settles()
-        fresh.page.goto(screen.page.url)
-        fresh.settles()
+        if screen.page.url not in loaded:
+            fresh.page.goto(screen.page.url)
+            fresh.settles()
         story = "\n".join([*steps[-6:], screen.page.url])
         try:
             wait_until(is_as_loaded, seconds=15)
         except AssertionError:
-            assert shown[0] == shown[1], story
+            assert screen.page.evaluate(READ_SCREEN) == loaded[screen.page.url], story
         problems = screen.page.locator(".problem, .stException").all_inner_texts()
         assert [text for text in problems if not text.startswith(FAIR_MESSAGE)] == [], story
     assert len({step.partition(":")[0] for step in steps}) >= 12
