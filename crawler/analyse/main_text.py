@@ -14,9 +14,9 @@ from crawler.base.errors import CrawlError
 from crawler.base.messages import Message, Option
 from crawler.store.folder import CrawlFolder
 from crawler.store.journal import Journal
+from crawler.store.journal_parts import Part
 
 _CHUNK_REGIONS = 500_000
-_CHUNK_TEXTS = 5000
 
 
 def main_word_changes(journal: Journal, zones: SiteZones) -> pa.Table:
@@ -34,6 +34,12 @@ def main_word_changes(journal: Journal, zones: SiteZones) -> pa.Table:
 
 def main_texts(path: Path) -> Iterator[tuple[str, str]]:
     """Give the URL and text of each page that has any, in the order of the crawl."""
+    for _, texts in main_texts_by_part(path):
+        yield from ((url, folded) for url, text in texts.items() if (folded := " ".join(text.split())))
+
+
+def main_texts_by_part(path: Path) -> Iterator[tuple[Part, dict[str, str]]]:
+    """Give each part of the journal, with the text of its pages by their URL. White space is left as it was."""
     folder = CrawlFolder(path)
     manifest = folder.read_manifest()
     if manifest.imported_from or manifest.is_from_bundle:
@@ -45,13 +51,13 @@ def main_texts(path: Path) -> Iterator[tuple[str, str]]:
     if any(part.predates("texts") for part in journal.parts if "visits" in part.rows):
         cure = Message("Run ", Option.REZONE, " on it") if manifest.settings["keep_html"] else "Crawl the site again"
         raise CrawlError(f"{path} was crawled before the main text was kept. ", cure, ".")
-    zones, urls = SiteZones.of_journal(journal, manifest), journal.read("urls", ["url"])["url"]
-    for rows in map(zones.apply, journal.page_rows("texts", _CHUNK_TEXTS)):
+    zones, urls = SiteZones.of_journal(journal, manifest), journal.read("urls", ["url"])["url"].combine_chunks()
+    # With one row to a chunk, each chunk is one file.
+    parts = (part for part in journal.parts if "texts" in part.rows)
+    for part, rows in zip(parts, map(zones.apply, journal.page_rows("texts", 1)), strict=True):
         rows = rows.filter(_is_main(rows))
-        pieces = zip(rows["origin_id"].to_pylist(), rows["text"].to_pylist(), strict=True)
-        for page, own in groupby(pieces, itemgetter(0)):
-            if text := " ".join(word for _, text in own for word in (text or "").split()):
-                yield urls[page].as_py(), text
+        pieces = zip(urls.take(rows["origin_id"]).to_pylist(), rows["text"].to_pylist(), strict=True)
+        yield part, {str(url): " ".join(text or "" for _, text in own) for url, own in groupby(pieces, itemgetter(0))}
 
 
 def _is_main(rows: pa.Table) -> pa.BooleanArray:

@@ -28,6 +28,9 @@ class Progress:
         self.stage, self.noun, self.waiting = stage, noun, waiting
         self.done = self.links = self.rendered = self.failed = 0
 
+    def advance(self, count: int) -> None:
+        self.done, self.waiting = self.done + count, max(self.waiting - count, 0)
+
     def describe(self, seconds: float) -> str:
         clock = f"({int(seconds) // 60}:{int(seconds) % 60:02d})"
         if (left := self.paused_until - time()) > 0:

@@ -7,7 +7,7 @@ import os
 import signal
 import threading
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import ExitStack
@@ -55,9 +55,7 @@ class Workers:
 
     def __init__(self, settings: Settings, hosts: frozenset[str]) -> None:
         count = min(os.cpu_count() or 1, _MAX_WORKERS)
-        self._pool = ProcessPoolExecutor(
-            count, multiprocessing.get_context(_START_METHOD), _start_worker, (settings.stored(), hosts)
-        )
+        self._pool = process_pool(count, partial(_start_extractor, settings.stored(), hosts))
         # One batch at work and one in the pipe, so that a worker never waits for us.
         self._free_slots = 2 * count
         self._waiting: deque[tuple[_Job, asyncio.Future[Page | NeedsBrowser]]] = deque()
@@ -133,13 +131,22 @@ def _split(batch: _Batch) -> list[Page | NeedsBrowser]:
     return pages
 
 
-def _start_worker(settings: dict[str, Any], hosts: frozenset[str]) -> None:
-    global _extractor
+def process_pool(count: int, start: Callable[[], object] = gc.freeze) -> ProcessPoolExecutor:
+    """Each process runs `start` first, and ends with this one."""
+    return ProcessPoolExecutor(count, multiprocessing.get_context(_START_METHOD), _start_worker, (start,))
+
+
+def _start_worker(start: Callable[[], object]) -> None:
     # Ctrl-C reaches the whole process group, but the crawl decides how to stop.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     _for_life.enter_context(without_pandas())
     _for_life.enter_context(collecting_seldom())
+    start()
+
+
+def _start_extractor(settings: dict[str, Any], hosts: frozenset[str]) -> None:
+    global _extractor
     _extractor = Extractor(Settings.model_validate(settings), hosts)
     # Else Python would search the imported modules for garbage as it exits.
     gc.freeze()

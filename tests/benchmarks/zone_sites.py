@@ -27,7 +27,7 @@ from selectolax.lexbor import LexborHTMLParser
 FOLDER = (Path(__file__).parents[2] / ".peers" / "zone-sites").resolve()
 _ZONE_TAG = re.compile(rb"(</?)(?:header|footer|nav|aside|main)(?=[\s/>])", re.IGNORECASE)
 _HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6"}
-_BLOCKS = _HEADINGS | {
+BLOCKS = _HEADINGS | {
     *("address", "article", "blockquote", "body", "caption", "center", "dd", "details", "div", "dl", "dt", "fieldset"),
     *("figcaption", "figure", "form", "li", "ol", "p", "pre", "section", "summary", "table", "td", "th", "ul"),
 }
@@ -59,7 +59,7 @@ def _run(work, *command):
     subprocess.run(command, cwd=work, stdout=2, check=True)
 
 
-def _debian(package, path, work, without=()):
+def debian_folder(package, path, work, without=()):
     """A folder of the package's current version, since Debian withdraws the versions that it has replaced."""
     _run(work, "apt-get", "download", package)
     _run(work, "dpkg", "-x", next(work.glob("*.deb")), "files")
@@ -236,26 +236,26 @@ def _covered(tree, selectors):
     return {link.mem_id for node in matches for link in (node, *node.css("a"))}
 
 
-def _own_text(node):
+def own_text(node):
     """The text of an element, without that of its links or of the blocks inside it."""
     parts = []
     for child in node.iter(include_text=True):
         if child.tag == "-text":
             parts.append(child.text())
-        elif child.tag in _BLOCKS or child.tag in ("script", "style") or "href" in child.attributes:
+        elif child.tag in BLOCKS or child.tag in ("script", "style") or "href" in child.attributes:
             parts.append(" ")
         else:
-            parts.append(_own_text(child))
+            parts.append(own_text(child))
     return "".join(parts)
 
 
 def _is_in_prose(link):
     block = link.parent
-    while block.tag not in _BLOCKS:
+    while block.tag not in BLOCKS:
         block = block.parent
     if block.tag == "pre" or block.tag in _HEADINGS:
         return False
-    return sum(any(map(str.isalpha, word)) for word in _own_text(block).split()) >= _WORDS_OF_PROSE
+    return sum(any(map(str.isalpha, word)) for word in own_text(block).split()) >= _WORDS_OF_PROSE
 
 
 def labels_of(site: LabelledSite, html: bytes) -> list[str | None]:
@@ -327,14 +327,14 @@ def pages_of(name: str) -> list[Path]:
 
 SITES: dict[str, LabelledSite] = {
     "postgresql": LabelledSite(
-        make=partial(_debian, "postgresql-doc-15", "postgresql-doc-15/html"),
+        make=partial(debian_folder, "postgresql-doc-15", "postgresql-doc-15/html"),
         template=(".navheader", ".navfooter"),
         content=("body > div",),
         # A section's table of contents only points within its page, so it is not a listing.
         listing=("body > div:not(.sect1) > .toc", ".partintro > .toc", "body > .index"),
     ),
     "sqlite": LabelledSite(
-        make=partial(_debian, "sqlite3-doc", "sqlite3"),
+        make=partial(debian_folder, "sqlite3-doc", "sqlite3"),
         template=("body > .nosearch > .menu", "body > .nosearch > a:has(img.logo)"),
         content=("body",),
         listing=(".columns", "ul.showhide", "ul.lessindent", "#chrontab"),
@@ -347,14 +347,14 @@ SITES: dict[str, LabelledSite] = {
         ),
     ),
     "werkzeug": LabelledSite(
-        make=partial(_debian, "python-werkzeug-doc", "python-werkzeug-doc/html"),
+        make=partial(debian_folder, "python-werkzeug-doc", "python-werkzeug-doc/html"),
         template=("body > .related", ".sphinxsidebar", "body > .footer"),
         content=(".body",),
         listing=(".toctree-wrapper", ".indextable"),
         not_prose=("dt.sig",),
     ),
     "libgcrypt": LabelledSite(
-        make=partial(_debian, "libgcrypt20-doc", "libgcrypt20-doc/html"),
+        make=partial(debian_folder, "libgcrypt20-doc", "libgcrypt20-doc/html"),
         template=("div.header",),
         content=("body",),
         listing=(".contents", ".shortcontents", ".section-toc", ".index-cp", ".index-fn", ".listoffloats"),
@@ -362,7 +362,7 @@ SITES: dict[str, LabelledSite] = {
     ),
     # Doxygen draws its menu with a script, so the breadcrumbs are all of the template that the HTML has.
     "flac": LabelledSite(
-        make=partial(_debian, "libflac-doc", "libflac-doc/api"),
+        make=partial(debian_folder, "libflac-doc", "libflac-doc/api"),
         template=("#top",),
         content=(".contents",),
         listing=("table.directory",),
@@ -432,7 +432,7 @@ SITES: dict[str, LabelledSite] = {
     ),
     "apache": LabelledSite(
         make=partial(
-            _debian,
+            debian_folder,
             "apache2-doc",
             "apache2-doc/manual",
             without=("da", "de", "es", "fr", "ja", "ko", "pt-br", "ru", "tr", "zh-cn"),
@@ -451,7 +451,7 @@ SITES: dict[str, LabelledSite] = {
         ambiguous=("#quickview .seealso", "div.top"),
     ),
     "handbook-arabic": LabelledSite(
-        make=partial(_debian, "debian-handbook", "debian-handbook/html/ar-MA"),
+        make=partial(debian_folder, "debian-handbook", "debian-handbook/html/ar-MA"),
         template=("#banner", "#title", ".docnav"),
         content=("body > div",),
         listing=(".toc",),

@@ -1,0 +1,102 @@
+"""Chooses, from the links that a site could have, those that are worth suggesting."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from crawler.analyse.graph import Flags, Ids
+from crawler.suggest.arrays import Numbers, best_in_groups, taken
+from crawler.suggest.marked_text import unmarked
+from crawler.suggest.mentions import Mentions
+from crawler.suggest.reading import Batch
+from crawler.suggest.relevance import PHRASE_WEIGHTS, RELATED_WEIGHTS, score
+from crawler.suggest.search import Candidates, Search
+
+SCHEMA = pa.schema(
+    {
+        "origin_id": pa.int32(),
+        "target_id": pa.int32(),
+        "anchor": pa.string(),
+        "context": pa.string(),
+        "anchor_start": pa.int64(),
+        "basis": pa.string(),
+        "relevance": pa.float64(),
+    }
+)
+_LEAST_RELEVANCE = 0.005
+_OF_A_KEYWORD, _OF_A_JOINED_KEYWORD = 0.9, 0.5
+_OF_A_PAGE = 30
+_RELATED_PAGES = 5
+_LEAST_SIMILARITY = 0.15
+"""This is a limit on the square root, as the evidence has it."""
+_CONTEXT_ON_EACH_SIDE = 250
+_SENTENCE_END = re.compile(r"\n|[。！？।؟]|(?<!\b\w)(?<!\b(?:cf|vs|Mr|Dr|St))[.!?][\"'”’)»]?(?= (?![a-zà-öø-ÿа-я]))")
+
+
+def with_anchors(search: Search, batch: Batch) -> pa.Table:
+    candidates = search.by_phrase(batch)
+    mentions, meanings, relevance = candidates.mentions, candidates.meanings, _relevance(candidates)
+    order = np.flatnonzero(relevance >= _LEAST_RELEVANCE)
+    order = order[np.lexsort((mentions.starts[order], -relevance[order]))]
+    text = batch.text()
+    order = order[_are_free(taken(mentions, order), meanings.targets[order], len(text))]
+    order = order[
+        best_in_groups(mentions.origins[order], relevance[order], _OF_A_PAGE)
+        | (relevance[order] >= _OF_A_JOINED_KEYWORD / 5)
+    ]
+    mentions, meanings = taken(mentions, order), taken(meanings, order)
+    places = [_in_sentence(text, *span) for span in zip(mentions.starts.tolist(), mentions.ends.tolist(), strict=True)]
+    reasons = [meanings.as_keyword > 0, meanings.in_content + meanings.in_template > 0, meanings.as_title > 0]
+    basis = np.select(reasons, ["keyword", "anchor", "title"], "heading").tolist()
+    words = [[place[column] for place in places] for column in range(3)]
+    return _table(mentions.origins, meanings.targets, *words, basis, relevance[order])
+
+
+def without_anchors(search: Search, targets: Ids) -> Iterator[pa.Table]:
+    """Give the pages that are most related to each of the targets."""
+    for origins, own, evidence in search.by_topic(targets):
+        relevance = score(evidence, RELATED_WEIGHTS) * (evidence["similarity"] >= _LEAST_SIMILARITY)
+        kept = best_in_groups(own, relevance, _RELATED_PAGES) & (relevance > 0)
+        nothing = [None] * kept.sum()
+        yield _table(origins[kept], own[kept], nothing, nothing, nothing, ["related"] * kept.sum(), relevance[kept])
+
+
+def _table(*columns: Any) -> pa.Table:
+    return pa.table(dict(zip(SCHEMA.names, columns, strict=True)), SCHEMA)
+
+
+def _relevance(candidates: Candidates) -> Numbers:
+    """The user's own keyword goes before whatever the site suggests."""
+    floor = np.where(candidates.mentions.is_joined, _OF_A_JOINED_KEYWORD, _OF_A_KEYWORD) * (
+        candidates.meanings.as_keyword > 0
+    )
+    relevance: Numbers = floor + (1 - floor) * score(candidates.evidence, PHRASE_WEIGHTS)
+    return relevance
+
+
+def _are_free(mentions: Mentions, targets: Ids, characters: int) -> Flags:
+    """Going down the rows, each takes its place in the text and its target, unless one above it has either."""
+    is_taken, pairs, free = bytearray(characters), set(), []
+    for origin, target, start, end in zip(
+        *(each.tolist() for each in (mentions.origins, targets, mentions.starts, mentions.ends)), strict=True
+    ):
+        free.append((origin, target) not in pairs and is_taken.find(1, start, end) < 0)
+        if free[-1]:
+            pairs.add((origin, target))
+            is_taken[start:end] = b"\1" * (end - start)
+    return np.array(free, np.bool_)
+
+
+def _in_sentence(text: str, start: int, end: int) -> tuple[str, str, int]:
+    """Give the anchor, its sentence, and where in that it starts."""
+    first, last = max(start - _CONTEXT_ON_EACH_SIDE, 0), end + _CONTEXT_ON_EACH_SIDE
+    line = text.rfind("\n", first, start) + 1
+    ends = [found.end() for found in _SENTENCE_END.finditer(text, max(line, first), start + 1) if found.end() <= start]
+    before = text[ends[-1] if ends else line : start] if ends or line or not first else "…" + text[first:start]
+    closing = _SENTENCE_END.search(text, end, last)
+    after = text[end : closing.end()] if closing else text[end:last] + "…"
+    before = unmarked(before).lstrip()
+    return text[start:end], before + text[start:end] + unmarked(after).rstrip(), len(before)

@@ -1,0 +1,111 @@
+"""The places where a page's prose has a phrase that stands for another page."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crawler.analyse.graph import Flags, Ids
+from crawler.suggest.arrays import Numbers, best_in_groups, numbered, taken
+from crawler.suggest.phrases import Phrases
+from crawler.suggest.reading import WordCounts
+from crawler.suggest.site import Site
+from crawler.suggest.words import SIGN, UNSPACED, Hashes, Words, buckets
+
+_PRIOR_USES = 20
+"""Until a word has been seen about this often, it is taken to stand beside links as often as any other."""
+_PLACES_OF_A_PHRASE = 2
+
+
+class Mentions(NamedTuple):
+    origins: Ids
+    phrases: NDArray[np.int32]
+    starts: NDArray[np.int32]
+    """These are places in the text of the batch."""
+    ends: NDArray[np.int32]
+    spellings: Hashes
+    lengths: NDArray[np.uint8]
+    """This is the number of words."""
+    repeats: Numbers
+    """This is how often the page has the phrase."""
+    word_before: Numbers
+    """This is the logarithm of how much likelier than usual a link is after the word before."""
+    word_after: Numbers
+    line_words: Numbers
+    is_capitalised: Flags
+    has_digit: Flags
+    is_in_longer: Flags
+    is_joined: Flags
+    """This says whether it is part of a compound, by a hyphen or a dot or by characters with no space between."""
+
+
+class Neighbours(NamedTuple):
+    """This has, for each bucket of words, what `Mentions` says of the word before and of the word after."""
+
+    before: Numbers
+    after: Numbers
+
+    @classmethod
+    def of(cls, counts: WordCounts) -> "Neighbours":
+        def lifts(beside_link: NDArray[np.int64]) -> Numbers:
+            usual = (beside_link.sum() + 1) / (counts.in_prose.sum() + 1)
+            expected = counts.in_prose * usual
+            prior = max(_PRIOR_USES * usual, 1)
+            return np.log((beside_link + prior) / (expected + prior)).astype(np.float32)
+
+        return cls(lifts(counts.before_link), lifts(counts.after_link))
+
+
+def mentions_in(words: Words, pages: Ids, site: Site, phrases: Phrases, neighbours: Neighbours) -> Mentions:
+    """Give the best few places of each phrase on each page."""
+    found = [
+        (starts, np.full(len(starts), length), *more)
+        for starts, length, *more in phrases.find(words, site.languages[pages])
+    ]
+    empty = (np.zeros(0, np.intp),) * 3 + (np.zeros(0, np.uint64),)
+    firsts, lengths, numbers, spellings = map(np.concatenate, zip(empty, *found, strict=True))
+    lasts, origins = firsts + lengths - 1, pages[words.owners[firsts]]
+    before, after = firsts - 1, lasts + 1
+    groups = numbered(origins, numbers)
+    mentions = Mentions(
+        origins,
+        numbers.astype(np.int32),
+        words.starts[firsts].astype(np.int32),
+        words.ends[lasts].astype(np.int32),
+        spellings,
+        lengths.astype(np.uint8),
+        np.bincount(groups)[groups].astype(np.float32),
+        neighbours.before[buckets(words.hashes[before])] * (words.marks[before] == 0),
+        neighbours.after[buckets(words.hashes[after])] * (words.marks[after] == 0),
+        _line_words(words)[firsts],
+        words.is_capital[firsts] & (words.kinds[before] != SIGN),
+        np.isin(words.initials[lasts], np.arange(48, 58)),
+        _is_in_longer(firsts, lasts, len(words.starts)),
+        _is_joined(words, before, firsts) | _is_joined(words, lasts, after),
+    )
+    merit = mentions.word_before + mentions.word_after - 2.0 * (mentions.is_in_longer | mentions.is_joined)
+    return taken(mentions, best_in_groups(groups, merit, _PLACES_OF_A_PHRASE))
+
+
+def _line_words(words: Words) -> Numbers:
+    lines = np.cumsum(words.initials == ord("\n"))
+    return np.bincount(lines, (words.marks == 0) & (words.kinds != SIGN))[lines].astype(np.float32)
+
+
+def _is_in_longer(firsts: NDArray[np.intp], lasts: NDArray[np.intp], size: int) -> Flags:
+    reach = np.full(size + 1, -1)
+    np.maximum.at(reach, firsts + 1, lasts)
+    is_inside: Flags = (reach[firsts + 1] > lasts) | (np.maximum.accumulate(reach)[firsts] >= lasts)
+    return is_inside
+
+
+def _is_joined(words: Words, left: NDArray[np.intp], right: NDArray[np.intp]) -> Flags:
+    """Say whether two neighbouring words are parts of one, such as `built-in`, `os.path` or a compound of kanji."""
+    is_word = words.kinds != SIGN
+    touches = np.append(words.ends[:-1] == words.starts[1:], False)
+    is_hyphenated = (words.codes[words.starts[right] - 1] == ord("-")) & (words.starts[right] == words.ends[left] + 1)
+    is_glue = np.isin(words.initials, [ord(sign) for sign in "./\\:@'’="]) & touches & np.roll(touches, 1)
+    is_glue &= np.roll(is_word, 1) & np.roll(is_word, -1)
+    is_compound = touches[left] & (words.kinds[left] == UNSPACED) & (words.kinds[right] == UNSPACED)
+    joined: Flags = (is_hyphenated & is_word[left] & is_word[right]) | is_glue[left] | is_glue[right] | is_compound
+    return joined

@@ -1,0 +1,102 @@
+"""Which of a crawl's pages can get or give a link, and which links they have already."""
+
+import re
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow.parquet as pq
+from duckdb import DuckDBPyConnection
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from crawler.analyse.graph import NONE, Flags, Ids, column_by_id
+from crawler.analyse.opening import StoredCrawl
+
+_CHUNK_ROWS = 2_000_000
+_LANGUAGE_FOLDER = re.compile(r"/([a-z]{2}([-_][a-z]{2,4})?)", re.IGNORECASE)
+_ARRIVALS = """(
+    SELECT urls.id, coalesce(last.landing_id, urls.landing_id) AS arrival
+    FROM urls LEFT JOIN pages ON pages.id = urls.landing_id LEFT JOIN urls AS last ON last.url = pages.rel_canonical
+)"""
+
+
+@dataclass(frozen=True)
+class Site:
+    """Each array is indexed by URL id."""
+
+    is_target: Flags
+    is_origin: Flags
+    languages: Ids
+    arrivals: Ids
+    """This is the page that a link to each URL counts for, after redirects and a canonical."""
+    folders: Ids
+    """This numbers the directory that each page is in."""
+    links: "csr_array[np.bool_]"
+    """It has an origin in each row, and in the columns the pages at which its links arrive."""
+
+    @property
+    def size(self) -> int:
+        return len(self.is_target)
+
+    @classmethod
+    def of(cls, database: DuckDBPyConnection, crawl: StoredCrawl) -> "Site":
+        size = crawl.summary.rows["urls"]
+        arrivals = column_by_id(database, size, "arrival", _ARRIVALS, NONE, np.int32)
+        folder = "dense_rank() OVER (ORDER BY url_host, regexp_replace(urlpath, '[^/]*/?$', ''))"
+        is_target = column_by_id(database, size, "indexable AND parsed_html", "pages", False, np.bool_)
+        return cls(
+            is_target,
+            is_target & column_by_id(database, size, "meta_robots_follow", "pages", True, np.bool_),
+            _languages(database, size),
+            arrivals,
+            column_by_id(database, size, "folder", f"(SELECT id, {folder} AS folder FROM pages)", NONE, np.int32),
+            _links(crawl, arrivals),
+        )
+
+    def has_link(self, origins: Ids, targets: Ids) -> Flags:
+        found: Flags = np.asarray(self.links[origins, targets]) if len(origins) else np.zeros(0, np.bool_)
+        return found
+
+    def could_link(self, origins: Ids, targets: Ids) -> Flags:
+        fits = self.is_origin[origins] & self.is_target[targets] & (self.languages[origins] == self.languages[targets])
+        could: Flags = fits & (origins != targets) & ~self.has_link(origins, targets)
+        return could
+
+
+def _links(crawl: StoredCrawl, arrivals: Ids) -> "csr_array[np.bool_]":
+    size = len(arrivals)
+    links: csr_array[np.bool_] = csr_array((size, size), dtype=np.bool_)
+    with pq.ParquetFile(crawl.file("links")) as file:
+        for batch in file.iter_batches(_CHUNK_ROWS, columns=["origin_id", "target_id"]):
+            origins, targets = batch["origin_id"].to_numpy(), arrivals[batch["target_id"].to_numpy()]
+            links = links + csr_array((np.ones(len(origins), np.bool_), (origins, targets)), (size, size))
+    links.sort_indices()
+    return links
+
+
+def _languages(database: DuckDBPyConnection, size: int) -> NDArray[np.int32]:
+    """Number the languages. `en` and `en-GB` are one, unless the site has English for several regions."""
+    groups = database.sql(
+        "SELECT language, url_first_path, list(id) FROM pages WHERE indexable AND parsed_html GROUP BY ALL ORDER BY ALL"
+    ).fetchall()
+    tags = [_tag(language, folder) for language, folder, _ in groups]
+    pages: Counter[str] = Counter()
+    regions = defaultdict(set)
+    for tag, (*_, ids) in zip(tags, groups, strict=True):
+        pages[tag] += len(ids) if tag else 0
+        regions[tag.partition("-")[0]].add(tag.partition("-")[2])
+    # A page that names no language is taken to be in the site's commonest.
+    commonest = max(pages, key=pages.__getitem__, default="")
+    numbers: dict[str, int] = {}
+    languages = np.full(size, NONE, np.int32)
+    for tag, (*_, ids) in zip(tags, groups, strict=True):
+        language = (tag or commonest).partition("-")[0]
+        name = (tag or commonest) if len(regions[language] - {""}) > 1 else language
+        languages[ids] = numbers.setdefault(name, len(numbers))
+    return languages
+
+
+def _tag(language: str | None, folder: str | None) -> str:
+    named = _LANGUAGE_FOLDER.fullmatch(folder or "")
+    return (language or (named[1] if named else "")).lower().replace("_", "-")

@@ -1,0 +1,84 @@
+"""What each page is about, as TF-IDF weights of its words, and which pages are about the same."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array, vstack
+
+from crawler.analyse.graph import Ids
+from crawler.suggest.arrays import Numbers, best_in_groups
+from crawler.suggest.words import BUCKETS, HIRAGANA, SIGN, UNSPACED, Words, buckets, mixed
+
+Vectors = csr_array[np.float32]
+_TERMS_OF_A_PAGE = 150
+# Related pages are sought by a page's best terms, among the pages for which each counts most. So the work grows with the site, and no faster.
+_TERMS_SOUGHT = 40
+_PAGES_OF_A_TERM = 60
+_PAIRS_AT_ONCE = 50_000
+_PAGES_AT_ONCE = 2000
+
+
+def terms_of(words: Words) -> NDArray[np.int32]:
+    """Give the bucket of the term that starts at each word. Without spaces, a term is a pair of characters."""
+    is_character = (words.kinds == UNSPACED) | (words.kinds == HIRAGANA)
+    hashes = words.hashes.copy()
+    pairs = np.flatnonzero(is_character[:-1] & is_character[1:])
+    hashes[pairs] = mixed(mixed(hashes[pairs]) + words.hashes[pairs + 1])
+    return buckets(hashes)
+
+
+def term_counts(words: Words) -> Vectors:
+    """Give a row for each text."""
+    counted = words.kinds != SIGN
+    places = (words.owners[counted].astype(np.int32), terms_of(words)[counted])
+    return csr_array((np.ones(counted.sum(), np.float32), places), (len(words.firsts) - 1, BUCKETS))
+
+
+def rarities(pages_with_term: NDArray[np.int64], pages: int) -> Numbers:
+    return np.log((pages + 1) / (pages_with_term + 0.5)).astype(np.float32)
+
+
+def vectors_of(words: Words, rarity: Numbers, is_shared: NDArray[np.bool_]) -> Vectors:
+    """A term that only one page has relates it to no other, and so is left out."""
+    vectors = term_counts(words)
+    vectors.data = (1 + np.log(vectors.data)) * rarity[vectors.indices] * is_shared[vectors.indices]
+    vectors = _best_of_rows(vectors, _TERMS_OF_A_PAGE)
+    lengths = np.sqrt(vectors.multiply(vectors).sum(axis=1))
+    vectors.data /= np.repeat(lengths, np.diff(vectors.indptr))
+    return vectors
+
+
+class Topics:
+    def __init__(self, parts: Sequence[Vectors], pages: Ids, size: int) -> None:
+        """The parts have a row for each of the pages. Every other id below `size` gets an empty one."""
+        self._vectors: Vectors = vstack([*parts, csr_array((1, BUCKETS), dtype=np.float32)], "csr")
+        self._pages, self._rows = pages, np.full(size, len(pages), np.int32)
+        self._rows[pages] = np.arange(len(pages))
+
+    def similarity(self, first: Ids, second: Ids) -> Numbers:
+        similar = np.zeros(len(first), np.float32)
+        for start in range(0, len(first), _PAIRS_AT_ONCE):
+            part = slice(start, start + _PAIRS_AT_ONCE)
+            one, other = (self._vectors[self._rows[pages[part]]] for pages in (first, second))
+            similar[part] = one.multiply(other).sum(axis=1)
+        return similar
+
+    def weights(self, pages: Ids, terms: NDArray[np.int32]) -> Numbers:
+        """Say how much each term counts on its page."""
+        return np.asarray(self._vectors[self._rows[pages], terms]) if len(pages) else np.zeros(0, np.float32)
+
+    def neighbours(self, pages: Ids) -> Iterator[tuple[Ids, Ids, Numbers]]:
+        """Give pairs of one of the pages and another page, with a rough similarity. All of a page's pairs come at once."""
+        by_term = _best_of_rows(self._vectors.T.tocsr(), _PAGES_OF_A_TERM)
+        for start in range(0, len(pages), _PAGES_AT_ONCE):
+            own = pages[start : start + _PAGES_AT_ONCE]
+            pairs = (_best_of_rows(self._vectors[self._rows[own]], _TERMS_SOUGHT) @ by_term).tocoo()
+            yield own[pairs.row], self._pages[pairs.col], pairs.data
+
+
+def _best_of_rows(matrix: Vectors, count: int) -> Vectors:
+    rows = np.repeat(np.arange(matrix.shape[0], dtype=np.int32), np.diff(matrix.indptr))
+    matrix.data[~best_in_groups(rows, matrix.data, count)] = 0
+    matrix.eliminate_zeros()
+    return matrix
