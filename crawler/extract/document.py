@@ -13,7 +13,7 @@ from crawler.extract.nesting import cut_at_nesting_limit
 _GRAFT = "template[data-linkatlas-graft]"
 SHADOW_ROOT = "template[shadowrootmode]"
 _NEVER_TEXT = ["script", "style", "iframe", "noembed", "noframes"]
-_BREAKS = frozenset((
+BREAKS = frozenset((
     "br", "div", "p", "h1", "h2", "h3", "h4", "h5", "h6", "li", "dt", "dd", "td", "th", "figcaption", "header", "footer",
 ))  # fmt: skip
 _CODE = [*_NEVER_TEXT, "noscript"]
@@ -111,7 +111,7 @@ def text_of(node: LexborNode) -> str | None:
     # A parsed text holds no NUL, so this shows cheaply whether the text is in several pieces.
     text = node.text(separator="\0")
     if "\0" in text:
-        breaks = [inner for inner in node.traverse() if inner.tag in _BREAKS and inner.mem_id != node.mem_id]
+        breaks = [inner for inner in node.traverse() if inner.tag in BREAKS and inner.mem_id != node.mem_id]
         for element in breaks:
             element.insert_before(" ")
             element.insert_after(" ")

@@ -13,7 +13,7 @@ from crawler.model.urls import URL_PADDING
 
 # Rows are plain tuples, for speed.
 LinkRow = tuple[Any, ...]
-LINK_ROW = ("url_index", "category", "qualifying", "heading", *Zoning._fields, *TAG)
+LINK_ROW = ("url_index", "category", "qualifying", "has_fragment", "heading", *Zoning._fields, *TAG)
 _HREF, _FOLLOW = TAG.index("href"), TAG.index("follow")
 _ANCHOR, _BLOCK = LINK_ROW.index("anchor"), LINK_ROW.index("block")
 _COMPARED = itemgetter(*map(LINK_ROW.index, ("url_index", "qualifying", "anchor", "follow")))
@@ -32,7 +32,7 @@ class PageLinks:
 def read_links(tags: Tags, zonings: list[Zoning], origin: str, urls: PageResolver) -> PageLinks:
     links = PageLinks(a_tags=tags.count)
     rows, followed = links.rows, links.followed
-    leads: dict[str, tuple[int, str, bool, bool]] = {}
+    leads: dict[str, tuple[int, str, bool, bool, bool]] = {}
     for tag, heading, zoning in zip(tags.linking, tags.headings, zonings, strict=True):
         if (lead := leads.get(href := tag[_HREF])) is None:
             try:
@@ -46,11 +46,11 @@ def read_links(tags: Tags, zonings: list[Zoning], origin: str, urls: PageResolve
             to_self = identity == origin
             jumps = has_fragment and (to_self or href.lstrip(URL_PADDING)[0] == "#")
             category = "self_referencing" if to_self else "internal" if is_internal else "external"
-            lead = leads[href] = (urls.index(target), category, not (jumps or is_static), is_internal)
-        index, category, qualifying, is_internal = lead
+            lead = leads[href] = (urls.index(target), category, not (jumps or is_static), has_fragment, is_internal)
+        index, category, qualifying, has_fragment, is_internal = lead
         if qualifying and is_internal and (tag[_FOLLOW] or index not in followed):
             followed[index] = tag[_FOLLOW]
-        rows.append((index, category, qualifying, heading) + zoning + tag)  # noqa: RUF005
+        rows.append((index, category, qualifying, has_fragment, heading) + zoning + tag)  # noqa: RUF005
     return links
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from selectolax.lexbor import LexborNode
 
+from crawler.extract.accessible_names import AccessibleNames
 from crawler.extract.document import fold, text_of
 from crawler.extract.elements import Elements
 from crawler.extract.zones.placement import Placement, Placer, Zoning
@@ -15,8 +16,8 @@ from crawler.extract.zones.placement import Placement, Placer, Zoning
 # Plain tuples, for speed.
 Tag = tuple[Any, ...]
 TAG = (
-    "block", "href", "follow", "nofollow", "sponsored", "ugc", "anchor", "target_attribute", "rel",
-    "element", "attribute", "made_by_script",
+    "block", "href", "follow", "nofollow", "sponsored", "ugc", "anchor", "anchor_source", "accessible_name",
+    "target_attribute", "rel", "element", "attribute", "made_by_script",
 )  # fmt: skip
 _SHARED = frozenset(("header", "footer", "nav", "aside"))
 _READ = frozenset(("a", "h1", "h2", "h3", "h4", "h5", "h6", *_SHARED))
@@ -61,16 +62,19 @@ class TagReader:
         self._characters = 0
 
     def read(self, elements: Elements, placer: Placer) -> Tags:
-        return self._read(elements.named(_READ), placer, is_in_block=False)
+        return self._read(elements.named(_READ), placer, AccessibleNames(elements.tree), is_in_block=False)
 
-    def _read(self, nodes: list[LexborNode], placer: Placer, is_in_block: bool) -> Tags:
+    def _read(self, nodes: list[LexborNode], placer: Placer, names: AccessibleNames, is_in_block: bool) -> Tags:
         tags, remaining = Tags(), iter(nodes)
         for node in remaining:
             if (name := node.tag) == "a":
                 tags.count += 1
                 if (link := self._links.get(html := node.html or "")) is None:
-                    self._make_room(html)
-                    link = self._links[html] = _link(node)
+                    lookups = names.lookups
+                    link = _link(node, html, names)
+                    if names.lookups == lookups:
+                        self._make_room(html)
+                        self._links[html] = link
                 if link:
                     place = placer.of(node)
                     tags.linking.append((place.block,) + link)  # noqa: RUF005
@@ -84,17 +88,20 @@ class TagReader:
                     heading = self._headings[html] = (text_of(node) or "")[:_MAX_HEADING]
                 tags.last_heading = heading or tags.last_heading
             elif not is_in_block:
-                block, size = self._block(node, placer)
+                block, size = self._block(node, placer, names)
                 tags.add(block)
                 next(islice(remaining, size, size), None)
         return tags
 
-    def _block(self, block: LexborNode, placer: Placer) -> tuple[Tags, int]:
+    def _block(self, block: LexborNode, placer: Placer, names: AccessibleNames) -> tuple[Tags, int]:
         """The result has the block's tags, and the number of elements inside it that are read."""
         key = (placer.of(block), html := block.html or "")
         if key not in self._blocks:
             inside = [node for node in block.traverse() if node.tag in _READ][1:]
-            tags = self._read(inside, placer, is_in_block=True)
+            lookups = names.lookups
+            tags = self._read(inside, placer, names, is_in_block=True)
+            if names.lookups != lookups:
+                return tags, len(inside)
             self._make_room(html)
             self._blocks[key] = (tags, len(inside))
         return self._blocks[key]
@@ -107,13 +114,16 @@ class TagReader:
             self._characters = len(html)
 
 
-def _link(node: LexborNode) -> Tag:
+def _link(node: LexborNode, html: str, names: AccessibleNames) -> Tag:
     """The part of a tag from its href on. Empty if it has none."""
     attributes = node.attributes
     if not (href := attributes.get("href")):
         return ()
-    rel, anchor = attributes.get("rel"), text_of(node) or _image_alt(node)
-    return (href, *rel_flags(rel), anchor, attributes.get("target"), rel, "a", "href", False)
+    rel, text = attributes.get("rel"), text_of(node)
+    anchor = text or _image_alt(node)
+    source = "text" if text else "image_alt" if anchor else "none"
+    name = names.of_link(node, attributes, html, text)
+    return (href, *rel_flags(rel), anchor, source, name, attributes.get("target"), rel, "a", "href", False)
 
 
 @lru_cache(maxsize=1000)

@@ -80,6 +80,7 @@ class LinkRows:
             "anchor": pc.coalesce(read("anchor"), read("alt")),
             "category": pa.DictionaryArray.from_arrays(categories, _CATEGORIES),
             "qualifying": pc.and_(qualifies, pc.invert(rows["is_static"])),
+            "has_fragment": is_jump,
             "heading": read("heading"),
             "href": href,
         }

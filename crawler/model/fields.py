@@ -231,6 +231,9 @@ EXTRACTED_LINK_COLUMNS = (
     Column("element", "text", "Element", "The element that holds the link.", origin="html"),
     Column("attribute", "text", "Attribute", "The attribute that holds the URL.", origin="html"),
     Column("made_by_script", "boolean", "Made by script", "Yes when the rendered page has the link and the served HTML does not.", origin="crawl"),
+    Column("has_fragment", "boolean", "Has fragment", "Whether it leads to a place within its target, after a `#`.", origin="html"),
+    Column("anchor_source", "enum", "Anchor source", "Where the anchor comes from. `none` when there is no anchor.", ("text", "image_alt", "none"), origin="html"),
+    Column("accessible_name", "text", "Accessible name", "What a screen reader calls the link: its `aria-labelledby`, else its `aria-label`, else its content with alts and SVG titles and without hidden parts, else its `title`. Style sheets are not read.", origin="html"),
 )
 
 LINK_COLUMNS = (
@@ -247,7 +250,7 @@ _LINK_KIND = ("position", "category", "follow", "qualifying", "sitewide", "leads
 LINK_TALLIES = {
     "links_by_kind": _LINK_KIND,
     "links_by_target": ("target_id", *_LINK_KIND),
-    "links_by_anchor": ("target_id", "anchor", "block", *_LINK_KIND),
+    "links_by_anchor": ("target_id", "anchor", "block", "has_fragment", *_LINK_KIND),
     "links_by_origin": ("origin_id", *_LINK_KIND),
 }
 """Tables of the number of links, in `size`, for each combination of these columns. The smallest is first."""
@@ -358,7 +361,7 @@ SITE_FIELDS = frozenset(_MADE_FROM["links"].split()).difference(OUTLINK_FIELDS).
 """.split())  # noqa: SIM905
 """These fields of a page or a link depend on which other pages were read."""
 # An import works these out for itself.
-_IN_EVERY_IMPORT = ("fetch_status", "status", "content_type", "parsed_html", "robots_txt_denied", "category", "qualifying", "meta_robots_index", "meta_robots_follow", "nofollow", "sponsored", "ugc")
+_IN_EVERY_IMPORT = ("fetch_status", "status", "content_type", "parsed_html", "robots_txt_denied", "category", "qualifying", "has_fragment", "meta_robots_index", "meta_robots_follow", "nofollow", "sponsored", "ugc")
 # fmt: on
 
 # In the journal, so that no name of the user's can meet one of ours.

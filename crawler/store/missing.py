@@ -44,6 +44,8 @@ def missing_from_tables(tables: Path, parts: Sequence[Path], users_names: Collec
         if (stored := column_names(file) if file.exists() else ()) is not None:
             names = LINK_TALLIES.get(table) or [column.name for column in table_columns(table, users_names)]
             absent |= {(table, name) for name in names if name not in stored}
+    # A tally can't be counted by a field that the links lack, so that is no reason to build it again.
+    absent -= {(tally, name) for tally in LINK_TALLIES for table, name in absent if table == "links"}
     if not absent:
         return known
 

@@ -92,4 +92,6 @@ def text_columns(schema: pa.Schema) -> list[str]:
 
 def coded_columns(schema: pa.Schema) -> list[str]:
     """The texts with few values. Arrow would write all of the others' values into each row group."""
-    return [name for name in text_columns(schema) if name not in ("anchor", "href", "heading", "text")]
+    return [
+        name for name in text_columns(schema) if name not in ("anchor", "accessible_name", "href", "heading", "text")
+    ]

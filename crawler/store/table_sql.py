@@ -17,11 +17,13 @@ def rows_of(tables: Path, table: str, is_relative: bool = False) -> str:
     if stored is None and not is_absent:
         return rows
     if columns := LINK_TALLIES.get(table):
-        if set(columns) <= set(stored or ()):
-            return rows
-        return f"SELECT {', '.join(columns)}, 1::BIGINT AS size FROM ({rows_of(tables, 'links', is_relative)})"
+        lacking = set(columns).difference(stored or ())
+        # A tally still serves if it lacks only what the links lack too.
+        if lacking and (is_absent or lacking.intersection(column_names(tables / "links.parquet") or ())):
+            return f"SELECT {', '.join(columns)}, 1::BIGINT AS size FROM ({rows_of(tables, 'links', is_relative)})"
+    fields = [column for column in TABLES["links"] if column.name in columns] if columns else TABLES[table]
     types = dict.fromkeys(("id", *ID_COLUMNS.get(table, ())), "INTEGER") if is_absent else {}
-    types |= {column.name: sql_type(column.kind, column.is_list) for column in TABLES[table]}
+    types |= {column.name: sql_type(column.kind, column.is_list) for column in fields}
     nulls = ", ".join(
         f"NULL::{kind} AS {identifier(name)}" for name, kind in types.items() if name not in (stored or ())
     )

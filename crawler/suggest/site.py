@@ -12,13 +12,10 @@ from scipy.sparse import csr_array
 
 from crawler.analyse.graph import NONE, Flags, Ids, column_by_id
 from crawler.analyse.opening import StoredCrawl
+from crawler.model.destinations import DESTINATION_IDS
 
 _CHUNK_ROWS = 2_000_000
 _LANGUAGE_FOLDER = re.compile(r"/([a-z]{2}([-_][a-z]{2,4})?)", re.IGNORECASE)
-_ARRIVALS = """(
-    SELECT urls.id, coalesce(last.landing_id, urls.landing_id) AS arrival
-    FROM urls LEFT JOIN pages ON pages.id = urls.landing_id LEFT JOIN urls AS last ON last.url = pages.rel_canonical
-)"""
 
 
 @dataclass(frozen=True)
@@ -42,7 +39,7 @@ class Site:
     @classmethod
     def of(cls, database: DuckDBPyConnection, crawl: StoredCrawl) -> "Site":
         size = crawl.summary.rows["urls"]
-        arrivals = column_by_id(database, size, "arrival", _ARRIVALS, NONE, np.int32)
+        arrivals = column_by_id(database, size, "destination_id", DESTINATION_IDS, NONE, np.int32)
         folder = "dense_rank() OVER (ORDER BY url_host, regexp_replace(urlpath, '[^/]*/?$', ''))"
         is_target = column_by_id(database, size, "indexable AND parsed_html", "pages", False, np.bool_)
         return cls(

@@ -1,11 +1,15 @@
 """The dataset `links`, and the functions that count a URL's links."""
 
+from dataclasses import replace
 from functools import partial
 
 from crawler.model.fields import LINK_COLUMNS, LINK_TALLIES
+from explorer.datasets.anchors import ANCHOR_COLUMNS, ANCHORS
 from explorer.datasets.description import SEGMENT_FACETS, Description, FacetField
+from explorer.datasets.destinations import DESTINATION_COLUMNS, DESTINATIONS
+from explorer.datasets.field_maker import FieldMaker
 from oql import ast
-from oql.catalogue import Counter, Forwarding, Tally
+from oql.catalogue import Counter, Field, Forwarding, Relation, Tally
 
 QUALIFYING = ast.Flag(ast.Word("qualifying"))
 """These are the links that count in link metrics."""
@@ -53,6 +57,16 @@ _ONCRAWL_NAMES = {
     "target.fetched": "target_fetched",
 }
 
+
+def _fields(make: FieldMaker) -> list[Field]:
+    related = (
+        (ANCHOR_COLUMNS, Relation(ANCHORS, "anchor")),
+        (DESTINATION_COLUMNS, Relation(DESTINATIONS, "target_id")),
+    )
+    derived = (replace(field, relation=relation) for columns, relation in related for field in make.of(columns))
+    return [*make.origin, *make.target, *make.of(LINK_COLUMNS), *make.outcome("target_id"), *derived]
+
+
 LINKS = Description(
     name="links",
     label="Links",
@@ -60,7 +74,7 @@ LINKS = Description(
     about="One row for each link on a page. `origin.F` and `target.F` are any page field F of that end. "
     "For an external target or a static file, those up to `is_redirect_loop` have values. "
     "`broken` and `final_status` are about the target.",
-    fields=lambda make: [*make.origin, *make.target, *make.of(LINK_COLUMNS), *make.outcome("target_id")],
+    fields=_fields,
     columns="origin target anchor position category follow target_status_code juice qualifying",
     example='position = main and target.status_code >= 400 and anchor icontains "guide"',
     # The filter is visible, and makes the counts those of the link metrics.

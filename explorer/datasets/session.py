@@ -5,8 +5,10 @@ from functools import cached_property, partial
 
 from crawler.analyse.opening import StoredCrawl
 from crawler.model.fields import LINK_TALLIES, NUMBERED_TABLES, TABLES
+from explorer.datasets.anchors import ANCHOR_ROWS, ANCHORS
 from explorer.datasets.catalogue import catalogue_of, url_dataset
 from explorer.datasets.changes.segments import COMPARED_SEGMENTS, build_compared_segments
+from explorer.datasets.destinations import DESTINATION_ROWS, DESTINATIONS
 from explorer.datasets.outcomes import OUTCOME_ROWS, OUTCOMES
 from explorer.datasets.parameters import NO_PARAMETERS, AnalysisParameters
 from explorer.datasets.registry import DATASETS
@@ -49,6 +51,8 @@ class Session(Runner):
         of_segments = partial(segments.statement, crawl.manifest)
         computed["segments"] = self._table("segments", of_segments, partial(of_segments, is_standalone=True))
         computed[OUTCOMES] = self._table(OUTCOMES, lambda: OUTCOME_ROWS, lambda: OUTCOME_ROWS)
+        computed[ANCHORS] = self._table(ANCHORS, lambda: ANCHOR_ROWS, lambda: ANCHOR_ROWS)
+        computed[DESTINATIONS] = self._table(DESTINATIONS, lambda: DESTINATION_ROWS, lambda: DESTINATION_ROWS)
         computed[COMPARED_SEGMENTS] = ComputedTable(partial(build_compared_segments, self))
         super().__init__(stored, computed)
 

@@ -14,8 +14,8 @@ from oql.catalogue import Field
 from oql.parser import parse
 from oql.plan import Comparison, Predicate, RelatedCount, compared_fields, comparisons
 
-_OF_ANY_URL = {*ANSWER_FIELDS, *OUTCOME_FIELDS, "target_status_code", "transfer_size"}
-_OF_THE_FINAL_URL = {*OUTCOME_FIELDS, "final_redirect_status", "replacement_url"}
+_OF_ANY_URL = {*ANSWER_FIELDS, *OUTCOME_FIELDS, "target_status_code", "transfer_size", "destination_indexable"}
+_OF_THE_FINAL_URL = {*OUTCOME_FIELDS, "final_redirect_status", "replacement_url", "destination_indexable"}
 # Every answer has these, so whoever asks whether they are present is asking what was measured.
 _IN_EVERY_ANSWER = {"fetch_status", "status", "status_code", "status_code_range", "target_status_code", *OUTCOME_FIELDS}
 _WHO = {"": "they", "target.": "their targets", "origin.": "their pages", "url.": "their files"}

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
+from explorer.datasets.anchors import ANCHORS
+from explorer.datasets.destinations import DESTINATIONS
 from explorer.datasets.outcomes import OUTCOMES
 from explorer.datasets.registry import DATASETS
 from oql.catalogue import Field
@@ -25,8 +27,10 @@ def stored_columns(dataset: str, fields: Iterable[Field]) -> Iterator[tuple[str,
             yield from stored_columns(field.counter.dataset, compared_fields(field.predicate))
         elif isinstance(field, Aggregate):
             yield from stored_columns(dataset, [field.argument] if field.argument else [])
-        elif field.relation and field.relation.table == OUTCOMES:
+        elif field.relation and field.relation.table in (OUTCOMES, DESTINATIONS):
             yield "urls", "status_code"
+        elif field.relation and field.relation.table == ANCHORS:
+            yield "links", "anchor"
         else:
             for table in (field.relation.table,) if field.relation else DATASETS[dataset].reads or (dataset,):
                 yield table, field.column.rpartition(".")[2]

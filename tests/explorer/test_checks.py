@@ -59,8 +59,14 @@ def test_the_command_exits_with_4_and_names_the_crawl(whole, partial):
 
 def test_a_fault_that_a_partial_crawl_did_see_still_fails(crawl, whole):
     later = crawl(SITE | {"/a": NOINDEX, "/b": Reply(status=404)}, max_pages=3, concurrency=1)
-    for view in ("pages-lost", "content-links-lost", "broken-internal-links", "one-anchor-for-several-targets"):
+    for view in ("pages-lost", "content-links-lost", "broken-internal-links"):
         assert status(later.since(whole) if view.endswith("lost") else later, view) == FAILS, view
+
+
+@pytest.mark.parametrize(("rival", "expected"), [("/b", FAILS), ("/hub", NOT_JUDGED)])
+def test_an_unread_page_may_not_compete_for_an_anchor_since_it_may_redirect(crawl, rival, expected):
+    home = f'{SITE["/"]}<a href="/a">Lamps</a><a href="{rival}">Lamps</a>'
+    assert status(crawl(SITE | {"/": home}, max_pages=3, concurrency=1), "one-anchor-for-several-targets") == expected
 
 
 def test_a_page_is_not_lost_because_the_server_was_busy(crawl, whole):

@@ -104,9 +104,10 @@ def test_each_built_in_problem_finds_its_fault_and_none_on_a_sound_site(crawl, s
     sound = crawl({path: menu.format(path) for path in ("/", "/a", "/b")})
     faulty = crawl(
         {
-            "/": links_to("/moved", "/end", "/silent", "http://[bad") + '<a href="/end"></a><img src="/moved/gone">',
+            "/": links_to("/moved", "/twins", "/silent", "http://[bad") + '<a href="/end"></a><img src="/moved/gone">',
             "/moved": redirect("/gone"),
             "/end": "No links",
+            "/twins": '<a href="/">Lamps</a><a href="/end">lamps</a>',
             "/silent": lambda request: request.reset(),
             "/robots.txt": text("Sitemap: https://example.com/map.xml"),
             "/map.xml": Reply("<urlset><url><loc>https://example.com/gone</loc></url></urlset>", type="text/xml"),

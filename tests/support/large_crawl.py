@@ -45,6 +45,7 @@ def write_journal(path, pages):
         follow = chance.random(len(origins)) > 0.02
         categories = pa.array(["internal", "self_referencing"]).take((origins == targets).astype(np.int8))
         links = {"origin_id": origins, "target_id": targets, "anchor": names.take(targets), "href": paths.take(targets)}
+        links |= {"has_fragment": False, "anchor_source": "text", "accessible_name": links["anchor"]}
         links["sequence"] = origins.astype(np.int64)
         links |= {"position": zones, "block": zones, "heading": names.take(origins), "category": categories}
         links |= {"qualifying": True, "follow": follow, "nofollow": ~follow, "element": "a", "attribute": "href"}
