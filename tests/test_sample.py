@@ -28,3 +28,17 @@ def test_the_sample_has_something_of_everything(sample):
     assert {link["category"] for link in links} == set(CATEGORIES)
     assert {link["target_status_code"] for link in links} == {200, 301, 302, 404, 500, None}
     assert {link["made_by_script"] for link in links} == {link["follow"] for link in links} == {True, False}
+
+
+def test_the_shop_has_links_to_suggest_and_an_orphan_that_no_text_mentions(sample):
+    best = sample.values("suggestions", "select anchor, target.h1 order by relevance desc limit 20")
+    assert len(best) == 20
+    assert [h1.lower().removesuffix("s") for _, h1 in best] == [anchor.lower().removesuffix("s") for anchor, _ in best]
+    assert set(sample.values("suggestions", "target = '/campaigns/gift-cards' select anchor")) == {"gift cards"}
+    assert set(sample.values("suggestions", "target = '/campaigns/summer-garden-event' select anchor")) == {None}
+
+
+def test_the_redesign_has_made_some_of_those_links(sample):
+    later = Result(FOLDER / "sample-shop-redesign").since(sample)
+    made = later.values("suggestions_made", "verdict = made and anchor = after.anchor select anchor")
+    assert sorted(made) == ["Fen floor lamp", "trade account"]

@@ -5,20 +5,13 @@ import random
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from sample_crawls.shop_site.journal_text import paragraphs_of
 from sample_crawls.shop_site.layout import HOST, SCRIPT, canonical, description, items, link, page
+from sample_crawls.shop_site.shop_text import CAMPAIGNS, description_of, introduction_of
 from sample_crawls.shop_site.stock import CATEGORIES, HELP_PAGES, POSTS, PRODUCTS, TOPICS, Post, Product, slug
 
 _PER_PAGE = 12
 _NOINDEX = '<meta name="robots" content="noindex, follow">'
-_ADVICE = (
-    "Start with what the room is for, and put light where that happens.",
-    "Three soft sources at different heights feel calmer than one bright one overhead.",
-    "A warm bulb of about 2700 K flatters wood and skin, while a cooler one helps with close work.",
-    "Keep the shade's lower edge near eye level when you sit, so the bulb stays out of sight.",
-    "A dimmer lets one fitting serve both a busy morning and a slow evening.",
-    "Pale walls return most of the light that reaches them, and dark ones ask for twice as much.",
-    "Switch off at the wall and let the bulb cool before you dust or change it.",
-)
 
 
 class Answer(NamedTuple):
@@ -82,8 +75,9 @@ def _home() -> Routes:
     yield _indexable("/offers/", "Offers", "Lamps at lower prices while stocks last.", _grid(PRODUCTS[5::15]), [])
     yield _indexable("/offers/winter", "Winter offers", "Brighter evenings for less.", _grid(PRODUCTS[7::25]), [])
     # Only the sitemap knows of these.
-    for title in ("Summer garden event", "Student lighting guide", "Gift cards"):
-        yield _indexable(f"/campaigns/{slug(title)}", title, f"{title} at Lampwright.", _grid(PRODUCTS[:4]), [])
+    for title, text in CAMPAIGNS.items():
+        main = f"<p>{text}</p>{_grid(PRODUCTS[:4])}"
+        yield _indexable(f"/campaigns/{slug(title)}", title, f"{title} at Lampwright.", main, [])
     yield "/account/", Answer(page("Sign in", "<form></form>", [], head=_NOINDEX))
 
 
@@ -95,7 +89,8 @@ def _categories() -> Routes:
         aside = f'<aside class="filters">{link(by_price, "Lowest price first", "nofollow")}<h2>Guides</h2>{items(guides)}</aside>'
         for path, part, pager in _paged(category.path, len(products)):
             summary = f"{category.name} for the {category.room}, in seven finishes."
-            yield _indexable(path, category.name, summary, _grid(products[part]) + pager, [], aside)
+            introduction = f"<p>{introduction_of(category)}</p>" if path == category.path else ""
+            yield _indexable(path, category.name, summary, introduction + _grid(products[part]) + pager, [], aside)
         cheapest = _grid(sorted(products, key=lambda product: product.price)[:_PER_PAGE])
         yield by_price, Answer(page(category.name, cheapest, [], aside, canonical(category.path)))
 
@@ -106,7 +101,7 @@ def _products() -> Routes:
         related = chance.sample([p for p in PRODUCTS if p.category is category and p is not product], 4)
         api = f"/api/related/{slug(product.name)}"
         main = f"""<a href="{_photo(product)}"><img src="{_photo(product)}" alt="Enlarge the photo"></a>
-<p class="price">£{product.price}</p><p>{" ".join(chance.sample(_ADVICE, 3))}</p>
+<p class="price">£{product.price}</p><p>{description_of(product, chance)}</p>
 <div class="details"><h2>Good to know</h2>{link("#reviews", "See reviews")}
 {link("/help/delivery", "Free delivery over £75")}
 {link(f"/manuals/{slug(category.item)}.pdf", "Fitting instructions (PDF)")}</div>
@@ -138,11 +133,13 @@ def _blog() -> Routes:
 def _article(number: int, post: Post) -> str:
     chance, category = random.Random(number), post.category
     first, second = chance.sample([product for product in PRODUCTS if product.category is category], 2)
-    mentions = [
-        f"We would start with the {link(first.path + '?utm_source=journal', first.name)}.",
-        f"See all our {link(category.path, category.name.lower())}, or {link(second.path, 'click here')}.",
-        f"Read about {link('https://encyclopedia.example/wiki/Colour_temperature', 'colour temperature')}.",
-    ]
+    paragraphs = paragraphs_of(
+        post,
+        first=link(first.path + "?utm_source=journal", first.name),
+        category=link(category.path, category.name.lower()),
+        second=link(second.path, "click here"),
+        reference=link("https://encyclopedia.example/wiki/Colour_temperature", "colour temperature"),
+    )
     # What a blog gathers over the years.
     extras = {
         3: f"An old favourite is the {link(f'/products/beacon-{slug(category.item)}', f'Beacon {category.item}')}.",
@@ -152,9 +149,8 @@ def _article(number: int, post: Post) -> str:
         11: f"Try the {link('/tools/lumen-calculator', 'lumen calculator')}.",
         13: f"Designers can open a {link('/help/trade-accounts', 'trade account')}.",
     }
-    mentions += [text for every, text in extras.items() if number % every == 1]
-    paragraphs = "".join(f"<p>{' '.join(chance.sample(_ADVICE, 5))} {mention}</p>" for mention in mentions)
-    return f'<article class="post">{paragraphs}</article>'
+    paragraphs += [text for every, text in extras.items() if number % every == 1]
+    return f'<article class="post">{"".join(f"<p>{text}</p>" for text in paragraphs)}</article>'
 
 
 def _help() -> Routes:

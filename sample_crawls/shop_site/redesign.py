@@ -11,6 +11,12 @@ _FORGOTTEN, _TEMPORARY, _MISDIRECTED = (post.path for post in POSTS[-4:-1])
 _DISCONTINUED = [product.path for product in PRODUCTS[-3:]]
 _HIDDEN = PRODUCTS[10].path
 _SALE, _REPAIRS = link("/sale", "Sale"), link("/repairs", "Repairs")
+# An editor took these from the first crawl's link suggestions.
+_SUGGESTIONS_MADE = {
+    "/journal/how-to-light-a-living-room": ("Ember floor lamp", "/products/ember-floor-lamp"),
+    "/products/fen-pendant": ("Fen floor lamp", "/products/fen-floor-lamp"),
+    "/shop/wall-lights/": ("trade account", "/help/trade-accounts"),
+}
 
 
 def moved_path(path: str) -> str:
@@ -35,6 +41,9 @@ def _restyled(path: str, body: str) -> str:
     body = re.sub(r"<h2>Most read</h2><ul>.*?</ul>", "", body)
     for gone in _DISCONTINUED:
         body = re.sub(rf'<li><a href="{gone}">.*?</li>|<url><loc>[^<]*{gone}</loc></url>', "", body)
+    if path in _SUGGESTIONS_MADE:
+        anchor, target = _SUGGESTIONS_MADE[path]
+        body = body.replace(anchor, link(target, anchor), 1)
     if path == _HIDDEN:
         body = body.replace("</head>", '<meta name="robots" content="noindex"></head>')
     if path.startswith("/shop/"):
