@@ -17,7 +17,7 @@ class AnchorKind(StrEnum):
 
 # These ask for a click, or point, where the target could have been named.
 _POINTERS = """
-click tap here there this these that link more read learn continue details info see view visit discover explore full above below
+click tap here there this these that link more read learn continue details info see view discover explore full above below
 ici cliquez cliquer lien lire savoir voir détails découvrir
 hier klicken klick mehr weiterlesen lesen erfahren ansehen
 aquí acá clic pincha pulsa enlace leer más ver detalles
@@ -37,7 +37,8 @@ further has how if in information is it its keep later like links list look new 
 pages please reading show site so some start than the their them then those to up us use used using was we what when where
 which will with yes you your
 home next prev previous first last older newer top posts contents index overview introduction summary example examples source
-page post article story website section chapter appendix part table figure go check add basket cart bag buy shop quick edit reply permalink
+page post article story website section chapter appendix part table figure go check visit
+add basket cart bag buy shop quick edit reply permalink
 accueil ce cet cette d de des du en et l la le les plus pour précédent suite suivant sur un une
 auf das dem den der die diese diesem dieser ein eine informationen nächste seite sie startseite und vorherige
 weiter zu zum zur zurück

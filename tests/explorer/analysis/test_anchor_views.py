@@ -3,8 +3,9 @@
 import duckdb
 import pytest
 
+from crawler.jobs.importing import import_files
 from explorer.workspace.views.offered import built_in_views, find_view
-from tests.support.crawls import Result, linkatlas
+from tests.support.crawls import HOME, Result, linkatlas
 from tests.support.server import Reply, redirect
 from tests.support.stored import frozen_copy
 
@@ -103,3 +104,19 @@ def test_an_older_crawl_can_still_be_checked_for_empty_and_vague_anchors(tmp_pat
     )
     assert (session.lacking(empty), session.lacking(vague), session.notices(vague)) == (None, None, [])
     assert "older than accessible_name" in session.notices(empty)[0]
+
+
+def test_an_import_has_the_views_and_says_that_it_has_no_accessible_names(tmp_path):
+    lines = ["/,/a,Lamps", "/,/b,lamps", "/,/a,Bulbs", "/,/b#bulbs,Bulbs", "/a,/b,Click here", "/b,/a,"]
+    table = "".join(f"{HOME}{line.replace(',', f',{HOME}', 1)},200\n" for line in lines)
+    (file := tmp_path / "links.csv").write_text(f"Source,Destination,Anchor,Status Code\n{table}")
+    result = Result(import_files([(file, file.name)], tmp_path / "imported").path)
+    assert [rows(result, SHARED, "anchor_words"), rows(result, "vague-anchors", "anchor")] == [
+        [("lamps",)],
+        [("Click here",)],
+    ]
+    assert rows(result, "empty-anchors", "example", "target") == [("/b", "/a")]
+    for name in ("anchor_source", "accessible_name"):
+        assert set(result.values("links", f"select {name}")) == {None}
+        plan = result.session.prepare("links", f"{name} is missing")[1]
+        assert result.session.notices(plan) == [f"Not measured, since the imported files have no {name}."]
