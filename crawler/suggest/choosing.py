@@ -1,7 +1,7 @@
 """Chooses, from the links that a site could have, those that are worth suggesting."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from crawler.suggest.arrays import Numbers, best_in_groups, taken
 from crawler.suggest.marked_text import unmarked
 from crawler.suggest.mentions import Mentions
 from crawler.suggest.reading import Batch
-from crawler.suggest.relevance import PHRASE_WEIGHTS, RELATED_WEIGHTS, score
+from crawler.suggest.relevance import RELATED_WEIGHTS, score
 from crawler.suggest.search import Candidates, Search
 
 SCHEMA = pa.schema(
@@ -26,9 +26,11 @@ SCHEMA = pa.schema(
         "relevance": pa.float64(),
     }
 )
-_LEAST_RELEVANCE = 0.005
+_LEAST_RELEVANCE, _LEAST_OF_A_PLAIN_WORD = 0.005, 0.015
 _OF_A_KEYWORD, _OF_A_JOINED_KEYWORD = 0.9, 0.5
-_OF_A_PAGE = 30
+_OF_A_PAGE = 20
+_KEPT_ON_ANY_PAGE = 0.1
+"""Beyond its first few, a page gets only the suggestions that are this relevant."""
 _RELATED_PAGES = 5
 _LEAST_SIMILARITY = 0.15
 """This is a limit on the square root, as the evidence has it."""
@@ -38,14 +40,13 @@ _SENTENCE_END = re.compile(r"\n|[。！？।؟]|(?<!\b\w)(?<!\b(?:cf|vs|Mr|Dr|S
 
 def with_anchors(search: Search, batch: Batch) -> pa.Table:
     candidates = search.by_phrase(batch)
-    mentions, meanings, relevance = candidates.mentions, candidates.meanings, _relevance(candidates)
-    order = np.flatnonzero(relevance >= _LEAST_RELEVANCE)
+    mentions, meanings, relevance = candidates.mentions, candidates.meanings, _relevance(candidates, search.weights)
+    order = np.flatnonzero(_are_acceptable(candidates, relevance))
     order = order[np.lexsort((mentions.starts[order], -relevance[order]))]
     text = batch.text()
     order = order[_are_free(taken(mentions, order), meanings.targets[order], len(text))]
     order = order[
-        best_in_groups(mentions.origins[order], relevance[order], _OF_A_PAGE)
-        | (relevance[order] >= _OF_A_JOINED_KEYWORD / 5)
+        best_in_groups(mentions.origins[order], relevance[order], _OF_A_PAGE) | (relevance[order] >= _KEPT_ON_ANY_PAGE)
     ]
     mentions, meanings = taken(mentions, order), taken(meanings, order)
     places = [_in_sentence(text, *span) for span in zip(mentions.starts.tolist(), mentions.ends.tolist(), strict=True)]
@@ -68,13 +69,24 @@ def _table(*columns: Any) -> pa.Table:
     return pa.table(dict(zip(SCHEMA.names, columns, strict=True)), SCHEMA)
 
 
-def _relevance(candidates: Candidates) -> Numbers:
+def _relevance(candidates: Candidates, weights: Mapping[str, float]) -> Numbers:
     """The user's own keyword goes before whatever the site suggests."""
     floor = np.where(candidates.mentions.is_joined, _OF_A_JOINED_KEYWORD, _OF_A_KEYWORD) * (
         candidates.meanings.as_keyword > 0
     )
-    relevance: Numbers = floor + (1 - floor) * score(candidates.evidence, PHRASE_WEIGHTS)
+    relevance: Numbers = floor + (1 - floor) * score(candidates.evidence, weights)
     return relevance
+
+
+def _are_acceptable(candidates: Candidates, relevance: Numbers) -> Flags:
+    """A page's own name is worth a link, however seldom the site's authors make one."""
+    mentions, meanings, _ = candidates
+    is_name = (meanings.as_title > 0) & (meanings.share >= 0.5) & ~mentions.is_in_longer
+    is_name &= ~mentions.is_joined & (mentions.line_words > mentions.lengths)
+    acceptable: Flags = is_name | (
+        relevance >= np.where(mentions.is_plain_word, _LEAST_OF_A_PLAIN_WORD, _LEAST_RELEVANCE)
+    )
+    return acceptable
 
 
 def _are_free(mentions: Mentions, targets: Ids, characters: int) -> Flags:

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from crawler.analyse.graph import Flags, Ids
 from crawler.suggest.arrays import Numbers, best_in_groups, numbered, taken
+from crawler.suggest.marked_text import LINK
 from crawler.suggest.phrases import Phrases
 from crawler.suggest.reading import WordCounts
 from crawler.suggest.site import Site
@@ -15,6 +16,7 @@ from crawler.suggest.words import SIGN, UNSPACED, Hashes, Words, buckets
 _PRIOR_USES = 20
 """Until a word has been seen about this often, it is taken to stand beside links as often as any other."""
 _PLACES_OF_A_PHRASE = 2
+_WORDS_OF_A_SENTENCE = 5
 
 
 class Mentions(NamedTuple):
@@ -34,6 +36,8 @@ class Mentions(NamedTuple):
     line_words: Numbers
     is_capitalised: Flags
     has_digit: Flags
+    is_plain_word: Flags
+    """This says whether it is one word of letters, with a capital only if a sentence starts with it."""
     is_in_longer: Flags
     is_joined: Flags
     """This says whether it is part of a compound, by a hyphen or a dot or by characters with no space between."""
@@ -58,13 +62,8 @@ class Neighbours(NamedTuple):
 
 def mentions_in(words: Words, pages: Ids, site: Site, phrases: Phrases, neighbours: Neighbours) -> Mentions:
     """Give the best few places of each phrase on each page."""
-    found = [
-        (starts, np.full(len(starts), length), *more)
-        for starts, length, *more in phrases.find(words, site.languages[pages])
-    ]
-    empty = (np.zeros(0, np.intp),) * 3 + (np.zeros(0, np.uint64),)
-    firsts, lengths, numbers, spellings = map(np.concatenate, zip(empty, *found, strict=True))
-    lasts, origins = firsts + lengths - 1, pages[words.owners[firsts]]
+    firsts, lasts, numbers, spellings = phrases.find(words, site.languages[pages], mark=0)
+    lengths, origins = lasts - firsts + 1, pages[words.owners[firsts]]
     before, after = firsts - 1, lasts + 1
     groups = numbered(origins, numbers)
     mentions = Mentions(
@@ -80,11 +79,21 @@ def mentions_in(words: Words, pages: Ids, site: Site, phrases: Phrases, neighbou
         _line_words(words)[firsts],
         words.is_capital[firsts] & (words.kinds[before] != SIGN),
         np.isin(words.initials[lasts], np.arange(48, 58)),
+        (lengths == 1) & words.are_plain(firsts) & (~words.is_capital[firsts] | (words.kinds[before] == SIGN)),
         _is_in_longer(firsts, lasts, len(words.starts)),
         _is_joined(words, before, firsts) | _is_joined(words, lasts, after),
     )
     merit = mentions.word_before + mentions.word_after - 2.0 * (mentions.is_in_longer | mentions.is_joined)
     return taken(mentions, best_in_groups(groups, merit, _PLACES_OF_A_PHRASE))
+
+
+def linked_in_prose(words: Words, pages: Ids, site: Site, phrases: Phrases) -> NDArray[np.intp]:
+    """Give each phrase once for every page on which it is the anchor of a link in a sentence."""
+    firsts, lasts, numbers, _ = phrases.find(words, site.languages[pages], mark=ord(LINK))
+    in_link = (words.marks == ord(LINK)) & (words.kinds != SIGN)
+    kept = ~in_link[firsts - 1] & ~in_link[lasts + 1] & (_line_words(words)[firsts] >= _WORDS_OF_A_SENTENCE)
+    _, once = np.unique(numbered(words.owners[firsts[kept]], numbers[kept]), return_index=True)
+    return numbers[kept][once]
 
 
 def _line_words(words: Words) -> Numbers:

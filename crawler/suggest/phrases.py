@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from crawler.analyse.graph import Ids
 from crawler.model.vague_anchors import is_vague
 from crawler.suggest.arrays import Numbers, best_in_groups, is_first_of_run, ranges, taken
+from crawler.suggest.names import Names
 from crawler.suggest.site import Site
 from crawler.suggest.topics import terms_of
 from crawler.suggest.words import SIGN, Hashes, Words, mixed, words_of
@@ -57,6 +58,19 @@ class Meanings(NamedTuple):
     spellings: Hashes
     """This is the hash of its commonest spelling."""
     rarest_terms: NDArray[np.int32]
+    in_name: Numbers
+    """This is the part of the phrase that is in the target's title, H1 or path."""
+    of_name: Numbers
+    """This is the part of the target's title and H1 that the phrase has."""
+
+
+class Found(NamedTuple):
+    """Each row is a place where a phrase stands, with the numbers of its first and last words."""
+
+    firsts: NDArray[np.intp]
+    lasts: NDArray[np.intp]
+    phrases: NDArray[np.intp]
+    spellings: Hashes
 
 
 class _Use(NamedTuple):
@@ -72,9 +86,10 @@ class _Use(NamedTuple):
 class Phrases:
     """A phrase belongs to one language, since its hash starts from that of its target."""
 
-    def __init__(self, uses: Iterable[_Use], site: Site, rarity: Numbers) -> None:
+    def __init__(self, uses: Iterable[_Use], site: Site, rarity: Numbers, names: Names) -> None:
+        self._languages, self._rarity, self._names = site.languages, rarity, names
         self._is_prefix = np.zeros(1 << _FILTER_BITS, np.bool_)
-        parts = [self._hashed(chunk, site, rarity) for chunk in _chunks(uses)] or [self._hashed([], site, rarity)]
+        parts = list(map(self._hashed, _chunks(uses))) or [self._hashed([])]
         hashes, rows = np.concatenate([part[0] for part in parts]), [part[1] for part in parts]
         self.hashes, numbers = np.unique(hashes, return_inverse=True)
         self.meanings = _merged(Meanings(*map(np.concatenate, zip(*rows, strict=True)))._replace(phrases=numbers))
@@ -84,31 +99,35 @@ class Phrases:
         """Give the number of each meaning of these phrases, with the place of its phrase among them."""
         return ranges(self._firsts[phrases], self._firsts[phrases + 1] - self._firsts[phrases])
 
-    def find(self, words: Words, languages: Ids) -> Iterator[tuple[NDArray[np.intp], int, NDArray[np.intp], Hashes]]:
-        """For each length, give the first words of the phrases that stand in prose, their numbers and their spellings."""
-        starts = (
-            np.flatnonzero((words.marks == 0) & (words.kinds != SIGN)) if len(self.hashes) else np.zeros(0, np.intp)
-        )
+    def find(self, words: Words, languages: Ids, mark: int) -> Found:
+        """Find the phrases whose words all have this mark. `languages` has one for each text."""
+        none = (np.zeros(0, np.intp),) * 3 + (np.zeros(0, np.uint64),)
+        return Found._make(map(np.concatenate, zip(none, *self._by_length(words, languages, mark), strict=True)))
+
+    def _by_length(self, words: Words, languages: Ids, mark: int) -> Iterator[Found]:
+        starts = np.flatnonzero((words.marks == mark) & (words.kinds != SIGN) & bool(len(self.hashes)))
         hashes, spellings = _seeds(languages[words.owners[starts]]), np.zeros(len(starts), np.uint64)
         for length in range(1, MOST_WORDS + 1):
             last = starts + length - 1
             hashes = mixed(hashes + words.hashes[last])
             # Each text ends with a line break, which is in no phrase.
-            goes_on = self._is_prefix[_filter_places(hashes)] & (words.marks[last] == 0) & (last + 1 < len(words.marks))
+            goes_on = (
+                self._is_prefix[_filter_places(hashes)] & (words.marks[last] == mark) & (last + 1 < len(words.marks))
+            )
             starts, hashes = starts[goes_on], hashes[goes_on]
             spellings = mixed(spellings[goes_on] + words.spellings[last[goes_on]])
             if not len(starts):
                 return
             places = np.minimum(np.searchsorted(self.hashes, hashes), len(self.hashes) - 1)
             is_whole = self.hashes[places] == hashes
-            yield starts[is_whole], length, places[is_whole], spellings[is_whole]
+            yield taken(Found(starts, starts + length - 1, places, spellings), is_whole)
 
-    def _hashed(self, uses: Sequence[_Use], site: Site, rarity: Numbers) -> tuple[Hashes, Meanings]:
+    def _hashed(self, uses: Sequence[_Use]) -> tuple[Hashes, Meanings]:
         words = words_of([use.text for use in uses])
         targets, *evidence = np.array([use[1:] for use in uses], np.int64).reshape(-1, len(_Use._fields) - 1).T
         firsts, lengths = words.firsts[:-1], np.diff(words.firsts) - 1
-        hashes, spellings = _seeds(site.languages[targets]), np.zeros(len(uses), np.uint64)
-        terms = terms_of(words)
+        hashes, spellings = _seeds(self._languages[targets]), np.zeros(len(uses), np.uint64)
+        terms, rarity = terms_of(words), self._rarity
         rarest = terms[firsts]
         for place in range(MOST_WORDS):
             going = np.flatnonzero(lengths > place)
@@ -118,8 +137,9 @@ class Phrases:
             is_rarer = (rarity[terms[at]] > rarity[rarest[going]]) & (words.kinds[at] != SIGN)
             rarest[going[is_rarer]] = terms[at[is_rarer]]
             self._is_prefix[_filter_places(hashes[going])] = True
-        counts = (column.astype(np.float32) for column in evidence)
-        rows = Meanings(firsts, targets.astype(np.int32), *counts, np.zeros(len(uses), np.float32), spellings, rarest)  # type: ignore[call-arg]
+        counts = [column.astype(np.float32) for column in evidence]
+        overlaps = self._names.overlaps(words, targets, rarity)
+        rows = Meanings._make((firsts, targets.astype(np.int32), *counts, counts[0], spellings, rarest, *overlaps))
         fits = (lengths > 0) & (lengths <= MOST_WORDS)
         return hashes[fits], taken(rows, fits)
 
@@ -127,13 +147,14 @@ class Phrases:
 def phrases_of(
     database: DuckDBPyConnection,
     site: Site,
+    names: Names,
     headings: Mapping[int, Sequence[str]],
     keywords: Iterable[tuple[str, int]],
     rarity: Numbers,
 ) -> Phrases:
     labels = {is_nested: label for label, is_nested in _rows(database, _CITATIONS)}
 
-    def names(heading: str) -> Iterator[str]:
+    def forms(heading: str) -> Iterator[str]:
         yield _NUMBERING.sub("", heading)
         number = (found := _NUMBERING.match(heading)) and (found[1] or found[2])
         if number and ("." in number) in labels:
@@ -144,13 +165,13 @@ def phrases_of(
             yield _Use(anchor, site.arrivals[target], in_content, anywhere - in_content)
         for page, *titles in _rows(database, "SELECT id, title, h1 FROM pages"):
             parts = {part for title in filter(None, titles) for part in (title, *_TITLE_PARTS.split(title))}
-            yield from (_Use(name, page, as_title=1) for part in sorted(parts) for name in names(part))
+            yield from (_Use(name, page, as_title=1) for part in sorted(parts) for name in forms(part))
         for page, own in headings.items():
-            yield from (_Use(name, page, as_heading=1) for heading in own for name in names(heading))
+            yield from (_Use(name, page, as_heading=1) for heading in own for name in forms(heading))
 
     own = (use._replace(text=_trimmed(use.text)) for use in uses() if site.is_target[use.target])
     given = (_Use(_trimmed(keyword), page, as_keyword=1) for keyword, page in keywords)
-    return Phrases((*given, *(use for use in own if not is_vague(use.text))), site, rarity)
+    return Phrases((*given, *(use for use in own if not is_vague(use.text))), site, rarity, names)
 
 
 def _rows(database: DuckDBPyConnection, sql: str) -> Iterator[tuple]:  # type: ignore[type-arg]

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-from pyarrow import feather
 from numpy.typing import NDArray
+from pyarrow import feather
 
 from crawler.analyse.graph import Ids
 from crawler.analyse.main_text import main_texts_by_part

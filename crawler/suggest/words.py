@@ -51,6 +51,14 @@ class Words:
         differs: NDArray[np.bool_] = _characters()[1][self.initials] != self.initials
         return differs
 
+    def are_plain(self, numbers: Places) -> NDArray[np.bool_]:
+        """Say which of these words have, after their first, only small letters. A name such as `mod_ssl` or `GeoJSON` has others."""
+        is_odd = (_characters()[1][self.codes] != self.codes) | (self.codes < ord("a"))
+        odd = np.flatnonzero(is_odd)
+        after_first, end = (np.searchsorted(odd, places) for places in (self.starts[numbers] + 1, self.ends[numbers]))
+        are_plain: NDArray[np.bool_] = (after_first == end) & (self.kinds[numbers] == LETTER)
+        return are_plain
+
     @cached_property
     def owners(self) -> Places:
         """Give the number of each word's text."""

@@ -45,14 +45,16 @@ MANUALS = {
 
 
 def crawl_of(name, hiding):
-    """`hiding` is "nothing", "links" or "sentences". This gives the crawl's folder, and the pairs of URLs that were hidden."""
+    """`hiding` is "nothing", a fifth of the "links" or of their "sentences", or "all" of the links.
+
+    This gives the crawl's folder, and the pairs of URLs that were hidden."""
     out = KEPT / f"{name}-{hiding}"
     if not (listed := out / "hidden.tsv").exists():
         shutil.rmtree(out, ignore_errors=True)
         with TemporaryDirectory() as folder:
             (work := Path(folder)).chmod(0o755)
             root = debian_folder(*MANUALS[name][:2], work)
-            hidden = _hide(root, hiding == "sentences") if hiding != "nothing" else []
+            hidden = _hide(root, 1 if hiding == "all" else 0.2, hiding == "sentences") if hiding != "nothing" else []
             # A sitemap keeps the pages in the crawl whose only link was hidden.
             urls = (f"{HOME}{quote(page.relative_to(root).as_posix())}\n" for page in sorted(root.rglob("*.html")))
             (root / "sitemap.txt").write_text("".join(urls))
@@ -72,12 +74,14 @@ def crawl_of(name, hiding):
     return out, {tuple(line.split("\t")) for line in listed.read_text().splitlines()}
 
 
-def _hide(root, with_sentences):
+def _hide(root, share, with_sentences):
     chance, hidden = random.Random(1), set()
     for page in sorted(root.rglob("*.html")):
         url, tree = HOME + quote(page.relative_to(root).as_posix()), LexborHTMLParser(page.read_bytes(), encoding=True)
         links = [(link, _target(root, url, link)) for link in tree.css("a[href]") if _is_in_prose(link)]
-        targets = {target for target in sorted({target for _, target in links} - {None, url}) if chance.random() < 0.2}
+        targets = {
+            target for target in sorted({target for _, target in links} - {None, url}) if chance.random() < share
+        }
         for link, target in reversed(links):
             if target in targets:
                 link.replace_with("\ue000" if with_sentences else link.text())

@@ -15,6 +15,7 @@ from tests.benchmarks.framework_sites import PAGES
 from tests.benchmarks.frameworks import frameworks
 from tests.benchmarks.measuring import RUNS
 from tests.benchmarks.querying import clicks, importing, querying
+from tests.benchmarks.suggestions import suggesting, suggestions
 from tests.benchmarks.zones import zones
 from tests.support.crawls import ROOT
 
@@ -31,6 +32,8 @@ if __name__ == "__main__":
         rendering,
         latency,
         zones,
+        suggestions,
+        suggesting,
         importing,
         querying,
         clicks,

@@ -16,6 +16,7 @@ from tests.benchmarks.hidden_links import MANUALS, crawl_of
 
 _SHRINKING = 2e-4
 _ROUNDS = 3
+_HIDINGS = {"WITH_LINKS_IN_PROSE": "links", "WITHOUT_LINKS_IN_PROSE": "all", "RELATED_WEIGHTS": "sentences"}
 
 
 def examples(name, hiding):
@@ -26,7 +27,7 @@ def examples(name, hiding):
         search = Search(database, crawl, [], Path(folder), Progress())
         ids = dict(database.sql("SELECT url, id FROM pages").fetchall())
         pairs = {(ids[origin], ids[target]) for origin, target in hidden}
-        if hiding == "links":
+        if hiding != "sentences":
             found = map(search.by_phrase, search.batches)
             parts = [(mentions.origins, meanings.targets, evidence) for mentions, meanings, evidence in found]
         else:
@@ -65,5 +66,5 @@ def _loss(weights, values, answers, shares):
 
 
 if __name__ == "__main__":
-    for constant, hiding in (("PHRASE_WEIGHTS", "links"), ("RELATED_WEIGHTS", "sentences")):
+    for constant, hiding in _HIDINGS.items():
         print(constant, "=", fit([examples(name, hiding) for name, site in MANUALS.items() if site.is_fitted_on]))
