@@ -35,9 +35,18 @@ def parse_keywords(text: str, source: str) -> list[Keyword]:
 
     found = split_list(_with_tabs(text), source, "\t;,|", score)
     url_column = _url_column(source, found)
-    header = header_of(found, [url_column], source)
+    typed = [row for row in found.above if _is_keyword_line(row, url_column)]
+    header = header_of(found._replace(above=[row for row in found.above if row not in typed]), [url_column], source)
     phrase_column = _phrase_column(source, found, header, url_column)
-    return [_keyword(source, row, phrase_column, url_column) for row in found.rows]
+    return [_keyword(source, row, phrase_column, url_column) for row in (*typed, *found.rows)]
+
+
+def _is_keyword_line(row: Row, url_column: int) -> bool:
+    """Above the first URL, a title starts with a capital. A keyword that lacks its URL must not be skipped for one."""
+    filled = [cell for cell in row.cells if cell]
+    if len(filled) > 1 or _KEYWORD_HEADER.match(plain(filled[0])):
+        return False
+    return bool(_typed(filled[0])) or (filled[0][0].islower() and not row.cell(url_column))
 
 
 def _with_tabs(text: str) -> str:

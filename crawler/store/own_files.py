@@ -21,11 +21,21 @@ UNFINISHED = ".linkatlas-unfinished"
 """Marks a crawl's folder, or a journal, that no manifest vouches for yet or any more."""
 PART_NAME = r"[0-9]{6,}-[0-9]{6,}"
 SMALLEST_TALLY = f"{next(iter(LINK_TALLIES))}.parquet"
+SUGGESTIONS = r"suggestions-[0-9a-f]{16}-[0-9a-f]{16}\.parquet"
+SUGGESTIONS_DRAFT = SUGGESTIONS + r"\.[0-9a-f]{32}\.part"
+SUGGESTIONS_LOCK = "suggestions.lock"
 
 
 def of_tables(tables: Path) -> list[Path]:
     names = (*(f"{table}.parquet" for table in (*TABLES, *reversed(LINK_TALLIES))), MISSING, SUMMARY)
-    return [] if tables.is_symlink() else [*(tables / name for name in names), tables]
+    return [] if tables.is_symlink() else [*_of_suggestions(tables), *(tables / name for name in names), tables]
+
+
+def _of_suggestions(tables: Path) -> list[Path]:
+    try:
+        return named(tables, f"{SUGGESTIONS}|{SUGGESTIONS_DRAFT}|{re.escape(SUGGESTIONS_LOCK)}")
+    except (FileNotFoundError, NotADirectoryError):
+        return []
 
 
 def of_part(part: Path) -> list[Path]:

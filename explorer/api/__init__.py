@@ -3,7 +3,7 @@
 from crawler.base.errors import CrawlError, NotFoundError, OptionError
 from explorer.api.crawls import Crawl
 from explorer.api.notices import PartialCrawlWarning
-from explorer.api.results import Result
+from explorer.api.results import Plan, Result
 from explorer.api.starting import check_redirects, crawl, import_files, open_bundle, open_crawl
 from explorer.engine.cancellation import QueryCancelledError
 from oql.errors import OqlError
@@ -15,6 +15,7 @@ __all__ = [
     "OptionError",
     "OqlError",
     "PartialCrawlWarning",
+    "Plan",
     "QueryCancelledError",
     "Result",
     "check_redirects",

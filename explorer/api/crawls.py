@@ -7,15 +7,19 @@ from typing import Any, TypeVar
 
 from crawler.base.errors import OptionError
 from explorer.api.notices import PartialCrawlWarning, explained, in_python_words, run, warn
-from explorer.api.results import AnyPath, Result
+from explorer.api.results import AnyPath, Plan, Result
 from explorer.datasets.parameters import AnalysisParameters
 from explorer.datasets.registry import VIEW_PARAMETERS
 from explorer.datasets.session import Session
+from explorer.datasets.suggestions.pairs import TICKS, Pair, read_pairs
 from explorer.engine.files import destination, user_path
+from explorer.services import dismissals
 from explorer.services.importing import add_data_job, named, remove_data_job
+from explorer.services.plans import PLAN_LINKS, make_plan
 from explorer.services.queries import question, question_of_view
 from explorer.services.sessions import SessionCache
 from explorer.services.snapshot import SNAPSHOT_ROWS
+from explorer.services.terminal import computing
 from oql.catalogue import Field
 from oql.completion import Completion, complete
 
@@ -73,6 +77,30 @@ class Crawl:
         # Text is passed on to be refused, since "false" would count as true.
         switch = fix_redirects if isinstance(fix_redirects, str) else bool(fix_redirects)
         return self.query("what_if", oql, remove=remove, add=add, fix_redirects=switch)
+
+    @explained
+    def suggest(
+        self,
+        *,
+        target: str = "",
+        origin: str = "",
+        limit: int = PLAN_LINKS,
+        keywords: Mapping[str, str] | Iterable[tuple[str, str]] | AnyPath = (),
+    ) -> Plan:
+        """Plan the links to add. `target` and `origin` are filters on pages, and `keywords` gives phrases their URLs."""
+        with computing():
+            plan = make_plan(self._sessions, self.path, origin or "", target or "", limit, keywords)
+        return Plan(self._sessions, plan)
+
+    @explained
+    def dismiss(self, links: Iterable[Pair] | AnyPath, *, undo: bool = False) -> int:
+        """Dismiss the suggestions with these origins and targets for the whole site. This gives how many it changed."""
+        pairs = read_pairs(TICKS._replace(name="links").text_of(links), "The list of links")
+        return (dismissals.restore if undo else dismissals.dismiss)(self._sessions, self.path, pairs)
+
+    @explained
+    def dismissed(self) -> list[Pair]:
+        return dismissals.dismissed(self._sessions, self.path)
 
     def page_changes(self, before: "Crawl", oql: str = "", *, hosts: Mapping[str, str] | None = None) -> Result:
         """Give the pages that changed since an earlier crawl. `hosts` maps its hosts to this one's."""

@@ -3,6 +3,7 @@
 import os
 import threading
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
@@ -10,11 +11,14 @@ from typing import TYPE_CHECKING, TypeVar
 import pyarrow as pa
 
 from explorer.api.notices import explained, in_python_words, warn
+from explorer.datasets.registry import DATASETS
 from explorer.engine.cancellation import Cancellation
 from explorer.engine.export.writing import write
 from explorer.engine.files import Format, destination
+from explorer.services.plans import LinkPlan
 from explorer.services.queries import Answer, Question, ask
 from explorer.services.sessions import SessionCache
+from explorer.services.terminal import computing
 from oql.json_writer import write_json
 from oql.printer import to_text
 
@@ -80,12 +84,9 @@ class Result:
     @explained
     def save(self, name: str, note: str = "") -> str:
         """Keep the query as a view of the crawl's site. This gives the view's key."""
-        from explorer.services.views import save_view
-        from explorer.workspace.views.file import Content
+        from explorer.services.views import save_question
 
-        asked, workspace = self._asked, self._sessions.workspace
-        content = Content.of(asked.dataset, asked.text, asked.chosen, workspace.find)
-        return save_view(workspace, name, note, content, asked.crawl, warn).key
+        return save_question(self._sessions.workspace, self._asked, name, note, warn).key
 
     def cancel(self) -> None:
         """Make whatever this result is running raise QueryCancelledError."""
@@ -99,8 +100,23 @@ class Result:
         with self._lock:
             self._running.add(cancellation)
         try:
-            with cancellation.active():
+            with cancellation.active(), computing() if DATASETS[self._asked.dataset].is_slow else nullcontext():
                 return ask(self._sessions, self._asked, run)
         finally:
             with self._lock:
                 self._running.remove(cancellation)
+
+
+class Plan(Result):
+    """These are the links to add. Its rows are the sheet for an editor."""
+
+    def __init__(self, sessions: SessionCache, plan: LinkPlan) -> None:
+        super().__init__(sessions, plan.sheet)
+        self.what_if: Result | None = plan.what_if and Result(sessions, plan.what_if)
+        """This has what the links together do to each page. A plan with no links has none."""
+        self.gain: float | None = plan.gain
+        """This is what they add to their targets' share of PageRank, in percent."""
+        self.summary: str = plan.summary
+        self.notices += map(in_python_words, plan.notices)
+        for notice in plan.notices:
+            warn(notice)

@@ -7,7 +7,7 @@ import click
 
 from crawler.base.errors import CrawlError, file_problem, is_ctrl_c
 from crawler.base.tuning import without_pandas
-from explorer.cli import analysing, crawling, importing, managing, reading, sharing, views
+from explorer.cli import analysing, crawling, importing, managing, reading, sharing, suggesting, views
 from explorer.cli.commands import INTERRUPTED, Group
 from explorer.services.terminal import say
 from oql.errors import OqlError
@@ -34,6 +34,8 @@ for command in (
     importing.import_files,
     importing.add_data,
     analysing.what_if,
+    suggesting.suggest,
+    suggesting.dismiss,
     analysing.segments,
     analysing.compare,
     analysing.redirects,

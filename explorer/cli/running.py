@@ -12,7 +12,7 @@ from explorer.engine.files import Format, destination
 from explorer.services.jobs import Job, run_job
 from explorer.services.queries import Answer
 from explorer.services.sessions import SessionCache
-from explorer.services.terminal import live_progress, say
+from explorer.services.terminal import computing, live_progress, say
 from explorer.workspace.folder import Workspace
 
 _TABLE_ROWS = 100
@@ -22,6 +22,8 @@ class Output(NamedTuple):
     format: Format | None
     file: Path | None
     is_count: bool
+    is_whole: bool = False
+    """This says whether a table in the terminal has all rows, and not only the first."""
 
 
 def sessions_in(workspace: Path | None) -> SessionCache:
@@ -55,7 +57,7 @@ def print_answer(output: Output, answer: Answer) -> None:
         if output.is_count:
             out.write(f"{session.count(plan)}\n".encode())
         elif chosen is Format.TABLE:
-            _print_table(answer, out, is_whole=output.file is not None or plan.limit is not None)
+            _print_table(answer, out, is_whole=output.is_whole or output.file is not None or plan.limit is not None)
         else:
             from explorer.engine.export.writing import write
 
@@ -66,8 +68,8 @@ def print_answer(output: Output, answer: Answer) -> None:
 
 def compute_with_progress(answer: Answer) -> None:
     if DATASETS[name := answer.plan.dataset.name].build:
-        with live_progress() as reporter:
-            answer.session.compute(name, lambda stage, done: reporter.progress.restart(f"{stage}: {done:.0%}", "", 0))
+        with computing():
+            answer.session.compute(name)
 
 
 def _print_table(answer: Answer, out: BinaryIO, is_whole: bool) -> None:

@@ -60,12 +60,16 @@ class Description:
     """Lists of fields give each page field once, and not for every dataset that has it."""
     placeholders: Mapping[str, str] = field(default_factory=dict)
     """This is what a table shows for a field's missing value."""
+    row_fields: tuple[str, ...] = ()
+    """The explorer's table needs these of each row, whichever columns it shows."""
     oncrawl_names: Mapping[str, str] = field(default_factory=dict)
     counters: Mapping[str, Counter] = field(default_factory=dict)
     tallies: tuple[Tally, ...] = ()
 
     build: Callable[["Session", "Step"], None] | None = None
     """It creates the table when a query first names it. None for a table that the crawl stores."""
+    is_slow: bool = False
+    """This says whether building it can take minutes, so that even Python shows its progress."""
     parameters: tuple[Parameter, ...] = ()
     check_parameters: Callable[[AnalysisParameters, Catalogue], object] = lambda *_: None
     """It refuses parameters that can't work, without reading a crawl's rows."""

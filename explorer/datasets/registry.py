@@ -8,10 +8,23 @@ from explorer.datasets.links import LINKS
 from explorer.datasets.pages import PAGES
 from explorer.datasets.redirect_map import REDIRECT_MAP
 from explorer.datasets.resources import RESOURCES
+from explorer.datasets.suggestions.found import SUGGESTIONS
+from explorer.datasets.suggestions.made import SUGGESTIONS_MADE
 from explorer.datasets.what_if import WHAT_IF
 from oql.catalogue import find_dataset
 
-_LISTED = (LINKS, PAGES, EXTERNAL, RESOURCES, WHAT_IF, PAGE_CHANGES, LINK_CHANGES, REDIRECT_MAP)
+_LISTED = (
+    LINKS,
+    PAGES,
+    EXTERNAL,
+    RESOURCES,
+    WHAT_IF,
+    PAGE_CHANGES,
+    LINK_CHANGES,
+    REDIRECT_MAP,
+    SUGGESTIONS,
+    SUGGESTIONS_MADE,
+)
 DATASETS = {dataset.name: dataset for dataset in _LISTED}
 PARAMETERS = tuple(dict.fromkeys(parameter for dataset in _LISTED for parameter in dataset.parameters))
 VIEW_PARAMETERS = tuple(parameter for parameter in PARAMETERS if not parameter.view_key)

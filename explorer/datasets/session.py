@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property, partial
+from pathlib import Path
 
 from crawler.analyse.opening import StoredCrawl
 from crawler.model.fields import LINK_TALLIES, NUMBERED_TABLES, TABLES
@@ -13,6 +14,8 @@ from explorer.datasets.outcomes import OUTCOME_ROWS, OUTCOMES
 from explorer.datasets.parameters import NO_PARAMETERS, AnalysisParameters
 from explorer.datasets.registry import DATASETS
 from explorer.datasets.segments import CheckedRules, Segments
+from explorer.datasets.suggestions.files import spare_folder
+from explorer.datasets.suggestions.pairs import NO_DISMISSALS, Dismissals
 from explorer.datasets.used_fields import stored_columns, used_fields
 from explorer.engine.runner import ComputedTable, Row, Runner, Step, StoredTable
 from oql import ast
@@ -35,9 +38,14 @@ class Session(Runner):
         segments: Segments = Segments(),
         parameters: AnalysisParameters = NO_PARAMETERS,
         earlier: StoredCrawl | None = None,
+        dismissals: Dismissals = NO_DISMISSALS,
     ) -> None:
         """`earlier` is the crawl that the parameters name, if they name one."""
-        self.crawl, self.segments, self.parameters, self.earlier = crawl, segments, parameters, earlier
+        self.crawl: StoredCrawl = crawl
+        self.segments, self.parameters, self.earlier = segments, parameters, earlier
+        self.dismissals = dismissals
+        self.files: list[Path] = []
+        """Its computed tables read these, which another process may delete."""
         self.catalogue = catalogue_of(crawl.manifest, segments.names, earlier.manifest if earlier else None)
         own = {**self.catalogue.datasets, "urls": url_dataset(crawl.manifest)}
         self._own_catalogue = Catalogue(own, self.catalogue.regex_problem)
@@ -54,7 +62,7 @@ class Session(Runner):
         computed[ANCHORS] = self._table(ANCHORS, lambda: ANCHOR_ROWS, lambda: ANCHOR_ROWS)
         computed[DESTINATIONS] = self._table(DESTINATIONS, lambda: DESTINATION_ROWS, lambda: DESTINATION_ROWS)
         computed[COMPARED_SEGMENTS] = ComputedTable(partial(build_compared_segments, self))
-        super().__init__(stored, computed)
+        super().__init__(stored, computed, spare_folder())
 
     @cached_property
     def segment_rules(self) -> CheckedRules:

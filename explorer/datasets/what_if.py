@@ -8,6 +8,7 @@ from explorer.datasets.description import Description, FacetField
 from explorer.datasets.field_maker import INRANK_CHANGE, FieldMaker, prefixed
 from explorer.datasets.links import QUALIFYING
 from explorer.datasets.parameters import AnalysisParameters, Parameter
+from explorer.datasets.typed_pages import find_pages
 from explorer.engine.display import plural
 from explorer.engine.editing import joined
 from explorer.engine.pieces import arrow_batches
@@ -155,43 +156,19 @@ def _added(session: "Session", text: str) -> "tuple[Ids, Ids]":
     from crawler.discover.url_list import parse_url_pairs
 
     pairs = parse_url_pairs(text, "The links to add")
-    pages = _find_pages(session, {url for pair in pairs for url in (pair.first, pair.second) if url})
+    pages = find_pages(session, {url for pair in pairs for url in (pair.first, pair.second) if url})
     for line, origin, target in pairs:
         if target is None:
             raise CrawlError(f"The links to add, line {line}: the target is missing.")
         for url in (origin, target):
             if url not in pages:
                 raise CrawlError(f"The links to add, line {line}: '{url[:200]}' is not a page of this crawl.")
-        if not pages[origin][1]:
+        if not pages[origin].is_parsed:
             raise CrawlError(
                 f"The links to add, line {line}: '{origin[:200]}' was not read as HTML, so it has no links."
             )
-    origins, targets = ([pages[str(pair[end])][0] for pair in pairs] for end in (1, 2))
+    origins, targets = ([pages[str(pair[end])].id for pair in pairs] for end in (1, 2))
     return np.array(origins, np.int32), np.array(targets, np.int32)
-
-
-def _find_pages(session: "Session", urls: set[str]) -> dict[str, tuple[int, bool]]:
-    """Give each typed URL's id, and whether it was parsed. A path can stand for several pages, and a parsed one wins."""
-    import pyarrow as pa
-
-    from crawler.model.urls import with_scheme
-
-    spellings = session.catalogue.dataset("pages").fields["url"].spellings
-    assert spellings is not None
-    forms = []
-    for typed in urls:
-        try:
-            stored = spellings(typed if typed.startswith("/") else with_scheme(typed), True)
-        except ValueError:
-            continue
-        forms += [{"typed": typed, "url": url, "place": place} for place, url in enumerate(stored)]
-    types: dict[str, pa.DataType] = {"typed": pa.string(), "url": pa.string(), "place": pa.int32()}
-    with session.cursor() as cursor:
-        cursor.register("forms", pa.Table.from_pylist(forms, pa.schema(types)))
-        found = cursor.sql(
-            "SELECT forms.typed, id, parsed_html FROM forms JOIN pages USING (url) ORDER BY parsed_html, forms.place DESC"
-        )
-        return {typed: (page, is_parsed) for typed, page, is_parsed in found.fetchall()}
 
 
 WHAT_IF = Description(

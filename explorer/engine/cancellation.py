@@ -20,6 +20,8 @@ class Cancellation:
 
     def __init__(self) -> None:
         self._is_cancelled = False
+        self.is_superseded = False
+        """This says that its user only moved on, and may come back for work that takes long."""
         self._interrupts: list[Callable[[], object]] = []
         self._lock = threading.Lock()
 
@@ -41,6 +43,10 @@ class Cancellation:
                 timer = threading.Timer(_REPEAT_SECONDS, self.cancel)
                 timer.daemon = True
                 timer.start()
+
+    def supersede(self) -> None:
+        self.is_superseded = True
+        self.cancel()
 
     def check(self) -> None:
         if self._is_cancelled:

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
 from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -37,6 +38,17 @@ _SLICE_ROWS = 1_000_000
 # Read as one window, for which only their own URLs are looked up.
 _FEW_ROWS = 1000
 _KEPT_ROWS = 10_000
+_current_step: ContextVar[Step] = ContextVar("step")
+
+
+@contextmanager
+def reporting_to(step: Step) -> Iterator[None]:
+    """Whichever query in the block makes a table be computed, `step` hears of its progress."""
+    token = _current_step.set(step)
+    try:
+        yield
+    finally:
+        _current_step.reset(token)
 
 
 class TablesReplacedError(CrawlError):
@@ -60,12 +72,17 @@ class ComputedTable(NamedTuple):
 class Runner:
     """Its tables never change, and any thread may query them."""
 
-    def __init__(self, stored: Mapping[str, StoredTable], computed: Mapping[str, ComputedTable]) -> None:
+    def __init__(
+        self, stored: Mapping[str, StoredTable], computed: Mapping[str, ComputedTable], spare: Path | None = None
+    ) -> None:
+        """It can read the crawls' tables, and the files in the folder `spare`."""
         self._stored, self._computed = stored, computed
         self._crawls = list({table.crawl.tables: table.crawl for table in stored.values()}.values())
         self._unopened, self._uncomputed = set(stored), set(computed)
         self._kept: LRUCache[bytes, list[Row]] = LRUCache(_KEPT_ROWS, getsizeof=lambda rows: len(rows) + 1)
-        self._lock, self._opening, self._computing = threading.Lock(), threading.Lock(), threading.RLock()
+        self._lock, self._opening = threading.Lock(), threading.Lock()
+        # Each has its own, so that a table that takes minutes holds up no query of the others.
+        self._computing = {table: threading.RLock() for table in computed}
         self._spill: TemporaryDirectory[str] | None = None
         # On a full disk, the queries that fit in memory still run.
         with suppress(OSError):
@@ -77,18 +94,18 @@ class Runner:
                 # So that a page of ids skips the row groups that hold none of them.
                 "SET GLOBAL dynamic_or_filter_threshold = 1000"
             )
-            confine(cursor, [crawl.tables for crawl in self._crawls])
+            confine(cursor, [*(crawl.tables for crawl in self._crawls), *filter(None, [spare])])
 
-    def compute(self, table: str, step: Step = lambda *_: None) -> None:
-        """Build the table, if it is a computed one. A query does so too, but shows no progress."""
-        cancellation = current_cancellation()
+    def compute(self, table: str, step: Step | None = None) -> None:
+        """Build the table, if it is a computed one. A query does so too."""
+        cancellation, report = current_cancellation(), step or _current_step.get(lambda *_: None)
 
         def checked_step(stage: str, done: float) -> None:
             cancellation.check()
-            step(stage, done)
+            report(stage, done)
 
         if table in self._uncomputed:
-            with cancellation.holding(self._computing):
+            with cancellation.holding(self._computing[table]):
                 if table in self._uncomputed:
                     self._open(self._stored)
                     self._computed[table].build(checked_step)
@@ -128,14 +145,14 @@ class Runner:
                 yield from self.stream(statement, read, may_retry=number == 0)
 
     def stream(self, statement: Statement, read: Reader[T], may_retry: bool = True) -> Iterator[T]:
-        self._provide(statement.tables)
+        self.provide(statement.tables)
         with self.cursor(may_retry) as cursor:
             pieces = _interruptible(cursor, read, cursor, statement)
             while (piece := _interruptible(cursor, lambda: next(pieces, None))) is not None:
                 yield piece
 
     def execute(self, sql: str, parameters: Sequence[Any] = (), tables: frozenset[str] = frozenset()) -> list[Row]:
-        self._provide(tables)
+        self.provide(tables)
         with self.cursor() as cursor:
             return _interruptible(cursor, lambda: cursor.execute(sql, parameters or None).fetchall())
 
@@ -153,7 +170,8 @@ class Runner:
                     cursor.execute(f'CREATE VIEW "{table}" AS {rows_of(source.tables, name)}')
                 self._unopened.remove(table)
 
-    def _provide(self, tables: frozenset[str]) -> None:
+    def provide(self, tables: frozenset[str]) -> None:
+        """Make the tables ready for SQL that names them."""
         self._open(tables)
         for table in tables:
             self.compute(table)

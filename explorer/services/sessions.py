@@ -12,6 +12,7 @@ from explorer.datasets.description import Description
 from explorer.datasets.parameters import NO_PARAMETERS, AnalysisParameters
 from explorer.datasets.session import Session
 from explorer.engine.runner import TablesReplacedError
+from explorer.workspace.dismissal_file import DismissalFile
 from explorer.workspace.folder import Workspace
 from explorer.workspace.segment_file import SegmentFile
 from explorer.workspace.sites import previous_crawl
@@ -54,10 +55,15 @@ class SessionCache:
             SegmentFile(self.workspace, crawl.path).read(),
             parameters,
             open_crawl(earlier) if earlier else None,
+            DismissalFile(self.workspace, crawl.manifest).read(),
         )
         with self._lock:
             session = self._sessions.get(key := (crawl.path, parameters))
-            if session is None or (session.crawl, session.segments, session.parameters, session.earlier) != inputs:
+            if (
+                session is None
+                or (session.crawl, session.segments, session.parameters, session.earlier, session.dismissals) != inputs
+                or not all(file.exists() for file in session.files)
+            ):
                 session = self._sessions[key] = Session(*inputs)
             return session
 

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from time import monotonic
 
 from crawler.base.progress import Reporter
+from explorer.engine.runner import reporting_to
 
 # Crawled text must not be able to move the cursor, retitle the window or reorder a line.
 _CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -65,3 +66,13 @@ def live_progress(tell: Callable[[str], object] = say) -> Iterator[Reporter]:
         yield reporter
     finally:
         finished.set()
+
+
+@contextmanager
+def computing() -> Iterator[None]:
+    """Show the progress of the datasets that the block's queries compute."""
+    with (
+        live_progress() as reporter,
+        reporting_to(lambda stage, done: reporter.progress.restart(f"{stage}: {done:.0%}", "", 0)),
+    ):
+        yield

@@ -12,7 +12,7 @@ from explorer.datasets.catalogue import catalogue_of
 from explorer.datasets.registry import DATASETS
 from explorer.datasets.session import Session
 from explorer.engine.files import user_path
-from explorer.services.queries import answer_to_view
+from explorer.services.queries import Question, answer_to_view
 from explorer.workspace.folder import Workspace
 from explorer.workspace.segment_file import SegmentFile
 from explorer.workspace.sites import Site
@@ -68,6 +68,11 @@ def save_view(
     """It is shared with the crawl's site. With no one to tell that it got a number, a taken name is refused."""
     _check_content(workspace, content, crawl)
     return _add(workspace, make_view(name=name, note=note, site=_host(crawl), **content.view_values()), tell)
+
+
+def save_question(workspace: Workspace, asked: Question, name: str, note: str, tell: Tell) -> StoredView:
+    content = Content.of(asked.dataset, asked.text, asked.chosen, workspace.find)
+    return save_view(workspace, name, note, content, asked.crawl, tell)
 
 
 def update_view(

@@ -19,6 +19,7 @@ class Workspace:
         self.path = user_path(path) if path else user_data_path("linkatlas", appauthor=False)
         self.views = self.path / "views"
         self.segments = self.path / "segments"
+        self.dismissals = self.path / "dismissals"
         self.short_links = self.path / "short-links"
         self.token_file = self.path / "token"
 
@@ -48,7 +49,7 @@ class Workspace:
         path, copies = self.path / name, 1
         while (
             path.exists()
-            or path in (self.views, self.segments, self.short_links, self.token_file)
+            or path in (self.views, self.segments, self.dismissals, self.short_links, self.token_file)
             or path.name in self.crawls()
         ):
             copies += 1

@@ -21,5 +21,5 @@ def changeable(path: Path) -> Path:
 
 
 def copy_sample(path: Path, to: Path) -> Path:
-    """The copy can be written to. A reader's lock stays behind, since it can vanish while the folder is being copied."""
-    return shutil.copytree(path, to, ignore=shutil.ignore_patterns("*.lock"), copy_function=shutil.copyfile)
+    """The copy can be written to. Locks and drafts stay behind, since they can vanish while it is being made."""
+    return shutil.copytree(path, to, ignore=shutil.ignore_patterns("*.lock", "*.part"), copy_function=shutil.copyfile)

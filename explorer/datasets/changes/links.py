@@ -31,7 +31,7 @@ _COMPARED = ("position", "anchor", "follow", "block")
 _BATCH_LINKS = 4_000_000
 
 
-def _fields(make: FieldMaker) -> list[Field]:
+def compared_ends(make: FieldMaker) -> list[Field]:
     """An end's URL and segment may be ones that only the earlier crawl knows. Its other fields are the later crawl's."""
 
     def of_end(field: Field) -> Field:
@@ -41,10 +41,13 @@ def _fields(make: FieldMaker) -> list[Field]:
             return in_either_crawl(field, key)
         return field if name else replace(field, relation=Relation("compared_urls", key), sorts_as=key)
 
-    ends = (field for field in (*make.origin, *make.target) if not field.name.endswith(".url"))
+    return [of_end(field) for field in (*make.origin, *make.target) if not field.name.endswith(".url")]
+
+
+def _fields(make: FieldMaker) -> list[Field]:
     compared = make.of(column for column in LINK_COLUMNS if column.name in _COMPARED)
     return [
-        *map(of_end, ends),
+        *compared_ends(make),
         *make.of([_CHANGE]),
         *compared,
         *(prefixed(field, side.lower(), side) for side in ("Before", "After") for field in compared),

@@ -3,7 +3,9 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
+from explorer.datasets.registry import DATASETS
 from explorer.datasets.session import Session
 from explorer.engine.editing import DatasetQuery, has_value, joined, shown_columns, without_aliases
 from explorer.engine.runner import Row
@@ -28,6 +30,11 @@ class ResultPage:
     """Each column of numbers that stand for rows has an opener, which leads to those rows."""
     open_group: Opener | None = None
 
+    def value(self, row: Row, name: str) -> Any:
+        """Give one of the dataset's `row_fields`, which a row that is no group has last."""
+        names = DATASETS[self.plan.dataset.name].row_fields
+        return row[names.index(name) - len(names)]
+
     @property
     def pages(self) -> int:
         return _pages(self.total)
@@ -40,7 +47,8 @@ class ResultPage:
 def read_page(session: Session, query: ast.Query, plan: Plan, total: int, number: int = 1) -> ResultPage:
     """A number past the end gives the last page."""
     columns, plain = shown_columns(query, plan), without_aliases(query, plan, query.select)
-    needed = plain.group_by if plan.grouping else tuple(_owners(columns))
+    own = map(ast.Word, DATASETS[plan.dataset.name].row_fields)
+    needed = plain.group_by if plan.grouping else (*_owners(columns), *own)
     # Their names can't be typed, so they meet no name of the user's.
     hidden = [ast.Column(term, ast.Word(f"#{place}")) for place, term in enumerate(needed)]
     wide = session.plan(plan.dataset.name, replace(query, select=(*columns, *hidden))) if hidden else plan

@@ -51,6 +51,7 @@ links_to, links_from = _where("links", "target", QUALIFYING), _where("links", "o
 # No link to a static file qualifies.
 links_to_file, uses_of = _where("links", "target"), _where("resources", "url")
 all_links_from, resources_of = _where("links", "origin"), _where("resources", "origin")
+suggestions_to, suggestions_from = _where("suggestions", "target"), _where("suggestions", "origin")
 
 SHORTCUTS = (
     Shortcut("This page in Pages", ("page",), _where("pages", "url")),

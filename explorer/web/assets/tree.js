@@ -14,7 +14,8 @@ export default function (root) {
 }
 
 function draw(root) {
-  const left = root.querySelector(".grid")?.scrollLeft;
+  const old = root.querySelector(".grid");
+  const [left, top] = [old?.scrollLeft, old?.scrollTop];
   keepingOpen(root, () => redraw(root, ...root.data.tree.map(build)));
   root.onclick = (event) => click(root, event);
   root.onkeydown = useKeys;
@@ -23,7 +24,9 @@ function draw(root) {
   const grid = root.querySelector(".grid");
   if (grid) {
     fitToWindow(grid);
+    if (old) grid.parentElement.style.cssText = old.parentElement.style.cssText;
     grid.scrollLeft = left ?? 0;
+    if (grid.dataset.place === old?.dataset.place) grid.scrollTop = top;
   }
 }
 

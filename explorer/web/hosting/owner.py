@@ -12,6 +12,8 @@ from crawler.jobs.own_process import OwnProcess
 from crawler.jobs.preview import ZonedLink
 from crawler.model.settings import validate
 from crawler.store.folder import CrawlFolder
+from explorer.datasets.suggestions.pairs import Pair
+from explorer.services import dismissals
 from explorer.services.crawling import (
     Start,
     check_job,
@@ -96,6 +98,12 @@ class OwnerActions:
 
     def delete(self, path: Path) -> None:
         CrawlFolder(changeable(path)).delete()
+
+    def dismiss(self, path: Path, links: Sequence[Pair]) -> None:
+        dismissals.dismiss(self._sessions, path, links)
+
+    def restore(self, path: Path, links: Sequence[Pair]) -> None:
+        dismissals.restore(self._sessions, path, links)
 
     def segments(self, path: Path) -> SegmentFile:
         return SegmentFile(self._workspace, path)

@@ -21,7 +21,7 @@ class RunningQueries:
         with self._lock:
             previous, self._of_tab[tab] = self._of_tab.get(tab), own
         if previous:
-            previous.cancel()
+            previous.supersede()
         try:
             with own.active():
                 yield

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from crawler.model.indexability import reasons_not_indexable
 from explorer.datasets.parameters import NO_PARAMETERS
 from explorer.datasets.session import Session
+from explorer.datasets.suggestions.found import SUGGESTIONS, are_kept, obstacle_of
 from explorer.engine.display import plural, value_label
 from explorer.engine.display import show as show_value
 from explorer.engine.editing import DatasetQuery
@@ -20,6 +21,8 @@ from explorer.services.exploring.shortcuts import (
     links_to,
     links_to_file,
     resources_of,
+    suggestions_from,
+    suggestions_to,
     uses_of,
 )
 from explorer.services.exploring.urls import KnownUrl, click_path, known_url, redirect_chain
@@ -31,6 +34,8 @@ from explorer.web.widgets.columns import column_picker
 from explorer.web.widgets.context import ScreenContext
 from explorer.web.widgets.frame import notices
 from explorer.web.widgets.html import Child, Node, card, h
+from explorer.web.widgets.progress import showing_progress
+from explorer.web.widgets.suggestion_table import SuggestionTable
 from explorer.web.widgets.table import ResultTable
 from oql.parser import parse
 from oql.printer import to_text
@@ -46,6 +51,7 @@ _METRICS = {
 _FACTS = ("fetch_status", "content_type", "title", "main_word_count", "depth", "inrank", "meta_robots", "rel_canonical")
 _OF_A_LINK = "category, anchor, position, zone_reason, heading, element, attribute, rel, target_attribute, nofollow, sponsored, ugc"
 _OF_A_USE = "kind, element, attribute, position, status_code, transfer_size"
+_OF_A_SUGGESTION = "context, relevance, gain order by relevance desc"
 _TOP_ANCHORS = 8
 
 
@@ -67,12 +73,13 @@ def show(context: ScreenContext) -> None:
     asked = context.address.crawl
     crawl, url = context.permissions.home_of(context.address, context.address.url)
     context = replace(context, address=replace(context.address, crawl=crawl, url=url, parameters=NO_PARAMETERS))
-    start_url, summary, tabs, chosen, address, page = context.use(partial(_read, context))
+    with showing_progress():
+        start_url, summary, tabs, chosen, address, page = context.use(partial(_read, context))
     context = replace(context, address=address)
     context.show(
         "summary", h("p.notice", f"Only the earlier crawl, {crawl}, has this URL.") if crawl != asked else None, summary
     )
-    table = ResultTable(context, page, start_url)
+    table = (SuggestionTable if address.dataset == SUGGESTIONS.name else ResultTable)(context, page, start_url)
     links = (
         h("a", label, h("span.badge", show_value(size) or "–"), href=to.link(), aria_current=label == chosen or None)
         for label, (to, size) in tabs.items()
@@ -87,17 +94,22 @@ def show(context: ScreenContext) -> None:
 
 def _read(context: ScreenContext, session: Session) -> _Details:
     known = known_url(session, context.address.url)
-    rows, address = _rows_about(known, known.roles(session)), context.address
-    tabs = {}
-    for label, about in rows.items():
-        is_measured = label in ("Inlinks", "Uses") or known.values["parsed_html"]
-        to = replace(address, dataset=about.dataset, query=to_text(about.query), page=1)
-        tabs[label] = _Tab(to, session.count(session.plan(*about)) if is_measured else None)
+    rows, address = _rows_about(known, known.roles(session), not obstacle_of(session.crawl)), context.address
     # The address holds the tab as a query, with the columns and the order that were chosen on it.
     wanted = (address.dataset, parse(address.query).filter)
     chosen = next((label for label, about in rows.items() if (about.dataset, about.query.filter) == wanted), None)
+    tabs = {}
+    for label, about in rows.items():
+        is_measured = label in ("Inlinks", "Uses") or known.values["parsed_html"]
+        if about.dataset == SUGGESTIONS.name:
+            # The search can take minutes, so only a click on one of its tabs starts it.
+            is_asked = chosen is not None and address.dataset == SUGGESTIONS.name
+            is_measured = is_asked or (are_kept(session.crawl) and not session.dismissals.damage)
+        to = replace(address, dataset=about.dataset, query=to_text(about.query), page=1)
+        tabs[label] = _Tab(to, session.count(session.plan(*about)) if is_measured else None)
     if chosen is None:
-        chosen = next((label for label, tab in tabs.items() if tab.size), "Inlinks")
+        filled = (label for label, tab in tabs.items() if tab.size and tab.address.dataset != SUGGESTIONS.name)
+        chosen = next(filled, "Inlinks")
         address = tabs[chosen].address
     query, plan = session.prepare(address.dataset, address.query)
     page = read_page(session, query, plan, session.count(plan), address.page)
@@ -111,9 +123,9 @@ def _read(context: ScreenContext, session: Session) -> _Details:
     )
 
 
-def _rows_about(known: KnownUrl, roles: set[UrlRole]) -> dict[str, DatasetQuery]:
+def _rows_about(known: KnownUrl, roles: set[UrlRole], has_text: bool) -> dict[str, DatasetQuery]:
     def showing(rows: DatasetQuery, columns: str) -> DatasetQuery:
-        return DatasetQuery(rows.dataset, replace(rows.query, select=parse(f"select {columns}").select))
+        return DatasetQuery(rows.dataset, replace(parse(f"select {columns}"), filter=rows.query.filter))
 
     inlinks = links_to_file if known.kind == "file" else links_to
     tabs = {"Inlinks": showing(inlinks(known.url), f"origin, {_OF_A_LINK}")}
@@ -124,6 +136,9 @@ def _rows_about(known: KnownUrl, roles: set[UrlRole]) -> dict[str, DatasetQuery]
         tabs["Resources"] = showing(resources_of(known.url), f"url, {_OF_A_USE}")
     if "resource" in roles:
         tabs["Uses"] = showing(uses_of(known.url), f"origin, {_OF_A_USE}")
+    if has_text and known.values.get("indexable") and known.values["parsed_html"]:
+        tabs["Suggested to it"] = showing(suggestions_to(known.url), f"origin, {_OF_A_SUGGESTION}")
+        tabs["Suggested from it"] = showing(suggestions_from(known.url), f"target, {_OF_A_SUGGESTION}")
     return tabs
 
 

@@ -3,13 +3,26 @@
 from crawler.base.errors import NotFoundError
 from explorer.datasets.registry import DATASETS, description_of
 from explorer.web.hosting.address import ROWS, Address
-from explorer.web.screens import compare, crawls, details, overview, redirects, rows, segments, views, what_if, zones
+from explorer.web.screens import (
+    compare,
+    crawls,
+    details,
+    overview,
+    redirects,
+    rows,
+    segments,
+    suggestions,
+    views,
+    what_if,
+    zones,
+)
 from explorer.web.screens.screen import Screen
 
 _LISTED = (
     overview.SCREEN,
     rows.FIX_LIST,
     segments.SCREEN,
+    suggestions.SCREEN,
     what_if.SCREEN,
     compare.SCREEN,
     redirects.SCREEN,

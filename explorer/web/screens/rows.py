@@ -46,7 +46,7 @@ class _Result(NamedTuple):
     needs_check: bool
 
 
-def show(context: ScreenContext) -> None:
+def show(context: ScreenContext, make_table: type[ResultTable] = ResultTable) -> None:
     address = context.address
     view = context.permissions.opened_view(address)
     catalogue = context.use(lambda session: session.catalogue)
@@ -75,7 +75,7 @@ def show(context: ScreenContext) -> None:
     with st.container(key="caveats"):
         if said:
             context.show("caveat", said)
-    table = ResultTable(context, page, start_url)
+    table = make_table(context, page, start_url)
     context.show("tools", h("div.tools", table.total(), _tools(context, page, needs_check), table.pager()))
     table.show_rows("No rows match. Remove a filter or change the query.")
     with st.sidebar, explained("facets"):

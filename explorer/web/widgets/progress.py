@@ -1,17 +1,24 @@
-"""Shows how far a what-if or a comparison has come."""
+"""Shows how far the computing of a dataset has come."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import streamlit as st
 
+from explorer.engine.runner import reporting_to
 from explorer.web.widgets.context import ScreenContext
 
 
-def compute_with_progress(context: ScreenContext) -> None:
+@contextmanager
+def showing_progress() -> Iterator[None]:
     slot = st.container(key="progress").empty()
     try:
-        context.use(
-            lambda session: session.compute(
-                context.address.dataset, lambda stage, done: slot.progress(min(done, 1.0), stage)
-            )
-        )
+        with reporting_to(lambda stage, done: slot.progress(min(done, 1.0), stage)):
+            yield
     finally:
         slot.empty()
+
+
+def compute_with_progress(context: ScreenContext) -> None:
+    with showing_progress():
+        context.use(lambda session: session.compute(context.address.dataset))

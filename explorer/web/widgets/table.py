@@ -11,7 +11,7 @@ from explorer.services.exploring.paging import Opener, ResultPage
 from explorer.web.widgets.cells import Cells, style_of
 from explorer.web.widgets.charts import Bar, bars
 from explorer.web.widgets.context import ScreenContext
-from explorer.web.widgets.html import Action, Node, card, h
+from explorer.web.widgets.html import Action, Child, Node, card, h
 from explorer.web.widgets.terms import terms_in
 from oql import ast
 from oql.catalogue import Type
@@ -61,13 +61,26 @@ class ResultTable:
         """Our own terms in the query, the columns and `words_above` are explained below the rows."""
         page, columns = self._page, range(len(self._fields))
         rows = (
-            h("tr", (self._cell(row, number, column) for column in columns)) for number, row in enumerate(page.rows)
+            h("tr", self._row(row, [self._cell(row, number, column) for column in columns]))
+            for number, row in enumerate(page.rows)
         )
-        table = h("table", h("thead", h("tr", map(self._header, columns, self._widths()))), h("tbody", rows))
+        header = h("tr", self._header_row(map(self._header, columns, self._widths())))
+        table = h("table", h("thead", header), h("tbody", rows))
         nothing = None if page.rows else h("p.nothing", if_empty)
-        grid = h("div.grid", table, nothing, id="rows", data_place=self._context.stamp())
+        grid = h("div.grid", table, nothing, id="rows", data_place=self._place())
         terms = terms_in(self._context.address.query, words_above, *page.plan.names)
         self._context.show("table", h("div.result", grid, self._chart()), terms)
+
+    def _place(self) -> str:
+        """The rows stay scrolled for as long as this is the same."""
+        return self._context.stamp()
+
+    def _header_row(self, cells: Child) -> Child:
+        return cells
+
+    def _row(self, row: Row, cells: Child) -> Child:
+        """A dataset's own table can put more cells around those of the columns."""
+        return cells
 
     def _widths(self) -> list[str | None]:
         """Short columns take what they need. URLs and texts share the rest by how long they are on this page."""

@@ -13,7 +13,7 @@ pytestmark = pytest.mark.slow
 
 STEPS = 120
 SEEDS = os.environ.get("LINKATLAS_TEST_SEEDS", "1 2").split()
-TABS = "Overview,Links,Pages,External links,Resources,Fix list,Segments,What-if,Compare,Redirect map,Views,Zones,Crawls"
+TABS = "Overview,Links,Pages,External links,Resources,Fix list,Segments,Suggestions,What-if,Compare,Redirect map,Views,Zones,Crawls"
 QUERIES = {
     "links": [
         "",
@@ -25,6 +25,8 @@ QUERIES = {
     "external": ["inlinks > 1"],
     "resources": ["kind = image"],
     "what_if": ["change = winner"],
+    "suggestions": ["", "relevance > 0.3 order by gain desc", "group by basis"],
+    "suggestions_made": ["verdict = made"],
     "page_changes": ["change = added"],
     "link_changes": ["change = moved"],
     "redirect_map": ["verdict != ok"],
