@@ -357,7 +357,7 @@ CONTENT_FIELDS = OUTLINK_FIELDS.union(
 """A page gets these from being read."""
 SITE_FIELDS = frozenset(_MADE_FROM["links"].split()).difference(OUTLINK_FIELDS).union("""
     sources sitemaps_file_origin title_evaluation description_evaluation h1_evaluation has_duplicate_title_issue
-    has_duplicate_description_issue juice repeat_pages repeat_share sitewide
+    has_duplicate_description_issue juice repeat_pages repeat_share sitewide anchor_is_shared
 """.split())  # noqa: SIM905
 """These fields of a page or a link depend on which other pages were read."""
 # An import works these out for itself.

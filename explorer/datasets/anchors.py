@@ -15,14 +15,20 @@ ANCHOR_COLUMNS = (
         'control or a usual part of a site, such as "Next", "2", "Overview" or "English". Else `descriptive`.',
         tuple(AnchorKind),
     ),
+    # A filter on this leaves few links to group, where grouping all of them can run out of memory.
+    Column("anchor_is_shared", "boolean", "Anchor is shared", "Whether links with these words lead to more than one URL."),
 )  # fmt: skip
 # Signs that belong to a name stay, as in C++, C#, .htaccess, --force and open().
 _AROUND = r"""\s"''*,:;!?¿¡…·•|<>。、，：！？\p{Pi}\p{Pf}\p{So}\x{2190}-\x{21FF}\x{2013}\x{2014}\x{FE0F}「」『』"""
 ANCHOR_ROWS = Statement(
     rf"""SELECT anchor AS id,
   nullif(regexp_replace(lower(nfc_normalize(anchor)), '^[{_AROUND}]+|[.{_AROUND}]+$', '', 'g'), '') AS anchor_words,
-  {anchor_kind_sql("anchor")} AS anchor_kind
-FROM (SELECT DISTINCT anchor FROM "links_by_anchor" WHERE anchor IS NOT NULL)""",
+  {anchor_kind_sql("anchor")} AS anchor_kind,
+  min(first_id) OVER (PARTITION BY anchor_words) < max(last_id) OVER (PARTITION BY anchor_words) AS anchor_is_shared
+FROM (
+  SELECT anchor, min(target_id) AS first_id, max(target_id) AS last_id
+  FROM "links_by_anchor" WHERE anchor IS NOT NULL GROUP BY anchor
+)""",
     [],
     frozenset(["links_by_anchor"]),
 )

@@ -21,7 +21,7 @@ _PARTIAL = Reason("they depend on pages that were not read")
 # More pages can only raise these, so a test that they reach some value stays true.
 _GROWING = {
     "inlinks", "unique_inlinks", "follow_inlinks", "nofollow_inlinks", "repeat_pages", "has_duplicate_title_issue",
-    "has_duplicate_description_issue",
+    "has_duplicate_description_issue", "anchor_is_shared",
 }  # fmt: skip
 
 

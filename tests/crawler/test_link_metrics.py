@@ -170,6 +170,7 @@ def test_what_is_recorded_of_a_link(result):
         "accessible_name": "Visit us",
         "anchor_words": "visit us",
         "anchor_kind": "label",
+        "anchor_is_shared": False,
         "destination": "/visit/?b=1",
         "destination_indexable": False,
         "destination_language": None,
