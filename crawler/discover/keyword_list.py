@@ -44,7 +44,7 @@ def parse_keywords(text: str, source: str) -> list[Keyword]:
 def _is_keyword_line(row: Row, url_column: int) -> bool:
     """Above the first URL, a title starts with a capital. A keyword that lacks its URL must not be skipped for one."""
     filled = [cell for cell in row.cells if cell]
-    if len(filled) > 1 or _KEYWORD_HEADER.match(plain(filled[0])):
+    if len(filled) > 1 or _KEYWORD_HEADER.match(plain(filled[0])) or filled[0].startswith("sep="):
         return False
     return bool(_typed(filled[0])) or (filled[0][0].islower() and not row.cell(url_column))
 
@@ -81,9 +81,9 @@ def _url_column(source: str, found: ListRows) -> int:
 
 def _phrase_column(source: str, found: ListRows, header: Row | None, url_column: int) -> int:
     filled = {number for row in found.rows for number, cell in enumerate(row.cells) if cell} - {url_column}
-    named = [number for number in filled if header and _KEYWORD_HEADER.fullmatch(plain(header.cell(number)))]
+    named = [number for number, name in enumerate(header.cells if header else ()) if _is_keyword_header(name)]
     worded = [number for number in filled if any(_LETTER.search(row.cell(number)) for row in found.rows)]
-    match named or worded or list(filled):
+    match named or worded:
         case [only]:
             return only
         case []:
@@ -93,6 +93,10 @@ def _phrase_column(source: str, found: ListRows, header: Row | None, url_column:
                 f"{source} has words in {len(several)} columns. Give only that of the keywords the header 'keyword', "
                 "and put a keyword that has a comma in quotes."
             )
+
+
+def _is_keyword_header(cell: str) -> bool:
+    return _KEYWORD_HEADER.fullmatch(plain(cell)) is not None
 
 
 def _keyword(source: str, row: Row, phrase_column: int, url_column: int) -> Keyword:

@@ -3,7 +3,6 @@
 import os
 import threading
 from collections.abc import Callable
-from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
@@ -11,14 +10,13 @@ from typing import TYPE_CHECKING, TypeVar
 import pyarrow as pa
 
 from explorer.api.notices import explained, in_python_words, warn
-from explorer.datasets.registry import DATASETS
 from explorer.engine.cancellation import Cancellation
 from explorer.engine.export.writing import write
 from explorer.engine.files import Format, destination
 from explorer.services.plans import LinkPlan
 from explorer.services.queries import Answer, Question, ask
 from explorer.services.sessions import SessionCache
-from explorer.services.terminal import computing
+from explorer.services.terminal import computing_if_slow
 from oql.json_writer import write_json
 from oql.printer import to_text
 
@@ -100,7 +98,7 @@ class Result:
         with self._lock:
             self._running.add(cancellation)
         try:
-            with cancellation.active(), computing() if DATASETS[self._asked.dataset].is_slow else nullcontext():
+            with cancellation.active(), computing_if_slow(self._asked.dataset):
                 return ask(self._sessions, self._asked, run)
         finally:
             with self._lock:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-_RELEVANCE_STEPS = (0.5, 0.3, 0.15)
+_RELEVANCE_STEPS = (0.5, 0.3, 0.15, 0.07)
 """A link below one of these is chosen only once those above it have run out, whatever it would gain."""
 LEAST_RELEVANCE = _RELEVANCE_STEPS[-1]
 _OF_AN_ORIGIN, _OF_A_TARGET, _OF_AN_ANCHOR = 3, 3, 2

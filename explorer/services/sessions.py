@@ -49,13 +49,14 @@ class SessionCache:
         return use(self._session(path, parameters, earlier))
 
     def _session(self, path: Path, parameters: AnalysisParameters, earlier: Path | None) -> Session:
-        crawl = open_crawl(path)
+        crawl, before = open_crawl(path), open_crawl(earlier) if earlier else None
         inputs = (
             crawl,
             SegmentFile(self.workspace, crawl.path).read(),
             parameters,
-            open_crawl(earlier) if earlier else None,
-            DismissalFile(self.workspace, crawl.manifest).read(),
+            before,
+            # A comparison shows the earlier crawl's suggestions, which may be another site's.
+            DismissalFile(self.workspace, (before or crawl).manifest).read(),
         )
         with self._lock:
             session = self._sessions.get(key := (crawl.path, parameters))

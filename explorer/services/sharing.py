@@ -12,6 +12,7 @@ from explorer.services.queries import ask, question_of_view
 from explorer.services.sessions import SessionCache
 from explorer.services.snapshot import MOST_SNAPSHOT_ROWS
 from explorer.services.snapshot.sheets import sheet_of, snapshot
+from explorer.services.terminal import computing_if_slow
 from explorer.services.views import view_named
 from explorer.workspace.bundle import write_bundle
 from explorer.workspace.folder import Workspace
@@ -35,7 +36,8 @@ def make_snapshot(
         raise OptionError(f"A snapshot takes at least one view, and from 1 to {MOST_SNAPSHOT_ROWS:,} rows of each.")
     views = [view_named(sessions.workspace, name, crawl, tell) for name in names]
     questions = [question_of_view(sessions, crawl, stored, given) for stored in views]
-    sheets = [ask(sessions, asked, partial(sheet_of, most_rows=rows)) for asked in questions]
+    with computing_if_slow(*(asked.dataset for asked in questions)):
+        sheets = [ask(sessions, asked, partial(sheet_of, most_rows=rows)) for asked in questions]
     for sheet in sheets:
         for notice in sheet["notice"].splitlines():
             tell(f"{sheet['name']}: {notice}")

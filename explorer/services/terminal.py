@@ -4,10 +4,11 @@ import re
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from time import monotonic
 
 from crawler.base.progress import Reporter
+from explorer.datasets.registry import DATASETS
 from explorer.engine.runner import reporting_to
 
 # Crawled text must not be able to move the cursor, retitle the window or reorder a line.
@@ -76,3 +77,8 @@ def computing() -> Iterator[None]:
         reporting_to(lambda stage, done: reporter.progress.restart(f"{stage}: {done:.0%}", "", 0)),
     ):
         yield
+
+
+def computing_if_slow(*datasets: str) -> AbstractContextManager[None]:
+    """Python and snapshots are silent, unless one of the datasets can take minutes."""
+    return computing() if any(DATASETS[name].is_slow for name in datasets) else nullcontext()

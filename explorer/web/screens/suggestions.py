@@ -131,10 +131,17 @@ def _keywords_form(context: ScreenContext) -> None:
 
 def _dismissed(context: ScreenContext) -> None:
     owner, path = context.permissions.owner_actions(), context.permissions.path_of(context.address.crawl)
+    # A click in a dialog draws only the dialog again, and the rows behind it have changed too.
+    if st.session_state.pop("restored", False):
+        st.rerun()
     pairs = context.use(lambda session: session.dismissals.whole())
 
+    def restore(pair: Pair) -> None:
+        owner.restore(path, [pair])
+        st.session_state.restored = True
+
     def row(pair: Pair) -> Node:
-        undo = Action(f"restore-{' '.join(pair)}", partial(owner.restore, path, [pair]))
+        undo = Action(f"restore-{' '.join(pair)}", partial(restore, pair))
         cells = (h("td", readable_url(url)) for url in pair)
         return h("tr", cells, h("td.actions", h("button.link", "Bring back", action=undo)))
 
