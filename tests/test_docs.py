@@ -40,6 +40,7 @@ FILES = {
     "all_inlinks.csv": "Source,Destination\nhttps://example.com/,https://example.com/a",
     "internal_all.csv": "Address,Status Code\nhttps://example.com/,200",
     "sivut.csv": "Osoite,Tila,Otsikko\nhttps://example.com/,200,Koti",
+    "keywords.csv": "Keyword,URL\nreturns,/help/returns",
     "sales.csv": "URL,Revenue\n/about,5\n/about,7",
 }
 
