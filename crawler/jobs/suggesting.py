@@ -30,14 +30,15 @@ def suggest(path: Path, tables: str, keywords: Sequence[tuple[str, int]], out: s
         work = Path(folder)
         _write_pairs(crawl, keywords, work, reporter.progress)
         pairs = pq.read_table(work / "pairs", columns=["origin_id", "target_id"])
+        origins, targets = (column.to_numpy() for column in pairs.columns)
         with open_tables(connect(work), crawl) as database:
-            gain = gains(database, crawl, *(column.to_numpy() for column in pairs.columns), reporter.progress)
+            gain = gains(database, crawl, origins, targets, reporter.progress)
         schema = SCHEMA.append(pa.field("gain", pa.float64())).append(pa.field("id", pa.int32()))
         with pq.ParquetFile(work / "pairs") as rows, pq.ParquetWriter(out, schema, compression="zstd") as writer:
             done = 0
             for batch in rows.iter_batches(_ROWS_AT_ONCE):
                 ids = np.arange(done, done := done + len(batch), dtype=np.int32)
-                writer.write_batch(pa.record_batch([*batch.columns, pa.array(gain[ids]), pa.array(ids)], schema))
+                writer.write_batch(pa.record_batch([*batch.columns, pa.array(gain[ids]), pa.array(ids)], schema=schema))
 
 
 def _write_pairs(crawl: StoredCrawl, keywords: Sequence[tuple[str, int]], work: Path, progress: Progress) -> None:

@@ -15,25 +15,24 @@ from crawler.suggest.reading import Batch
 from crawler.suggest.relevance import RELATED_WEIGHTS, score
 from crawler.suggest.search import Candidates, Search
 
-SCHEMA = pa.schema(
-    {
-        "origin_id": pa.int32(),
-        "target_id": pa.int32(),
-        "anchor": pa.string(),
-        "context": pa.string(),
-        "anchor_start": pa.int64(),
-        "basis": pa.string(),
-        "relevance": pa.float64(),
-    }
-)
+_TYPES: dict[str, pa.DataType] = {
+    "origin_id": pa.int32(),
+    "target_id": pa.int32(),
+    "anchor": pa.string(),
+    "context": pa.string(),
+    "anchor_start": pa.int64(),
+    "basis": pa.string(),
+    "relevance": pa.float64(),
+}
+SCHEMA = pa.schema(_TYPES)
 _LEAST_RELEVANCE, _LEAST_OF_A_PLAIN_WORD = 0.005, 0.015
 _OF_A_KEYWORD, _OF_A_JOINED_KEYWORD = 0.9, 0.5
 _OF_A_PAGE = 20
 _KEPT_ON_ANY_PAGE = 0.1
 """Beyond its first few, a page gets only the suggestions that are this relevant."""
 _RELATED_PAGES = 5
-_LEAST_SIMILARITY = 0.15
-"""This is a limit on the square root, as the evidence has it."""
+_LEAST_SIMILARITY, _LEAST_OF_THE_BEST = 0.15, 0.4
+"""These are limits on the square root of the similarity, as the evidence has it."""
 _CONTEXT_ON_EACH_SIDE = 250
 _SENTENCE_END = re.compile(r"\n|[。！？।؟]|(?<!\b\w)(?<!\b(?:cf|vs|Mr|Dr|St))[.!?][\"'”’)»]?(?= (?![a-zà-öø-ÿа-я]))")
 
@@ -59,7 +58,8 @@ def with_anchors(search: Search, batch: Batch) -> pa.Table:
 def without_anchors(search: Search, targets: Ids) -> Iterator[pa.Table]:
     """Give the pages that are most related to each of the targets."""
     for origins, own, evidence in search.by_topic(targets):
-        relevance = score(evidence, RELATED_WEIGHTS) * (evidence["similarity"] >= _LEAST_SIMILARITY)
+        is_related = (evidence["similarity"] >= _LEAST_SIMILARITY) & (evidence["near_the_best"] >= _LEAST_OF_THE_BEST)
+        relevance = score(evidence, RELATED_WEIGHTS) * is_related
         kept = best_in_groups(own, relevance, _RELATED_PAGES) & (relevance > 0)
         nothing = [None] * kept.sum()
         yield _table(origins[kept], own[kept], nothing, nothing, nothing, ["related"] * kept.sum(), relevance[kept])

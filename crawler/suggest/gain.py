@@ -1,8 +1,8 @@
 """What one more link does to its target's share of the PageRank, for millions of links at once.
 
-Let G[a, b] be how often a damped random walk from page b visits page a. PageRank is proportional to the sums of G's rows. A new
-link changes one column of the matrix that G is the inverse of, so the Sherman-Morrison formula gives the new ranks exactly, from four entries
-of G and the sums of two columns. Those are estimated by walks from each page.
+Let G[a, b] be how often a damped random walk from page b visits page a. PageRank is proportional to the sums of G's rows.
+A new link changes one column of the matrix that G is the inverse of, so the Sherman-Morrison formula gives the new ranks
+exactly, from four entries of G and the sums of two columns. Those are estimated by walks from each page.
 """
 
 from collections.abc import Iterator

@@ -12,20 +12,9 @@ _BREAK = "\5"
 _MARKS = re.compile("[\1-\5]")
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _NO_PROSE = (
-    "code",
-    "pre",
-    "kbd",
-    "samp",
-    "tt",
-    "var",
-    "button",
-    "label",
-    "select",
-    "textarea",
-    "summary",
-    "svg",
-    "math",
-)
+    "code", "pre", "kbd", "samp", "tt", "var", "svg", "math", "button", "label", "select", "textarea", "summary", "dt", "th", "caption",
+)  # fmt: skip
+"""These are code, controls, and the headings of a definition or a table."""
 _MARK_OF = {"a": LINK} | dict.fromkeys(_HEADINGS, HEADING) | dict.fromkeys(_NO_PROSE, NO_PROSE)
 _BLOCKS = frozenset((
     *_HEADINGS, "address", "article", "aside", "blockquote", "br", "caption", "center", "dd", "details", "div", "dl", "dt",

@@ -55,7 +55,7 @@ class Neighbours(NamedTuple):
             usual = (beside_link.sum() + 1) / (counts.in_prose.sum() + 1)
             expected = counts.in_prose * usual
             prior = max(_PRIOR_USES * usual, 1)
-            return np.log((beside_link + prior) / (expected + prior)).astype(np.float32)
+            return np.asarray(np.log((beside_link + prior) / (expected + prior)), np.float32)
 
         return cls(lifts(counts.before_link), lifts(counts.after_link))
 
@@ -80,11 +80,13 @@ def mentions_in(words: Words, pages: Ids, site: Site, phrases: Phrases, neighbou
         words.is_capital[firsts] & (words.kinds[before] != SIGN),
         np.isin(words.initials[lasts], np.arange(48, 58)),
         (lengths == 1) & words.are_plain(firsts) & (~words.is_capital[firsts] | (words.kinds[before] == SIGN)),
-        _is_in_longer(firsts, lasts, len(words.starts)),
+        _is_in_longer(firsts, lasts, len(words.starts), slice(None)),
         _is_joined(words, before, firsts) | _is_joined(words, lasts, after),
     )
     merit = mentions.word_before + mentions.word_after - 2.0 * (mentions.is_in_longer | mentions.is_joined)
-    return taken(mentions, best_in_groups(groups, merit, _PLACES_OF_A_PHRASE))
+    # Part of a page's name means that page, even where it can't be linked, as on the page itself.
+    is_free = ~_is_in_longer(firsts, lasts, len(words.starts), phrases.is_name[numbers]) | phrases.is_keyword[numbers]
+    return taken(mentions, best_in_groups(groups, merit - 100.0 * ~is_free, _PLACES_OF_A_PHRASE) & is_free)
 
 
 def linked_in_prose(words: Words, pages: Ids, site: Site, phrases: Phrases) -> NDArray[np.intp]:
@@ -93,17 +95,17 @@ def linked_in_prose(words: Words, pages: Ids, site: Site, phrases: Phrases) -> N
     in_link = (words.marks == ord(LINK)) & (words.kinds != SIGN)
     kept = ~in_link[firsts - 1] & ~in_link[lasts + 1] & (_line_words(words)[firsts] >= _WORDS_OF_A_SENTENCE)
     _, once = np.unique(numbered(words.owners[firsts[kept]], numbers[kept]), return_index=True)
-    return numbers[kept][once]
+    return np.asarray(numbers[kept][once])
 
 
 def _line_words(words: Words) -> Numbers:
     lines = np.cumsum(words.initials == ord("\n"))
-    return np.bincount(lines, (words.marks == 0) & (words.kinds != SIGN))[lines].astype(np.float32)
+    return np.asarray(np.bincount(lines, (words.marks == 0) & (words.kinds != SIGN))[lines], np.float32)
 
 
-def _is_in_longer(firsts: NDArray[np.intp], lasts: NDArray[np.intp], size: int) -> Flags:
+def _is_in_longer(firsts: NDArray[np.intp], lasts: NDArray[np.intp], size: int, among: Flags | slice) -> Flags:
     reach = np.full(size + 1, -1)
-    np.maximum.at(reach, firsts + 1, lasts)
+    np.maximum.at(reach, firsts[among] + 1, lasts[among])
     is_inside: Flags = (reach[firsts + 1] > lasts) | (np.maximum.accumulate(reach)[firsts] >= lasts)
     return is_inside
 

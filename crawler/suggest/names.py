@@ -5,7 +5,7 @@ from urllib.parse import unquote
 import numpy as np
 from duckdb import DuckDBPyConnection
 from numpy.typing import NDArray
-from scipy.sparse import csr_array, vstack
+from scipy.sparse import vstack
 
 from crawler.suggest.arrays import Numbers
 from crawler.suggest.topics import Vectors, rarities, term_counts, terms_of
@@ -17,7 +17,7 @@ _PAGES_AT_ONCE = 10_000
 class Names:
     def __init__(self, database: DuckDBPyConnection, size: int) -> None:
         pages = database.execute("SELECT id, concat_ws(' ', title, h1), urlpath FROM pages WHERE indexable ORDER BY id")
-        nothing = csr_array((1, BUCKETS), dtype=np.float32)
+        nothing = term_counts(words_of([""]))
         ids, titles, paths = [], [nothing], [nothing]
         while rows := pages.fetchmany(_PAGES_AT_ONCE):
             ids += [row[0] for row in rows]
@@ -30,7 +30,7 @@ class Names:
         self._titles: Vectors = vstack(titles, "csr")
         rarity = rarities(np.bincount(self._titles.indices, minlength=BUCKETS), len(ids))
         self._titles.data = rarity[self._titles.indices] + np.float32(0.01)
-        self._title_weights = self._titles.sum(axis=1)
+        self._title_weights: Numbers = self._titles.sum(axis=1)
 
     def titles_of(self, pages: NDArray[np.integer]) -> Vectors:
         """Each row adds up to 1."""
@@ -45,8 +45,8 @@ class Names:
         rows = self._rows[targets[owners]]
         in_title, in_path = (each[rows, terms] if len(rows) else rows for each in (self._titles, self._paths))
 
-        def share(values: Numbers, whole: NDArray[np.floating]) -> Numbers:
-            return np.minimum(np.bincount(owners, values, len(targets)) / (whole + 1e-6), 1).astype(np.float32)
+        def share(values: Numbers, whole: NDArray[np.number]) -> Numbers:
+            return np.asarray(np.minimum(np.bincount(owners, values, len(targets)) / (whole + 1e-6), 1), np.float32)
 
         of_phrase = np.bincount(owners, rarity[terms], len(targets))
         return (

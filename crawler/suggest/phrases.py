@@ -30,10 +30,12 @@ _FEWEST_CITATIONS = 5
 # An anchor such as "Section 5.3" shows how the site cites its numbered headings.
 _CITATIONS = rf"""
 SELECT regexp_extract(anchor, '^(\pL+)[ \xa0]([A-Z]|\d+)(\.\d+)*$', 1) AS label, contains(anchor, '.') AS is_nested
-FROM links_by_anchor WHERE position = 'main' AND label <> '' GROUP BY label, is_nested HAVING count(DISTINCT anchor) >= {_FEWEST_CITATIONS}
+FROM links_by_anchor WHERE position = 'main' AND label <> ''
+GROUP BY label, is_nested HAVING count(DISTINCT anchor) >= {_FEWEST_CITATIONS}
 QUALIFY row_number() OVER (PARTITION BY is_nested ORDER BY count() DESC, label) = 1
 """
 _EDGES = " \"'`“”„‘’«»‹›「」『』()[]{}<>（）.,;:!?。、…¶§*→←–—-"
+_BRACKETS = ("“”", "«»", "「」", "[]", "（）", "()")
 _FILTER_BITS = 24
 _ANCHORS = f"""
 SELECT anchor, target_id,
@@ -94,6 +96,10 @@ class Phrases:
         self.hashes, numbers = np.unique(hashes, return_inverse=True)
         self.meanings = _merged(Meanings(*map(np.concatenate, zip(*rows, strict=True)))._replace(phrases=numbers))
         self._firsts = np.searchsorted(self.meanings.phrases, np.arange(len(self.hashes) + 1))
+        self.is_name, self.is_keyword = (
+            np.bincount(self.meanings.phrases, uses, len(self.hashes)) > 0
+            for uses in (self.meanings.as_title, self.meanings.as_keyword)
+        )
 
     def meanings_of(self, phrases: NDArray[np.integer]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
         """Give the number of each meaning of these phrases, with the place of its phrase among them."""
@@ -181,10 +187,13 @@ def _rows(database: DuckDBPyConnection, sql: str) -> Iterator[tuple]:  # type: i
 
 
 def _trimmed(text: str) -> str:
-    """Punctuation at either end is no part of a phrase, unless it closes a bracket that is."""
+    """Punctuation at either end is no part of a phrase, unless it closes a bracket or a quote that is."""
     folded = " ".join(unicodedata.normalize("NFC", text).split())
     phrase = folded.strip(_EDGES)
-    return f"{phrase})" if phrase.count("(") > phrase.count(")") and f"{phrase})" in folded else phrase
+    for opening, closing in map(tuple, _BRACKETS):
+        if phrase.count(opening) > phrase.count(closing) and phrase + closing in folded:
+            phrase += closing
+    return phrase
 
 
 def _chunks(uses: Iterable[_Use]) -> Iterator[list[_Use]]:

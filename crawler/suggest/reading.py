@@ -17,7 +17,7 @@ from crawler.crawling.stored_html import stored_document
 from crawler.store.journal import read_file
 from crawler.suggest.marked_text import END, HEADING, LINK, marked_text, without_html
 from crawler.suggest.topics import term_counts
-from crawler.suggest.words import BUCKETS, Words, buckets, words_of
+from crawler.suggest.words import BUCKETS, Words, buckets, joined, words_of
 
 _BATCH_CHARACTERS = 900_000
 _BATCH_BYTES = 20_000_000
@@ -44,7 +44,7 @@ class Batch(NamedTuple):
 
     def text(self) -> str:
         """The places of its words are places in this."""
-        return "\n".join(self._texts()) + "\n"
+        return joined(self._texts())
 
     def _texts(self) -> list[str]:
         return list(map(str, feather.read_table(self.path)["text"].to_pylist()))

@@ -99,7 +99,7 @@ def phrase_weights(links_in_prose_a_page: float) -> dict[str, float]:
 def phrase_evidence(
     mentions: Mentions, meanings: Meanings, in_prose: Numbers, unlinked: Numbers, rarity: Numbers
 ) -> Evidence:
-    """The rows line up. `in_prose` counts the pages that link a meaning in a sentence, and `unlinked` those that have it with no link."""
+    """`in_prose` counts the pages that link each meaning in a sentence, and `unlinked` those that have it with no link."""
     rare = rarity[meanings.rarest_terms] / rarity.max()
     return {
         "constant": np.ones(len(unlinked), np.float32),

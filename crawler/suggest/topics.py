@@ -15,7 +15,7 @@ Vectors = csr_array[np.float32]
 # A small site can afford all of its terms. On a large one these limits keep the work in step with the number of pages.
 _TERMS_IN_ALL, _FEWEST_TERMS = 3_000_000, 120
 _COMPARISONS_IN_ALL, _FEWEST_SOUGHT = 300_000_000, 40
-_TERMS_AT_ONCE = 4_000_000
+_TERMS_AT_ONCE = 2_000_000
 
 
 def terms_of(words: Words) -> NDArray[np.int32]:
@@ -92,7 +92,9 @@ def _of_length_one(vectors: Vectors) -> Vectors:
 
 
 def _best_of_rows(matrix: Vectors, count: int) -> Vectors:
-    rows = np.repeat(np.arange(matrix.shape[0], dtype=np.int32), np.diff(matrix.indptr))
-    matrix.data[~best_in_groups(rows, matrix.data, count)] = 0
+    sizes = np.diff(matrix.indptr)
+    for part in _slices(sizes):
+        values = matrix.data[matrix.indptr[part.start] : matrix.indptr[part.stop]]
+        values[~best_in_groups(np.repeat(np.arange(len(sizes[part])), sizes[part]), values, count)] = 0
     matrix.eliminate_zeros()
     return matrix

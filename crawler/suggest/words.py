@@ -65,8 +65,12 @@ class Words:
         return np.repeat(np.arange(len(self.firsts) - 1), np.diff(self.firsts))
 
 
+def joined(texts: Sequence[str]) -> str:
+    return "\n".join([*texts, ""])
+
+
 def words_of(texts: Sequence[str]) -> Words:
-    text = "\n".join(texts) + "\n"
+    text = joined(texts)
     codes = np.frombuffer(text.encode("utf-32-le", "replace"), np.uint32)
     kind_of, folded = _characters()
     kinds = kind_of[codes]
@@ -115,7 +119,9 @@ def _marks(codes: NDArray[np.uint32], starts: Places) -> NDArray[np.uint8]:
 @cache
 def _powers(count: int) -> tuple[Hashes, Hashes]:
     """With these, the hash of any piece of a text follows from two sums."""
-    first, second = (np.cumprod(np.full(count, base, np.uint64)) for base in (_BASE, pow(_BASE, -1, 1 << 64)))
+    first, second = (
+        np.cumprod(np.full(count, base, np.uint64), dtype=np.uint64) for base in (_BASE, pow(_BASE, -1, 1 << 64))
+    )
     return first, second
 
 

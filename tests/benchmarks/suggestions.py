@@ -114,10 +114,8 @@ def suggesting(scratch, sizes=(10_000, 100_000)):
         shutil.rmtree(root)
         figure = ours("suggest", scratch / f"crawl-{pages}", runs=1)
         again = ours("suggest", scratch / f"crawl-{pages}", runs=1)
-        print(
-            f"| A plan for {pages:,} pages | {figure} | again: {again} | gains within 10%: {_right_gains(Result(scratch / f'crawl-{pages}'), 20):.0%} |",
-            flush=True,
-        )
+        right = _right_gains(Result(scratch / f"crawl-{pages}"), 20)
+        print(f"| A plan for {pages:,} pages | {figure} | again: {again} | gains within 10%: {right:.0%} |", flush=True)
 
 
 def _write_articles(root, pages):
