@@ -8,7 +8,9 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from crawler.extract.document import BREAKS, fold
 
 # Without one of these inside it, a link's content is its text, which has been read already.
-_MORE_THAN_TEXT = re.compile(r"aria-|hidden|style=|title=|<(?:img|svg|input)")
+# Each pattern starts with a fixed character, which Python can skip ahead to.
+_MEDIA = re.compile("<(?:img|svg|input)")
+_NAMING_ATTRIBUTE = re.compile(" (?:aria-|hidden|style=|title=)")
 _HIDING_STYLE = re.compile(r"(?:^|;)\s*(?:display\s*:\s*none|visibility\s*:\s*(?:hidden|collapse))", re.IGNORECASE)
 _UNSPOKEN = frozenset(("desc", "metadata", "defs", "template"))
 # An unclosed tag can nest deeper than Python can recurse.
@@ -34,7 +36,8 @@ class AccessibleNames:
                 return None
             if name := self._labelled_by(attributes) or fold(attributes.get("aria-label")):
                 return name
-        if _MORE_THAN_TEXT.search(html, html.find(">")):
+        inside = html.find(">")
+        if _NAMING_ATTRIBUTE.search(html, inside) or _MEDIA.search(html, inside):
             text = fold(self._content(link, 0, is_label=False, with_hidden=False))
         return text or fold(attributes.get("title"))
 
