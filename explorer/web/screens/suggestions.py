@@ -20,7 +20,6 @@ from explorer.services.plans import PLAN_LINKS, SHEET, plan_links
 from explorer.web.hosting.address import Address
 from explorer.web.screens import rows
 from explorer.web.screens.screen import Screen
-from explorer.web.widgets.component import tell_next_screen
 from explorer.web.widgets.context import ScreenContext
 from explorer.web.widgets.controls import button
 from explorer.web.widgets.dialog import close_dialog, open_dialog
@@ -30,6 +29,7 @@ from explorer.web.widgets.progress import compute_with_progress
 from explorer.web.widgets.suggestion_table import SuggestionTable
 from explorer.web.widgets.upload import list_box
 from oql import ast
+from oql.errors import OqlError
 from oql.printer import to_text
 
 _TABS = {SUGGESTIONS.name: "To add", SUGGESTIONS_MADE.name: "Made since an earlier crawl"}
@@ -40,6 +40,7 @@ _LISTED_DISMISSALS = 200
 def show(context: ScreenContext) -> None:
     address = context.address
     is_comparison = address.dataset == SUGGESTIONS_MADE.name
+    wants_plan = st.session_state.pop("wants_plan", False) and not is_comparison
     # The keywords can be mended here even if the rows below can't be had with them.
     context.show("setup", h("div.tools", _tabs(context), _setup(context, is_comparison)))
     if is_comparison and not address.parameters[BEFORE]:
@@ -49,7 +50,8 @@ def show(context: ScreenContext) -> None:
         context.show("no-suggestions", h("p.nothing", obstacle))
     else:
         compute_with_progress(context)
-        context.show("ticks", h("div.tools", _tick_tools(context, is_comparison)))
+        no_plan = _tick_plan(context) if wants_plan else None
+        context.show("ticks", no_plan, h("div.tools", _tick_tools(context, is_comparison)))
         rows.show(context, SuggestionTable)
 
 
@@ -82,7 +84,7 @@ def _tick_tools(context: ScreenContext, is_comparison: bool) -> Iterator[Child]:
     yield h("p.ticked", f"{count:,} ticked")
     if not is_comparison:
         about = f"Tick the {PLAN_LINKS} relevant links that gain most among these rows, in place of the present ticks"
-        yield button("Tick a plan", partial(_tick_plan, context), about)
+        yield button("Tick a plan", _ask_for_plan, about)
     if address.parameters[TICKS]:
         yield button("Untick all", partial(context.set_parameter, TICKS, ""))
     if count and not is_comparison:
@@ -90,22 +92,29 @@ def _tick_tools(context: ScreenContext, is_comparison: bool) -> Iterator[Child]:
         yield button("See the what-if", partial(_open_what_if, context), "What the ticked links do together")
 
 
-def _tick_plan(context: ScreenContext) -> None:
+def _ask_for_plan() -> None:
+    """The next run makes it. A click's own work is lost if it takes seconds, as a large site's plan does."""
+    st.session_state.wants_plan = True
+
+
+def _tick_plan(context: ScreenContext) -> Node | None:
     """The plan is shown by the facet of ticked rows, which the next plan must not be narrowed by."""
-    latest = context.latest()
 
     def plan(session: Session) -> tuple[list[Pair], ast.Query]:
-        query, checked = latest.prepare(session)
+        query, checked = context.prepare(session)
         conditions = ast.conjuncts(without_aliases(query, checked, query.select).filter)
         wanted = joined(*(condition for condition in conditions if condition != _TICKED))
         links = plan_links(session, PLAN_LINKS, wanted)
         return short_pairs(session, links), replace(query, filter=joined(wanted, _TICKED))
 
-    ticks, query = latest.use(plan)
+    try:
+        ticks, query = context.use(plan)
+    except OqlError:
+        return None  # The rows say what is wrong with the query.
     if ticks:
-        context.change(parameters=latest.address.parameters.changed(TICKS, ticks), query=to_text(query), page=1)
-    else:
-        tell_next_screen("None of these rows is relevant enough for a plan. Widen the filter, or tick some yourself.")
+        context.change(parameters=context.address.parameters.changed(TICKS, ticks), query=to_text(query), page=1)
+        st.rerun()
+    return h("p.notice", "None of these rows is relevant enough for a plan. Widen the filter, or tick some yourself.")
 
 
 def _open_what_if(context: ScreenContext) -> None:

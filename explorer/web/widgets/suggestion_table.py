@@ -43,7 +43,7 @@ class SuggestionTable(ResultTable):
             return widths
         others = sum(bool(width) for width, name in zip(widths, names, strict=True) if name != "context")
         return [
-            "width: 40%; min-width: 34ch" if name == "context" else width and f"width: {50 // others}%; min-width: 12ch"
+            "width: 34%; min-width: 30ch" if name == "context" else width and f"width: {56 // others}%; min-width: 12ch"
             for width, name in zip(widths, names, strict=True)
         ]
 
