@@ -27,6 +27,7 @@ _TYPES: dict[str, pa.DataType] = {
 SCHEMA = pa.schema(_TYPES)
 _LEAST_RELEVANCE, _LEAST_OF_A_PLAIN_WORD = 0.005, 0.015
 _OF_A_KEYWORD, _OF_A_JOINED_KEYWORD = 0.9, 0.5
+_OF_A_LONG_NAME, _CHARACTERS_OF_A_LONG_NAME = 0.08, 12
 _OF_A_PAGE = 20
 _KEPT_ON_ANY_PAGE = 0.1
 """Beyond its first few, a page gets only the suggestions that are this relevant."""
@@ -70,23 +71,28 @@ def _table(*columns: Any) -> pa.Table:
 
 
 def _relevance(candidates: Candidates, weights: Mapping[str, float]) -> Numbers:
-    """The user's own keyword goes before whatever the site suggests."""
-    floor = np.where(candidates.mentions.is_joined, _OF_A_JOINED_KEYWORD, _OF_A_KEYWORD) * (
-        candidates.meanings.as_keyword > 0
-    )
+    """The user's own keyword goes before whatever the site suggests. A page's whole name, of several words, is always fairly good."""
+    mentions, meanings, _ = candidates
+    floor = np.where(mentions.is_joined, _OF_A_JOINED_KEYWORD, _OF_A_KEYWORD) * (meanings.as_keyword > 0)
+    is_long = (mentions.lengths > 1) & (mentions.ends - mentions.starts >= _CHARACTERS_OF_A_LONG_NAME)
+    floor = np.maximum(floor, _OF_A_LONG_NAME * (is_long & _are_names(candidates)))
     relevance: Numbers = floor + (1 - floor) * score(candidates.evidence, weights)
     return relevance
 
 
 def _are_acceptable(candidates: Candidates, relevance: Numbers) -> Flags:
     """A page's own name is worth a link, however seldom the site's authors make one."""
-    mentions, meanings, _ = candidates
-    is_name = (meanings.as_title > 0) & (meanings.share >= 0.5) & ~mentions.is_in_longer
-    is_name &= ~mentions.is_joined & (mentions.line_words > mentions.lengths)
-    acceptable: Flags = is_name | (
-        relevance >= np.where(mentions.is_plain_word, _LEAST_OF_A_PLAIN_WORD, _LEAST_RELEVANCE)
-    )
+    least = np.where(candidates.mentions.is_plain_word, _LEAST_OF_A_PLAIN_WORD, _LEAST_RELEVANCE)
+    acceptable: Flags = _are_names(candidates) | (relevance >= least)
     return acceptable
+
+
+def _are_names(candidates: Candidates) -> Flags:
+    """Flag the phrases that are their target's title, and that stand free in a sentence."""
+    mentions, meanings, _ = candidates
+    is_free = ~mentions.is_in_longer & ~mentions.is_joined & (mentions.line_words > mentions.lengths + 2)
+    are_names: Flags = is_free & (meanings.as_title > 0) & (meanings.share >= 0.5)
+    return are_names
 
 
 def _are_free(mentions: Mentions, targets: Ids, characters: int) -> Flags:

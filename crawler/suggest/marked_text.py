@@ -3,6 +3,8 @@
 import re
 import unicodedata
 
+from selectolax.lexbor import LexborNode
+
 from crawler.extract.document import Document, drop_code, parse, parse_dom
 from crawler.extract.elements import Elements
 
@@ -32,12 +34,12 @@ def marked_text(document: Document, main_text: str, scripting: bool) -> str:
     # Inner elements go first, so that each is still in the tree when its turn comes.
     for node in reversed(elements.named(_BLOCKS.union(_MARK_OF))):
         tag = node.tag or ""
-        if tag in _MARK_OF and (tag != "a" or "href" in node.attrs):
-            edge = _BREAK if tag in _BLOCKS else ""
-            node.replace_with(f"{edge}{_MARK_OF[tag]}{unmarked(node.text().replace(_BREAK, ' '))}{END}{edge}")
-        elif tag != "a":
+        if tag not in _MARK_OF:
             node.insert_before(_BREAK)
             node.insert_after(_BREAK)
+        elif tag != "a" or "href" in node.attrs:
+            text, edge = node.text().replace(_BREAK, " "), _BREAK if tag in _BLOCKS else ""
+            node.replace_with(f"{edge}{_mark(node, text)}{unmarked(text)}{END}{edge}")
     lines = " ".join(tree.body.text().split()).split(_BREAK) if tree.body else []
     return unicodedata.normalize("NFC", "\n".join(_in_main(lines, "".join(unmarked(main_text).split()))))
 
@@ -51,12 +53,19 @@ def unmarked(text: str) -> str:
     return _MARKS.sub("", text)
 
 
+def _mark(node: LexborNode, text: str) -> str:
+    """A jump within the page is not counted among the links. A heading that is a link, as in a listing, names another page."""
+    if node.tag == "a":
+        return NO_PROSE if (node.attrs["href"] or "").startswith("#") else LINK
+    return LINK if node.tag in _HEADINGS and text.lstrip().startswith(LINK) else _MARK_OF[node.tag or ""]
+
+
 def _in_main(lines: list[str], main: str) -> list[str]:
     """`main` has no white space, since the two texts differ in where they have it."""
     kept, place, follows_main = [], 0, False
     for line in filter(None, map(str.strip, lines)):
         # A link in a menu often has the very words with which the main text goes on.
-        if line[0] == LINK and not follows_main and line.find(END) == len(line) - 1:
+        if line[0] != HEADING and not follows_main and line.find(END) == len(line) - 1:
             continue
         if not (letters := unmarked(line).replace(" ", "")):
             continue

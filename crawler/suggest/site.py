@@ -1,21 +1,25 @@
 """Which of a crawl's pages can get or give a link, and which links they have already."""
 
-import re
-from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow.parquet as pq
 from duckdb import DuckDBPyConnection
-from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from crawler.analyse.graph import NONE, Flags, Ids, column_by_id
 from crawler.analyse.opening import StoredCrawl
 from crawler.model.destinations import DESTINATION_IDS
+from crawler.model.languages import LANGUAGE_VERSIONS
 
 _CHUNK_ROWS = 2_000_000
-_LANGUAGE_FOLDER = re.compile(r"/([a-z]{2}([-_][a-z]{2,4})?)", re.IGNORECASE)
+# A page that was never translated is in one version's directory, and in another's language.
+_LANGUAGES = f"""(
+    SELECT id, dense_rank() OVER (
+        ORDER BY language_version, regexp_extract(lower(coalesce(language, language_version)), '^[a-z]*')
+    ) AS number
+    FROM pages JOIN {LANGUAGE_VERSIONS} USING (id)
+)"""
 
 
 @dataclass(frozen=True)
@@ -45,7 +49,7 @@ class Site:
         return cls(
             is_target,
             is_target & column_by_id(database, size, "meta_robots_follow", "pages", True, np.bool_),
-            _languages(database, size),
+            column_by_id(database, size, "number", _LANGUAGES, NONE, np.int32),
             arrivals,
             column_by_id(database, size, "folder", f"(SELECT id, {folder} AS folder FROM pages)", NONE, np.int32),
             _links(crawl, arrivals),
@@ -70,30 +74,3 @@ def _links(crawl: StoredCrawl, arrivals: Ids) -> "csr_array[np.bool_]":
             links = links + csr_array((np.ones(len(origins), np.bool_), (origins, targets)), (size, size))
     links.sort_indices()
     return links
-
-
-def _languages(database: DuckDBPyConnection, size: int) -> NDArray[np.int32]:
-    """Number the languages. `en` and `en-GB` are one, unless the site has English for several regions."""
-    groups = database.sql(
-        "SELECT language, url_first_path, list(id) FROM pages WHERE indexable AND parsed_html GROUP BY ALL ORDER BY ALL"
-    ).fetchall()
-    tags = [_tag(language, folder) for language, folder, _ in groups]
-    pages: Counter[str] = Counter()
-    regions = defaultdict(set)
-    for tag, (*_, ids) in zip(tags, groups, strict=True):
-        pages[tag] += len(ids) if tag else 0
-        regions[tag.partition("-")[0]].add(tag.partition("-")[2])
-    # A page that names no language is taken to be in the site's commonest.
-    commonest = max(pages, key=pages.__getitem__, default="")
-    numbers: dict[str, int] = {}
-    languages = np.full(size, NONE, np.int32)
-    for tag, (*_, ids) in zip(tags, groups, strict=True):
-        language = (tag or commonest).partition("-")[0]
-        name = (tag or commonest) if len(regions[language] - {""}) > 1 else language
-        languages[ids] = numbers.setdefault(name, len(numbers))
-    return languages
-
-
-def _tag(language: str | None, folder: str | None) -> str:
-    named = _LANGUAGE_FOLDER.fullmatch(folder or "")
-    return (language or (named[1] if named else "")).lower().replace("_", "-")

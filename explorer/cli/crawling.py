@@ -52,6 +52,9 @@ _HOW_TO_GO_ON = {
 @repeated(
     "Scope", "--tracking-parameter tracking_parameters", "Drop this parameter, in place of the usual ones.", "NAME"
 )
+@setting(
+    "Scope", "--exact-urls", "Keep apart the spellings of a URL, such as its parameters in another order.", is_flag=True
+)
 @options.robot
 @options.pace
 @setting("Requests", "--retries", "Further tries after a passing failure. Default: 2.", **COUNT)

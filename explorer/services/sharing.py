@@ -19,7 +19,7 @@ from explorer.workspace.folder import Workspace
 from explorer.workspace.segment_file import SegmentFile
 from explorer.workspace.sites import Site
 from explorer.workspace.views.comparison import Comparison
-from explorer.workspace.views.offered import left_out_notice, offered_views, views_to_bundle
+from explorer.workspace.views.offered import left_out_notice, offered_views, views_not_of_other_sites, views_to_bundle
 from explorer.workspace.views.store import StoredView
 
 
@@ -35,6 +35,9 @@ def make_snapshot(
     if not names or type(rows) is not int or not 0 < rows <= MOST_SNAPSHOT_ROWS:
         raise OptionError(f"A snapshot takes at least one view, and from 1 to {MOST_SNAPSHOT_ROWS:,} rows of each.")
     views = [view_named(sessions.workspace, name, crawl, tell) for name in names]
+    own = views_not_of_other_sites(views, crawl)
+    for view in (stored.view for stored in views if stored not in own):
+        tell(f"'{view.name}' is a view of {view.site}. Its name, note and query go into this snapshot.")
     questions = [question_of_view(sessions, crawl, stored, given) for stored in views]
     with computing_if_slow(*(asked.dataset for asked in questions)):
         sheets = [ask(sessions, asked, partial(sheet_of, most_rows=rows)) for asked in questions]

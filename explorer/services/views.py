@@ -1,10 +1,11 @@
 """Finds, counts, saves and changes views."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from crawler.base.errors import CrawlError
+from crawler.base.errors import CrawlError, NotFoundError
 from crawler.base.messages import Message
 from crawler.model.urls import host_of
 from crawler.store.folder import CrawlFolder
@@ -17,7 +18,13 @@ from explorer.workspace.folder import Workspace
 from explorer.workspace.segment_file import SegmentFile
 from explorer.workspace.sites import Site
 from explorer.workspace.views.file import SUFFIX, Content, View, make_view
-from explorer.workspace.views.offered import built_in_views, find_view, offered_views, saved_views
+from explorer.workspace.views.offered import (
+    built_in_views,
+    find_view,
+    offered_views,
+    saved_views,
+    views_not_of_other_sites,
+)
 from explorer.workspace.views.store import StoredView, read_view_file
 from oql.reading import read_and_check
 
@@ -34,7 +41,11 @@ def view_named(workspace: Workspace, name: str, crawl: Path | None, tell: Tell) 
     """Find a view by its key, its name or the path of its file. `tell` hears of files that are damaged."""
     if (file := user_path(name)).suffix == SUFFIX:
         return StoredView(name, read_view_file(file, name), "saved")
-    return find_view(offered_views(workspace, crawl, tell), name)
+    offered = offered_views(workspace, crawl, tell)
+    # Another site's view must not stand in for this site's, or for a built-in check, by having its name.
+    with suppress(NotFoundError):
+        return find_view(views_not_of_other_sites(offered, crawl) if crawl else offered, name)
+    return find_view(offered, name)
 
 
 def count_views(views: Sequence[StoredView], session: Session) -> ViewCounts:
@@ -67,7 +78,8 @@ def save_view(
 ) -> StoredView:
     """It is shared with the crawl's site. With no one to tell that it got a number, a taken name is refused."""
     _check_content(workspace, content, crawl)
-    return _add(workspace, make_view(name=name, note=note, site=_host(crawl), **content.view_values()), tell)
+    view = make_view(name=name, note=note, site=content.shared_with(_host(crawl)), **content.view_values())
+    return _add(workspace, view, tell)
 
 
 def save_question(workspace: Workspace, asked: Question, name: str, note: str, tell: Tell) -> StoredView:

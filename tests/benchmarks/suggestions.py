@@ -22,23 +22,25 @@ _GAINS_TRIED = 40
 
 
 def suggestions(scratch):
-    print("| Site | Hidden | First five | Site's first N | Related, sentence removed | Gains within 10% |")
-    table = []
+    """Each pair of figures is ours, then TF-IDF's."""
+    print("| Site | Hidden | First five | Site's first N | Unmentioned | Found among the related | Gains within 10% |")
+    shares, counts = [], []
     for name, manual in MANUALS.items():
         with_words, without_words = (_copy(name, hiding, scratch) for hiding in ("links", "sentences"))
-        table.append([*_found_again(*with_words), *_related(*without_words), _right_gains(with_words[0])])
-        print(_row(f"{name}{' (fitted on)' * manual.is_fitted_on} | {len(with_words[1]):,}", table[-1]), flush=True)
-    print(_row("Mean | ", np.nanmean(table, axis=0)))
-    print(
-        _row(
-            "Mean of those not fitted on | ",
-            np.nanmean(np.array(table)[[not m.is_fitted_on for m in MANUALS.values()]], axis=0),
-        )
-    )
+        shares.append([*_found_again(*with_words), _right_gains(with_words[0])])
+        counts.append([len(with_words[1]), *_related(*without_words)])
+        _print_row(name + " (fitted on)" * manual.is_fitted_on, shares[-1:], counts[-1:])
+    _print_row("All", shares, counts)
+    unseen = [not manual.is_fitted_on for manual in MANUALS.values()]
+    _print_row("Those not fitted on", np.array(shares)[unseen], np.array(counts)[unseen])
 
 
-def _row(start, shares):
-    return "| {} | {:.0%} / {:.0%} | {:.0%} / {:.0%} | {:.0%} / {:.0%} | {:.0%} |".format(start, *shares)
+def _print_row(name, shares, counts):
+    """Shares are means over the sites, and counts are sums."""
+    *found, gains = np.mean(shares, axis=0)
+    hidden, *related = np.sum(counts, axis=0)
+    cells = ("{:.0%} / {:.0%} | {:.0%} / {:.0%}".format(*found), "{} | {} / {}".format(*related))
+    print(f"| {name} | {hidden:,} | {' | '.join(cells)} | {gains:.0%} |", flush=True)
 
 
 def _copy(name, hiding, scratch):
@@ -55,13 +57,11 @@ def _found_again(crawl, hidden):
 
 
 def _related(crawl, hidden):
-    """Of the hidden links to pages that no text mentions, give the share whose origin is among the target's first five."""
+    """Count the hidden links to pages that no text mentions, and those whose origin is among the target's first five."""
     own = crawl.values("suggestions", "anchor is missing select origin, target, relevance")
     mentioned = set(crawl.values("suggestions", "anchor is present select target"))
     hidden = {pair for pair in hidden if pair[1] not in mentioned}
-    return [
-        len(hidden & _first(rows, 1, 5)) / len(hidden) if hidden else np.nan for rows in (own, _by_tf_idf(crawl, 0))
-    ]
+    return len(hidden), *(len(hidden & _first(rows, 1, 5)) for rows in (own, _by_tf_idf(crawl, 0)))
 
 
 def _first(rows, end, count):

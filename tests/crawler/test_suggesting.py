@@ -59,6 +59,8 @@ def shop(crawl):
         "/french": page("Entretien", mention, "fr"),
         "/british": page("Upkeep", mention, "en-GB"),
         "/kit": page("Brass polish kit", says("It comes in a box.")),
+        "/listing": page("News", '<h2><a href="/kit">A year of restoring</a></h2>' + says("All of our posts.")),
+        "/says-post": page("Diary", says("It was a year of restoring old lamps.")),
         "/own-name": page("Linseed oil soap", says("Our linseed oil soap is gentle.")),
         "/overlap": page("Gifts", says("The brass polish kit makes a good gift for anyone.")),
         **{
@@ -112,6 +114,7 @@ def test_no_row_joins_pages_that_may_not_be_joined(shop):
 
 def test_the_sites_own_anchors_count_and_one_place_gets_one_target(shop):
     assert anchors(shop, "/uses-anchor") == {"/felt": "soft floor guards"}
+    assert anchors(shop, "/says-post") == {"/kit": "a year of restoring"}
     assert anchors(shop, "/overlap") == {"/kit": "brass polish kit"}
     assert anchors(shop, "/british") == {"/brass": "brass polish"}
 

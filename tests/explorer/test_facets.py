@@ -52,7 +52,7 @@ def test_clicks_edit_the_query_in_place(sample):
 
 def test_shortcuts_open_the_links_that_the_metrics_count(sample):
     def count(label, url):
-        return sample.session.count(sample.session.plan(*shortcuts_for(sample.home + url, "page")[label]))
+        return sample.session.count(sample.session.plan(*shortcuts_for(sample.home + url, {"page"})[label]))
 
     for url, page in list(sample.pages.items())[::15]:
         assert count("This page in Pages", url) == 1

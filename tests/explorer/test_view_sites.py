@@ -84,6 +84,30 @@ def test_a_saved_comparison_keeps_its_earlier_crawl(run, workspace):
     assert "compares with the crawl first of 2020-01-01, which is not here" in added("third", "since-first").stderr
 
 
+def test_a_comparison_of_two_sites_goes_to_neither_unasked(run):
+    assert (
+        "shared with no site"
+        in run("view", "save", "Versus", "page_changes", "", "--crawl", "third", "--before", "rival").stderr
+    )
+    assert "rival is the later of the two" in run("view", "run", "third", "versus").stderr
+
+
+def test_another_sites_view_does_not_stand_in_for_a_built_in_check(run, tmp_path):
+    run("view", "save", "Broken internal links", "pages", "depth > 99", "--crawl", "rival")
+    assert run("view", "run", "first", "broken-internal-links", "--fail-on-rows").returncode == 3
+    run("view", "save", "Theirs", "pages", "", "--crawl", "rival")
+    assert "is a view of rival.example" in run("snapshot", "first", "theirs", "--output", tmp_path / "it.html").stderr
+
+
+def test_a_view_that_came_back_in_a_bundle_can_still_be_unshared(run, tmp_path):
+    run("view", "save", "Ours", "pages", "orphan", "--crawl", "first")
+    run("bundle", "first", "--output", tmp_path / "it.zip")
+    run("unbundle", tmp_path / "it.zip")
+    assert "Its views: Ours." in run("bundle", "first-2", "--output", tmp_path / "it.zip").stderr
+    run("view", "unshare", "ours")
+    assert "Its views: none." in run("bundle", "first-2", "--output", tmp_path / "it.zip").stderr
+
+
 def test_a_taken_name_is_mentioned(run, workspace):
     run("view", "save", "Ours", "pages", "orphan")
     assert "Another view is named 'ours', so this one is 'ours (2)'" in run("view", "save", "ours", "pages", "").stderr

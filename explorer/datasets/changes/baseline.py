@@ -63,6 +63,8 @@ class Baseline(NamedTuple):
         """Give the notices for a comparison of those fields of a stored table."""
         for hosts in dict.fromkeys((host_of(old), host_of(new)) for old, new in self.roots):
             yield "{} is compared with {}.".format(*hosts)
+        if self.before.manifest.started_at > self.after.manifest.started_at:
+            yield f"{self.before.path.name} is the later of the two, so what it added reads as removed, and the reverse."
         for crawl in (self.before, self.after):
             if crawl.partial_notice():
                 yield f"{crawl.path.name} covers part of its site, so the pages that it lacks are unknown."

@@ -65,9 +65,11 @@ def spare_folder_of(tables: Path) -> Path | None:
 @cache
 def _engine_version() -> str:
     """It follows from the engine's source, so that no change of a weight can leave old suggestions in use."""
-    from crawler import suggest
+    from crawler import model, suggest
 
-    sources = sorted(Path(suggest.__file__).parent.glob("*.py"))
+    sources = sorted(
+        source for package in (model, suggest) for source in Path(str(package.__file__)).parent.glob("*.py")
+    )
     return _digest(b"".join(source.read_bytes() for source in sources))
 
 

@@ -11,6 +11,7 @@ export default function (root) {
   if (drawn !== root.drawn) draw(root);
   else if (isIdle()) resetBoxes(root);
   root.drawn = drawn;
+  root.stamp = root.data.stamp;
 }
 
 function draw(root) {
@@ -48,7 +49,7 @@ function click(root, event) {
     // With a modifier key the browser opens the link in a new tab.
   } else if (link?.startsWith("?") && !(event.ctrlKey || event.metaKey || event.shiftKey)) {
     event.preventDefault();
-    root.report({ link });
+    root.report({ link, stamp: root.stamp });
     if (!getComputedStyle(root).getPropertyValue("--keeps-scroll")) scrollerOf(root)?.scrollTo(0, 0);
   }
   afterChoice(target);

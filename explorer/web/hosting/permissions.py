@@ -111,6 +111,12 @@ class Permissions:
         views = self.views(address.crawl) if address.view else []
         return next((stored for stored in views if stored.key == address.view), None)
 
+    def without_other_sites_view(self, address: Address) -> Address:
+        """The key, the name and the note of another site's view must not go with this site's rows."""
+        opened = self.opened_view(address)
+        is_foreign = opened and opened.kind == "saved" and opened.view.is_of_another_site(self.site_of(address.crawl))
+        return replace(address, view="", revision="") if is_foreign else address
+
     def content_of(self, address: Address) -> Content:
         return Content.of(address.dataset, address.query, address.dataset_parameters, self.path_of)
 

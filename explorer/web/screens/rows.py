@@ -24,7 +24,7 @@ from explorer.web.widgets.html import Node, download, explained, h
 from explorer.web.widgets.jobs import check_headers_button
 from explorer.web.widgets.parameters import parameter_control
 from explorer.web.widgets.progress import compute_with_progress
-from explorer.web.widgets.saving import save_form
+from explorer.web.widgets.saving import open_save_form
 from explorer.web.widgets.sharing import show_share_options
 from explorer.web.widgets.table import ResultTable
 from explorer.web.widgets.translations import show_translations
@@ -92,7 +92,7 @@ def _tools(context: ScreenContext, page: ResultPage, needs_check: bool) -> Itera
     yield column_picker(context, page.query, page.plan)
     yield group_picker(context, page.query, page.plan)
     if context.permissions.is_owner:
-        yield _dialog_button(context, "Save", "Save this view", save_form)
+        yield button("Save", lambda: open_save_form(context.latest()))
     yield _dialog_button(context, "Share", "Share", show_share_options, 640)
     yield _dialog_button(context, "Export", "Export", _show_exports, 420)
 

@@ -104,12 +104,12 @@ def _shown_view(address: Address, permissions: Permissions) -> StoredView:
     content, site = permissions.content_of(address), permissions.site_of(address.crawl).name
     if (stored := permissions.opened_view(address)) is None:
         name = DATASETS[address.dataset].label if address.dataset in DATASETS else "Rows"
-        return StoredView("", make_view(name=name, site=site, **content.view_values()), "saved")
+        return StoredView("", make_view(name=name, site=content.shared_with(site), **content.view_values()), "saved")
     view, opened = stored.view, permissions.address_of(address.crawl, stored)
     if address.parameters == opened.parameters and _filter_of(address.query) == _filter_of(view.query):
         return replace(stored, view=view.changed(query=address.query))
     name = f"{view.name[: MAX_NAME - 9]} (edited)"
-    return replace(stored, view=view.with_content(content).changed(name=name, site=site))
+    return replace(stored, view=view.with_content(content).changed(name=name, site=content.shared_with(site)))
 
 
 async def _snapshot(request: Request, permissions: Permissions) -> Response:

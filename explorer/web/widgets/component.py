@@ -39,7 +39,8 @@ def mount(
     """`on_action` runs before the next run, with what the script reported. A narrow part takes only the width that it needs."""
 
     def report() -> None:
-        action = st.session_state[key].get("action")
+        # A click can arrive for a part that the last run no longer drew, as after a mistake in the query.
+        action = st.session_state.get(key, {}).get("action")
         if action is not None and action.get("id") != st.session_state.get("handled", ""):
             st.session_state.handled = action.get("id")
             attempt(lambda: on_action(action))

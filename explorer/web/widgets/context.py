@@ -8,8 +8,10 @@ from typing import Any, TypeVar
 from urllib.parse import parse_qsl, urlencode
 
 import streamlit as st
+from cachetools import LRUCache
 
 from explorer.datasets.parameters import Parameter
+from explorer.datasets.registry import DATASETS, VIEW_PARAMETERS
 from explorer.datasets.session import Session
 from explorer.engine.editing import DatasetQuery
 from explorer.web.hosting.address import DETAILS, Address
@@ -21,6 +23,8 @@ from oql.plan import Plan
 from oql.printer import to_text
 
 T = TypeVar("T")
+_REMEMBERED_ADDRESSES = 8
+_ABOUT_THE_CRAWL = {parameter.name for parameter in VIEW_PARAMETERS}
 
 
 @dataclass(frozen=True)
@@ -33,7 +37,9 @@ class ScreenContext:
         return self.permissions.use(self.address, use)
 
     def show(self, key: str, *children: Child, is_narrow: bool = False) -> None:
-        show_html(key, *children, scope=self.scope(), follow=self._follow, is_narrow=is_narrow)
+        drawn = st.session_state.setdefault("drawn", LRUCache(_REMEMBERED_ADDRESSES))
+        drawn[stamp := self.stamp()] = self.address
+        show_html(key, *children, scope=self.scope(), stamp=stamp, follow=self._follow, is_narrow=is_narrow)
 
     def go(self, address: Address) -> None:
         # One write is one entry in the browser's history.
@@ -100,5 +106,20 @@ class ScreenContext:
         """A parameter, such as a list of added links, can be far too long to repeat in each link."""
         return "?" + urlencode(self.permissions.texts_of(address)) if address.parameters else address.link()
 
-    def _follow(self, link: str) -> None:
-        self.open(self.permissions.address_from(dict(parse_qsl(link.removeprefix("?"), keep_blank_values=True))))
+    def _follow(self, link: str, stamp: str) -> None:
+        """What a link only repeats of the address that it was drawn at follows the clicks that were made since."""
+        texts = dict(parse_qsl(link.removeprefix("?"), keep_blank_values=True))
+        drawn: Address = st.session_state.drawn.get(stamp, self.address)
+        latest = replace(self, address=drawn).latest().address
+        if texts.get("crawl") == drawn.crawl != latest.crawl:
+            texts = {name: text for name, text in texts.items() if name not in _ABOUT_THE_CRAWL}
+            texts["crawl"] = latest.crawl
+        address = self.permissions.address_from(texts)
+        if (address.screen, address.dataset, address.query) == (drawn.screen, drawn.dataset, drawn.query):
+            address = replace(address, query=latest.query)
+        own = (
+            DATASETS[address.dataset].parameters if address.dataset in DATASETS and latest.crawl == drawn.crawl else ()
+        )
+        repeated = [each for each in own if address.parameters[each] == drawn.parameters[each] and not address.view]
+        others = address.parameters.only(each for each in address.parameters if each not in repeated)
+        self.open(replace(address, parameters=others | latest.parameters.only(repeated)))

@@ -37,19 +37,20 @@ def show_html(
     key: str,
     *children: Child,
     scope: dict[str, str] | None = None,
-    follow: Callable[[str], object] = lambda _: None,
+    stamp: str = "",
+    follow: Callable[[str, str], object] = lambda *_: None,
     is_narrow: bool = False,
 ) -> None:
-    """`follow` gets the clicks on links that start with `?`, and `scope` is where URL menus look."""
+    """`follow` gets each click on a link that starts with `?`, with the `stamp` that it was drawn with. URL menus look in `scope`."""
     actions: dict[str, Callable[..., object]] = {}
 
     def on_action(action: dict[str, str]) -> None:
         if "link" in action:
-            follow(action["link"])
+            follow(action["link"], action["stamp"])
         elif run := actions.get(action["key"]):
             run(action["typed"]) if "typed" in action else run()
 
-    mount("tree", key, {"tree": list(_plain(children, actions)), "scope": scope}, on_action, is_narrow)
+    mount("tree", key, {"tree": list(_plain(children, actions)), "scope": scope, "stamp": stamp}, on_action, is_narrow)
 
 
 def _plain(children: Iterable[Child], actions: dict[str, Callable[..., object]]) -> Iterator[Any]:

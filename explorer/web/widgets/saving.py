@@ -1,26 +1,31 @@
 """The forms that save, edit and delete a view."""
 
 from dataclasses import replace
+from functools import partial
 
 import streamlit as st
 
 from explorer.web.widgets.context import ScreenContext
-from explorer.web.widgets.dialog import close_dialog
+from explorer.web.widgets.dialog import close_dialog, open_dialog
 from explorer.web.widgets.html import h
 from explorer.workspace.sites import Site, latest_first
-from explorer.workspace.views.file import MAX_NAME, View
+from explorer.workspace.views.file import MAX_NAME, Content, View
 from explorer.workspace.views.store import StoredView
 
 NO_SITE = "No site"
 _WHO_GETS_IT = "The read-only links and the bundles of that site's crawls hold this view, with its query and its note."
 
 
-def save_form(context: ScreenContext) -> None:
+def open_save_form(context: ScreenContext) -> None:
+    """The form keeps to the view as it is now, so that what is typed in it outlasts someone else's change."""
+    opened = context.permissions.opened_view(context.address)
+    open_dialog("Save this view", partial(_save_form, context, opened if opened and opened.kind == "saved" else None))
+
+
+def _save_form(context: ScreenContext, opened: StoredView | None) -> None:
     address, permissions = context.address, context.permissions
     owner, path = permissions.owner_actions(), permissions.path_of(address.crawl)
     own_revisions = st.session_state.setdefault("own_revisions", {})
-    opened = permissions.opened_view(address)
-    opened = opened if opened and opened.kind == "saved" else None
     site = permissions.site_of(address.crawl)
     if opened and opened.view.is_of_another_site(site):
         about = f" is shared with {opened.view.site}, so it can't be updated from a crawl of {site.name}."
@@ -35,15 +40,16 @@ def save_form(context: ScreenContext) -> None:
             if not st.checkbox("Always compare with this earlier crawl", keeps, help=about):
                 parameters = parameters.without_earlier_crawl
         content = permissions.content_of(replace(address, parameters=parameters))
-        shared_with = opened.view.site or "no site" if opened else site.name
+        updated = opened and opened.view.with_content(_for_update(context, opened, content))
+        shared_with = (updated.site if updated else content.shared_with(site.name)) or "no site"
         context.show("shared-with", h("p.quiet", f"It is shared with {shared_with}. Change that under Views."))
         with st.container(horizontal=True):
             is_updated = bool(opened) and st.form_submit_button("Update the view", type="primary")
             is_new = st.form_submit_button("Save as a new view", type="secondary" if opened else "primary")
-    if opened and is_updated:
+    if opened and updated and is_updated:
         # Back restores an older address, but what this person saved since is no clash.
         revision = opened.revision if own_revisions.get(opened.key) == opened.revision else address.revision
-        stored = owner.views.update(opened, revision, opened.view.with_content(content).changed(name=name, note=note))
+        stored = owner.views.update(opened, revision, updated.changed(name=name, note=note))
         clash = "Someone else changed that view meanwhile, so yours was saved beside it."
         message = "The view is updated." if stored.key == opened.key else clash
     elif is_new:
@@ -53,6 +59,18 @@ def save_form(context: ScreenContext) -> None:
     own_revisions[stored.key] = stored.revision
     context.go(replace(address, view=stored.key, revision=stored.revision))
     close_dialog(message)
+
+
+def _for_update(context: ScreenContext, opened: StoredView, content: Content) -> Content:
+    """A comparison keeps its earlier crawl unless another was chosen, also where the screen had to use another."""
+    address, kept = context.address, opened.view.content.comparison
+    as_opened = context.permissions.address_of(address.crawl, opened).parameters
+    is_unchanged = (
+        kept.before
+        and content.comparison.before
+        and as_opened.not_kept_by_views == address.parameters.not_kept_by_views
+    )
+    return content._replace(comparison=kept, earlier_site=None) if is_unchanged else content
 
 
 def edit_form(context: ScreenContext, stored: StoredView) -> None:

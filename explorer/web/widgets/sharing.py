@@ -24,6 +24,7 @@ _NAMED_VIEWS = 8
 
 def show_share_options(context: ScreenContext) -> None:
     permissions, crawl = context.permissions, context.address.crawl
+    context = replace(context, address=permissions.without_other_sites_view(context.address))
     link = f"{permissions.public_address}?{urlencode(permissions.texts_of(context.address))}"
     if permissions.has_tokens:
         _show_read_only_link(context)
@@ -57,7 +58,7 @@ def _show_read_only_link(context: ScreenContext) -> None:
         for crawl in crawls
         for stored in views_to_bundle(permissions.views(crawl), permissions.path_of(crawl))
     }
-    # The key of another site's view tells its name.
+    # The key of a view that the reader does not get would tell its name.
     if (opened := permissions.opened_view(address)) and opened.kind == "saved" and opened.key not in readable:
         address = replace(address, view="", revision="")
     texts = permissions.texts_of(replace(address, parameters=address.dataset_parameters))

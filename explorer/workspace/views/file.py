@@ -32,12 +32,19 @@ class Content(NamedTuple):
     query: str
     parameters: AnalysisParameters = NO_PARAMETERS
     comparison: Comparison = Comparison()
+    earlier_site: Site | None = None
+    """This is the site of an earlier crawl that was just chosen. A file does not keep it."""
 
     @classmethod
     def of(cls, dataset: str, query: str, parameters: AnalysisParameters, find: Callable[[str], Path]) -> "Content":
         """`find` gives the folder of the earlier crawl that the parameters name."""
         earlier = find(parameters.earlier_crawl) if parameters.earlier_crawl else None
-        return cls(dataset, query, parameters.kept_by_views, Comparison.of(earlier, parameters))
+        site = Site.of(CrawlFolder(earlier).read_manifest()) if earlier else None
+        return cls(dataset, query, parameters.kept_by_views, Comparison.of(earlier, parameters), site)
+
+    def shared_with(self, host: str) -> str:
+        """A comparison of two sites shows each one's pages, so neither gets it until its owner says so."""
+        return host if self.earlier_site in (None, Site.at(host)) else ""
 
     def view_values(self) -> dict[str, Any]:
         comparison = {key: value for key, value in self.comparison._asdict().items() if value}
@@ -88,7 +95,7 @@ class View(BaseModel):
         return make_view(**self._values() | values)
 
     def with_content(self, content: Content) -> "View":
-        return make_view(name=self.name, note=self.note, site=self.site, **content.view_values())
+        return make_view(name=self.name, note=self.note, site=content.shared_with(self.site), **content.view_values())
 
     def check_syntax(self) -> None:
         """Its fields can be checked only against a crawl."""

@@ -48,8 +48,24 @@ def views_of_site(views: Sequence[StoredView], crawl: Path) -> list[StoredView]:
     return [stored for stored in views if stored.kind != "saved" or stored.view.belongs_to(site)]
 
 
+def views_not_of_other_sites(views: Sequence[StoredView], crawl: Path) -> list[StoredView]:
+    site = Site.of(CrawlFolder(crawl).read_manifest())
+    return [stored for stored in views if stored.kind != "saved" or not stored.view.is_of_another_site(site)]
+
+
 def views_to_bundle(views: Sequence[StoredView], crawl: Path) -> list[StoredView]:
-    return [stored for stored in views_of_site(views, crawl) if stored.kind in ("saved", "bundled")]
+    """Where a saved view is the same as one that came with the crawl, its owner's choice holds for both."""
+    saved = {
+        (stored.view.name, stored.revision)
+        for stored in views_not_of_other_sites(views, crawl)
+        if stored.kind == "saved"
+    }
+    own = views_of_site(views, crawl)
+    return [
+        each
+        for each in own
+        if each.kind == "saved" or (each.kind == "bundled" and (each.view.name, each.revision) not in saved)
+    ]
 
 
 def left_out_notice(views: Sequence[StoredView], crawl: Path) -> str | None:

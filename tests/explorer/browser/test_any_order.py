@@ -1,5 +1,6 @@
 """Clicks that once left the screen out of step with its address, and the frame at several sizes."""
 
+import re
 from urllib.parse import urlencode
 
 import pytest
@@ -88,6 +89,38 @@ def test_a_query_that_was_typed_but_not_run_is_what_each_button_uses(server, wor
     expect(screen.query).to_have_text("qualifying")
     screen.page.go_back()
     expect(screen.query).to_have_text("depth = 2")
+
+
+@pytest.mark.parametrize("label", ["Save", "Export", "Anchor"])
+def test_a_click_after_a_typing_mistake_shows_the_mistake(server, open_screen, label):
+    screen = open_screen(server.shop)
+    screen.settles()
+    screen.query.fill("position = = footer")
+    screen.page.get_by_role("button", name=label, exact=True).dispatch_event("click")
+    screen.settles()
+    expect(screen.problem.first).to_contain_text("position = = footer")
+    expect(screen.page.locator(".stException")).to_have_count(0)
+
+
+def test_a_link_follows_the_clicks_that_are_not_on_screen_yet(server, open_screen):
+    screen = open_screen(server.shop)
+    screen.settles()
+    screen.page.get_by_role("button", name="Crawl", exact=True).click()
+    both = [screen.page.get_by_role("option", name=LONG_NAME).element_handle(), screen.tab("Pages").element_handle()]
+    screen.page.evaluate("(both) => both.forEach((one) => one.click())", both)
+    expect(screen.page).to_have_url(f"{server.url}?crawl={LONG_NAME}&dataset=pages&q=")
+
+    screen.tab("Segments").click()
+    screen.card("Links between segments").wait_for()
+    screen.query.fill("position = footer")
+    screen.link("Juice").dispatch_event("click")
+    screen.card("Juice between segments").wait_for()
+    expect(screen.query).to_have_text("position = footer")
+
+    screen.tab("What-if").click()
+    screen.fill("Links to remove", "position = footer")
+    screen.link("With every redirect skipped").dispatch_event("click")
+    screen.says(re.compile("2,520 links removed.*pointed at the final URL"))
 
 
 def test_cancelling_needs_no_message_on_the_socket(open_screen, slow_crawl):

@@ -42,7 +42,7 @@ def read_only_link(screen):
     return link
 
 
-def test_a_view_stays_with_its_site_until_its_owner_moves_it(team, open_screen):
+def test_a_view_stays_with_its_site_until_its_owner_moves_it(team, open_screen, tmp_path):
     owner = open_screen(team.owner() + "&crawl=a1&dataset=pages&q=depth+%3D+1")
     save(owner, "For A")
     reader = open_screen(read_only_link(owner))
@@ -54,6 +54,13 @@ def test_a_view_stays_with_its_site_until_its_owner_moves_it(team, open_screen):
     owner.link("For A").click()
     owner.says("Shared with a.example, not with this site")
     assert "view" not in parse_qs(urlsplit(read_only_link(owner)).query)
+    owner.button(re.compile("^Share$")).click()
+    for label in ("View file", "Snapshot"):
+        assert "For A" not in owner.download(owner.dialog.get_by_role("link", name=label).first, tmp_path).read_text(
+            "utf-8"
+        )
+    owner.page.keyboard.press("Escape")
+    expect(owner.dialog).to_have_count(0)
     owner.type('url contains "b.example"')
     owner.button("Save").click()
     expect(owner.dialog).to_contain_text("can't be updated from a crawl of b.example")
@@ -84,6 +91,26 @@ def test_an_update_keeps_the_typed_note(team, open_screen):
     owner.button("Update the view").click()
     expect(owner.page.locator(".view-title")).to_have_text("ЗаметкиTyped with the update")
     assert "position = main" in (team.workspace / "views" / "заметки.toml").read_text("utf-8")
+
+    owner.button("Save").click()
+    owner.fill("Note", "Ours")
+    linkatlas("view", "rename", "заметки", "Заметки", "--note", "Theirs", "--workspace", team.workspace)
+    owner.button("Update the view").click()
+    expect(owner.problem).to_contain_text("just changed this view's note to: Theirs")
+    expect(owner.page.get_by_role("textbox", name="Note")).to_have_value("Ours")
+
+
+def test_an_update_keeps_the_earlier_crawl_where_another_had_to_stand_in(team, open_screen):
+    linkatlas(
+        "view", "save", "Kept", "page_changes", "", "--crawl", "a3", "--before", "a2", "--workspace", team.workspace
+    )
+    owner = open_screen(team.owner() + "&crawl=a2&view=kept")
+    owner.button("Save").click()
+    owner.fill("Note", "Only a note")
+    owner.button("Update the view").click()
+    owner.says("The view is updated.")
+    assert 'before = "a2"' in (team.workspace / "views" / "kept.toml").read_text()
+    linkatlas("view", "delete", "kept", "--yes", "--workspace", team.workspace)
 
 
 def test_an_imported_view_says_that_no_bundle_has_it(team, open_screen, tmp_path):
