@@ -5,6 +5,7 @@ import statistics
 import subprocess
 import time
 from contextlib import contextmanager
+from functools import partial
 from urllib.parse import urlencode
 
 from playwright.sync_api import sync_playwright
@@ -79,6 +80,15 @@ def _explorer(*arguments):
         yield page, report
 
 
+def _link(page, name):
+    """An analysis is in a menu, which is opened first."""
+    _settle(page)
+    link = page.get_by_role("link", name=name, exact=True, include_hidden=True)
+    if not link.is_visible():
+        page.get_by_role("button", name="Analyses").click()
+    return link
+
+
 def _time(page, control, end):
     _settle(page)
     started = time.perf_counter()
@@ -109,16 +119,13 @@ def time_clicks(crawl):
             report(f"ten people click on a zone at once, the last one's {end}", seconds)
         report("click on a URL, for its details", click(page.locator("#rows td.url a").first))
         for tab, end in (("Overview", ".st-key-clean .clean"), ("Segments", ".st-key-flows .matrix")):
-            report(f"open {tab}, whole", _time(page, page.get_by_role("link", name=tab, exact=True), end))
+            report(f"open {tab}, whole", _time(page, _link(page, tab), end))
 
 
 def time_browser_features(crawl, workspace, export=None):
     """The workspace holds an earlier crawl of the site."""
     with _explorer(crawl, "--workspace", workspace) as (page, report):
-
-        def link(name):
-            return page.get_by_role("link", name=name, exact=True)
-
+        link = partial(_link, page)
         page.get_by_role("button", name="Export").click()
         started = time.perf_counter()
         with page.expect_download() as download:
