@@ -88,11 +88,11 @@ class ResultTable:
         def length(column: int) -> int:
             lengths = [min(len(self._cells.short(show(row[column]))), _MOST_CHARACTERS) for row in self._page.rows]
             # A URL has its menu and its shortened host before it.
-            return max(round(fmean(lengths or [0])) + (7 if self._styles[column] == "url" else 4), 12)
+            return max(round(fmean([*filter(None, lengths)] or [0])) + (7 if self._styles[column] == "url" else 4), 12)
 
         lengths = {column: length(column) for column, style in enumerate(self._styles) if style in ("url", "text")}
         return [
-            f"width: {90 * lengths[n] // sum(lengths.values())}%; min-width: {min(lengths[n] * 3 // 4, 24)}ch"
+            f"width: {90 * lengths[n] // sum(lengths.values())}%; min-width: {min(lengths[n], 30) * 9 // 10}ch"
             if n in lengths
             else None
             for n in range(len(self._styles))
