@@ -27,7 +27,7 @@ _TYPES: dict[str, pa.DataType] = {
 SCHEMA = pa.schema(_TYPES)
 _LEAST_RELEVANCE, _LEAST_OF_A_PLAIN_WORD = 0.005, 0.015
 _OF_A_KEYWORD, _OF_A_JOINED_KEYWORD = 0.9, 0.5
-_OF_A_LONG_NAME, _CHARACTERS_OF_A_LONG_NAME = 0.08, 12
+_OF_A_LONG_NAME, _CHARACTERS_OF_A_LONG_NAME, _WORDS_OF_A_LONG_NAME = 0.08, 12, 4
 _OF_A_PAGE = 20
 _KEPT_ON_ANY_PAGE = 0.1
 """Beyond its first few, a page gets only the suggestions that are this relevant."""
@@ -75,6 +75,8 @@ def _relevance(candidates: Candidates, weights: Mapping[str, float]) -> Numbers:
     mentions, meanings, _ = candidates
     floor = np.where(mentions.is_joined, _OF_A_JOINED_KEYWORD, _OF_A_KEYWORD) * (meanings.as_keyword > 0)
     is_long = (mentions.lengths > 1) & (mentions.ends - mentions.starts >= _CHARACTERS_OF_A_LONG_NAME)
+    # Without spaces, each character counts as a word.
+    is_long |= mentions.lengths >= _WORDS_OF_A_LONG_NAME
     floor = np.maximum(floor, _OF_A_LONG_NAME * (is_long & _are_names(candidates)))
     relevance: Numbers = floor + (1 - floor) * score(candidates.evidence, weights)
     return relevance

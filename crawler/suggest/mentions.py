@@ -11,7 +11,7 @@ from crawler.suggest.marked_text import LINK
 from crawler.suggest.phrases import Phrases
 from crawler.suggest.reading import WordCounts
 from crawler.suggest.site import Site
-from crawler.suggest.words import SIGN, UNSPACED, Hashes, Words, buckets
+from crawler.suggest.words import HIRAGANA, SIGN, UNSPACED, Hashes, Words, buckets
 
 _PRIOR_USES = 20
 """Until a word has been seen about this often, it is taken to stand beside links as often as any other."""
@@ -99,8 +99,13 @@ def linked_in_prose(words: Words, pages: Ids, site: Site, phrases: Phrases) -> N
 
 
 def _line_words(words: Words) -> Numbers:
+    return _in_line(words, (words.marks == 0) & (words.kinds != SIGN))
+
+
+def _in_line(words: Words, counted: Flags) -> Numbers:
+    """Give, for each word, how many of the counted words its line has."""
     lines = np.cumsum(words.initials == ord("\n"))
-    return np.asarray(np.bincount(lines, (words.marks == 0) & (words.kinds != SIGN))[lines], np.float32)
+    return np.asarray(np.bincount(lines, counted)[lines], np.float32)
 
 
 def _is_in_longer(firsts: NDArray[np.intp], lasts: NDArray[np.intp], size: int, among: Flags | slice) -> Flags:
@@ -115,8 +120,10 @@ def _is_joined(words: Words, left: NDArray[np.intp], right: NDArray[np.intp]) ->
     is_word = words.kinds != SIGN
     touches = np.append(words.ends[:-1] == words.starts[1:], False)
     is_hyphenated = (words.codes[words.starts[right] - 1] == ord("-")) & (words.starts[right] == words.ends[left] + 1)
-    is_glue = np.isin(words.initials, [ord(sign) for sign in "./\\:@'’="]) & touches & np.roll(touches, 1)
+    is_glue = np.isin(words.initials, [ord(sign) for sign in "./\\:@="]) & touches & np.roll(touches, 1)
     is_glue &= np.roll(is_word, 1) & np.roll(is_word, -1)
     is_compound = touches[left] & (words.kinds[left] == UNSPACED) & (words.kinds[right] == UNSPACED)
+    # Japanese has kana between its words. In Chinese every word touches the next, which then says nothing.
+    is_compound &= _in_line(words, words.kinds == HIRAGANA)[left] > 0 if is_compound.any() else False
     joined: Flags = (is_hyphenated & is_word[left] & is_word[right]) | is_glue[left] | is_glue[right] | is_compound
     return joined

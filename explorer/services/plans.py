@@ -54,7 +54,7 @@ def make_plan(sessions: SessionCache, crawl: Path, origin: str, target: str, lim
     ticks, targets, notices = ask(sessions, asked, read)
     parameters = asked.parameters.changed(TICKS, ticks)
     sheet = asked._replace(parameters=parameters, chosen=parameters)
-    others = "The dataset suggestions has the less relevant ones too."
+    others = "Any less relevant ones are in the dataset suggestions."
     if not ticks:
         return LinkPlan(sheet, None, None, notices, f"No suggestion is relevant enough for a plan. {others}")
     what_if = question(sessions, crawl, WHAT_IF.name, None, add=ticks)

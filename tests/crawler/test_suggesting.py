@@ -130,7 +130,7 @@ def test_a_keyword_goes_before_the_sites_own_phrase(shop):
         (
             "fr",
             "Éclairage d’été",
-            unicodedata.normalize("NFD", "Pensez à votre éclairage d'été dès le mois de mai."),
+            unicodedata.normalize("NFD", "Pensez à l'éclairage d'été dès le mois de mai."),
             "éclairage d'été",
         ),
         ("ja", "真鍮の手入れ", "ランプは長く使えます。詳しくは真鍮の手入れをご覧ください。", "真鍮の手入れ"),
@@ -143,7 +143,10 @@ def test_a_keyword_goes_before_the_sites_own_phrase(shop):
 )
 def test_other_scripts(crawl, language, title, text, anchor):
     result = crawl(site({"/a": page("-", f"<p>{text}</p>", language), "/b": page(title, "", language)}))
-    [(found, context, start)] = result.values("suggestions", "anchor is present select anchor, context, anchor_start")
+    [(found, context, start)] = result.values(
+        "suggestions",
+        f"relevance > {0.07 * (len(title) > 3)} and anchor is present select anchor, context, anchor_start",
+    )
     assert (found, context[start:].startswith(anchor + "シ")) == (anchor, False)
     assert context in unicodedata.normalize("NFC", text)
 
@@ -183,6 +186,12 @@ def test_a_page_that_no_text_mentions_gets_its_most_related_pages(crawl):
 )
 def test_a_site_with_next_to_no_text_has_no_suggestions(crawl, pages):
     assert crawl(site(pages)).values("suggestions", "anchor is present select origin") == []
+
+
+def test_a_site_that_is_shut_out_of_the_index_says_why_it_has_none(crawl):
+    hidden = {f"/{name}": page(name, FILLER, head='<meta name="robots" content="noindex">') for name in "abc"}
+    session = crawl(site(hidden)).session
+    assert "has 1 among 4 pages" in " ".join(session.notices(session.prepare("suggestions", "")[1]))
 
 
 def test_each_gain_is_within_a_tenth_of_the_what_if(crawl):

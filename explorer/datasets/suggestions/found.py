@@ -87,6 +87,10 @@ def notices_on(source: "Session", session: "Session") -> Iterator[str | None]:
             f"{source.crawl.path.name} was crawled without keeping its HTML, so no words can be suggested for a link. "
             "It has only related pages. Crawl the site again, with its HTML, to get anchors."
         )
+    read, indexable = (source.count(source.prepare("pages", text)[1]) for text in ("parsed_html", "indexable"))
+    # A staging site often has noindex on every page, or the live site's canonicals.
+    if indexable < read / 2:
+        yield f"Suggestions join only indexable pages, and {source.crawl.path.name} has {indexable:,} among {plural(read, 'page')}."
     yield keywords_on(source, session.parameters[KEYWORDS]).notice
     ticks = set(read_pairs(session.parameters[TICKS]))
     if unknown := len(ticks) - len(ids_of(source, ticks)):
