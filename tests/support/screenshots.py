@@ -17,7 +17,9 @@ def save(screen, name):
 
 if __name__ == "__main__":
     with TemporaryDirectory() as empty, explorer("--workspace", empty) as server, sync_playwright() as playwright:
-        query = urlencode({"q": "qualifying and position = footer and target_status_code >= 300"})
+        query = urlencode(
+            {"q": "qualifying and position = footer and category = internal and target_status_code >= 300"}
+        )
         screen = Screen(launch_on_loopback(playwright), f"{server.url}?crawl=sample-shop&{query}")
         screen.rows.first.wait_for()
         save(screen, "explorer")
