@@ -252,6 +252,8 @@ class CrawlFolder:
     @contextmanager
     def keeping(self, tables: Path) -> Iterator[None]:
         """Keep these tables through a long read, even if newer ones replace them."""
+        # Under another spelling of the folder's path, the latest tables would pass for older ones, and be deleted.
+        tables = self.path / tables.name
         name = f"{tables.name}.reader-{uuid4().hex}"
         try:
             with self._lock(name, timeout=-1):

@@ -245,3 +245,11 @@ def test_click_is_told_to_leave_arguments_as_typed(monkeypatch):
     monkeypatch.setattr(main.signal, "signal", lambda *_: None)
     main.run()
     assert given["windows_expand_args"] is False
+
+
+def test_reading_under_another_spelling_of_the_path_deletes_no_tables(crawl, monkeypatch):
+    stored = crawl({"/": "Home"}).stored
+    monkeypatch.chdir(stored.path.parent)
+    with CrawlFolder(stored.path.relative_to(stored.path.parent)).keeping(stored.tables):
+        pass
+    assert stored.file("pages").exists()
