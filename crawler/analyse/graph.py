@@ -88,7 +88,7 @@ class LinkGraph:
         np.add.at(self.shares, links.origins[links.takes_share], 1)
         origins = links.origins[links.qualifying]
         targets = np.where(links.passes_share, links.targets, links.targets + self.size)[links.qualifying]
-        starts = _starts_of_runs(origins)
+        starts = np.flatnonzero(is_first_of_run(origins))
         if len(starts):
             self.blocks.append(EdgeBlock(origins[starts], np.append(starts, len(origins)).astype(np.int32), targets))
 
@@ -134,14 +134,20 @@ def column_by_id(
     return values
 
 
+def ids_named_by(database: DuckDBPyConnection, size: int, field: str) -> Ids:
+    """Give, for each page, the id of the URL that one of its fields has."""
+    pairs = f"(SELECT pages.id, urls.id AS other FROM pages JOIN urls ON urls.url = pages.{field})"
+    return column_by_id(database, size, "other", pairs, NONE, np.int32)
+
+
 def distinct_pairs(first: Ids, second: Ids) -> tuple[Ids, Ids]:
     pairs = first.astype(np.int64) << 32 | second
     pairs.sort()
-    pairs = pairs[_starts_of_runs(pairs)]
+    pairs = pairs[is_first_of_run(pairs)]
     return (pairs >> 32).astype(np.int32), pairs.astype(np.int32)
 
 
-def _starts_of_runs(values: NDArray[np.integer]) -> NDArray[np.intp]:
-    is_start = np.ones(len(values), np.bool_)
-    np.not_equal(values[1:], values[:-1], out=is_start[1:])
-    return np.flatnonzero(is_start)
+def is_first_of_run(values: NDArray[Any]) -> Flags:
+    is_first = np.ones(len(values), np.bool_)
+    np.not_equal(values[1:], values[:-1], out=is_first[1:])
+    return is_first

@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 from duckdb import DuckDBPyConnection
 
 from crawler.analyse.depth import depths, page_hops
-from crawler.analyse.graph import NONE, Flags, Ids, LinkGraph, LinkKinds, column_by_id, followed
+from crawler.analyse.graph import NONE, Flags, Ids, LinkGraph, LinkKinds, column_by_id, followed, ids_named_by
 from crawler.analyse.inrank import rank
 from crawler.analyse.opening import StoredCrawl
 from crawler.store.journal import whole_pages
@@ -33,10 +33,6 @@ def recompute(database: DuckDBPyConnection, crawl: StoredCrawl, edits: Edits, st
     """A row for each page. One that a crawl would no longer find has no values. `database` has the crawl's tables."""
     size = crawl.summary.rows["urls"]
 
-    def ids_of(field: str) -> Ids:
-        pairs = f"(SELECT pages.id, urls.id AS other FROM pages JOIN urls ON urls.url = pages.{field})"
-        return column_by_id(database, size, "other", pairs, NONE, np.int32)
-
     def has_source(*sources: str) -> Ids:
         found = column_by_id(database, size, f"list_has_any(sources, {list(sources)})", "pages", False, np.bool_)
         return np.flatnonzero(found).astype(np.int32)
@@ -44,7 +40,7 @@ def recompute(database: DuckDBPyConnection, crawl: StoredCrawl, edits: Edits, st
     is_page = column_by_id(database, size, "true", "pages", False, np.bool_)
     robots_follow = column_by_id(database, size, "meta_robots_follow", "pages", True, np.bool_)
     landing = column_by_id(database, size, "landing_id", "urls", NONE, np.int32) if edits.fix_redirects else None
-    redirects = ids_of("redirect_location")
+    redirects = ids_named_by(database, size, "redirect_location")
     graph = LinkGraph(size)
     for links in _edited(_read_links(crawl.file("links"), step), edits, landing, is_page):
         graph.add(links)
@@ -56,7 +52,7 @@ def recompute(database: DuckDBPyConnection, crawl: StoredCrawl, edits: Edits, st
         seeds = np.append(
             seeds, np.flatnonzero(column_by_id(database, size, "orphan", "pages", False, np.bool_)).astype(np.int32)
         )
-    hops = (page_hops(redirects, is_page), page_hops(ids_of("rel_canonical"), is_page))
+    hops = (page_hops(redirects, is_page), page_hops(ids_named_by(database, size, "rel_canonical"), is_page))
     followed_on = None if crawl.manifest.settings["crawl_nofollow"] else robots_follow
     is_fetched = depths(graph, seeds, hops, followed_on) != NONE
     graph.keep_links_of(is_fetched)

@@ -27,7 +27,7 @@ from crawler.store.schemas import EXTRACTED_LINKS, EXTRACTED_REGIONS, EXTRACTED_
 
 # The only one that every system has.
 _START_METHOD = "spawn"
-_MAX_WORKERS = 8
+WORKER_COUNT = min(os.cpu_count() or 1, 8)
 _BATCH_PAGES = 32
 _BATCH_BYTES = 2_000_000
 
@@ -54,10 +54,9 @@ class Workers:
     """A page goes to a worker at once when one is free. Otherwise pages gather into a batch."""
 
     def __init__(self, settings: Settings, hosts: frozenset[str]) -> None:
-        count = min(os.cpu_count() or 1, _MAX_WORKERS)
-        self._pool = process_pool(count, partial(_start_extractor, settings.stored(), hosts))
+        self._pool = process_pool(partial(_start_extractor, settings.stored(), hosts))
         # One batch at work and one in the pipe, so that a worker never waits for us.
-        self._free_slots = 2 * count
+        self._free_slots = 2 * WORKER_COUNT
         self._waiting: deque[tuple[_Job, asyncio.Future[Page | NeedsBrowser]]] = deque()
         self.capacity = (self._free_slots + 1) * _BATCH_PAGES
         """How many pages in hand keep every worker busy."""
@@ -131,9 +130,9 @@ def _split(batch: _Batch) -> list[Page | NeedsBrowser]:
     return pages
 
 
-def process_pool(count: int, start: Callable[[], object] = gc.freeze) -> ProcessPoolExecutor:
+def process_pool(start: Callable[[], object] = gc.freeze) -> ProcessPoolExecutor:
     """Each process runs `start` first, and ends with this one."""
-    return ProcessPoolExecutor(count, multiprocessing.get_context(_START_METHOD), _start_worker, (start,))
+    return ProcessPoolExecutor(WORKER_COUNT, multiprocessing.get_context(_START_METHOD), _start_worker, (start,))
 
 
 def _start_worker(start: Callable[[], object]) -> None:

@@ -5,6 +5,8 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from crawler.analyse.graph import is_first_of_run
+
 Numbers = NDArray[np.float32]
 Rows = TypeVar("Rows", bound=tuple[Any, ...])
 
@@ -23,15 +25,8 @@ def best_in_groups(groups: NDArray[np.integer], scores: NDArray[np.floating], co
     return is_best
 
 
-def is_first_of_run(values: NDArray[Any]) -> NDArray[np.bool_]:
-    is_first = np.ones(len(values), np.bool_)
-    np.not_equal(values[1:], values[:-1], out=is_first[1:])
-    return is_first
-
-
-def numbered(*columns: NDArray[np.integer]) -> NDArray[np.intp]:
+def numbered(first: NDArray[np.integer], second: NDArray[np.integer]) -> NDArray[np.intp]:
     """Give rows with the same two values, each below 2**32, the same number."""
-    first, second = columns
     return np.unique(first.astype(np.int64) << 32 | second, return_inverse=True)[1]
 
 

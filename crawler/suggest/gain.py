@@ -14,7 +14,7 @@ from duckdb import DuckDBPyConnection
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from crawler.analyse.graph import GRAPH_COLUMNS, NONE, Ids, LinkKinds, column_by_id
+from crawler.analyse.graph import GRAPH_COLUMNS, NONE, Ids, LinkKinds, column_by_id, ids_named_by
 from crawler.analyse.inrank import DAMPING
 from crawler.analyse.opening import StoredCrawl
 from crawler.base.progress import Progress
@@ -35,8 +35,7 @@ class _Walks:
         self.size = size = crawl.summary.rows["urls"]
         is_page = column_by_id(database, size, "true", "pages", False, np.bool_)
         passes = column_by_id(database, size, "meta_robots_follow", "pages", True, np.bool_)
-        hops = "(SELECT pages.id, urls.id AS next FROM pages JOIN urls ON urls.url = pages.redirect_location)"
-        redirects = column_by_id(database, size, "next", hops, NONE, np.int32)
+        redirects = ids_named_by(database, size, "redirect_location")
         # The links are in the order of the crawl, where those of a page are together.
         self.shares, self._firsts = np.zeros(size + 1, np.int32), np.full(size + 1, np.iinfo(np.int64).max)
         parts, done = (

@@ -11,9 +11,9 @@ import pyarrow as pa
 from duckdb import DuckDBPyConnection
 from numpy.typing import NDArray
 
-from crawler.analyse.graph import Ids
+from crawler.analyse.graph import Ids, is_first_of_run
 from crawler.model.vague_anchors import is_vague
-from crawler.suggest.arrays import Numbers, best_in_groups, is_first_of_run, ranges, taken
+from crawler.suggest.arrays import Numbers, best_in_groups, ranges, taken
 from crawler.suggest.names import Names
 from crawler.suggest.site import Site
 from crawler.suggest.topics import terms_of

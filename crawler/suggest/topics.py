@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
-from crawler.analyse.graph import Ids
-from crawler.suggest.arrays import Numbers, best_in_groups, is_first_of_run
+from crawler.analyse.graph import Ids, is_first_of_run
+from crawler.suggest.arrays import Numbers, best_in_groups
 from crawler.suggest.words import BUCKETS, HIRAGANA, SIGN, UNSPACED, Words, buckets, mixed
 
 Vectors = csr_array[np.float32]

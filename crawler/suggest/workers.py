@@ -1,25 +1,23 @@
 """Runs batches of work side by side, with few enough in hand that memory stays level."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from typing import TypeVar
 
-from crawler.extract.workers import process_pool
+from crawler.extract.workers import WORKER_COUNT, process_pool
 
 T = TypeVar("T")
 Job = TypeVar("Job")
-_COUNT = min(os.cpu_count() or 1, 8)
 
 
 def in_threads(work: Callable[[Job], T], jobs: Iterable[Job]) -> Iterator[T]:
     """This is for work on arrays, during which NumPy lets other threads run."""
-    return _in_order(ThreadPoolExecutor(_COUNT), work, jobs)
+    return _in_order(ThreadPoolExecutor(WORKER_COUNT), work, jobs)
 
 
 def in_processes(work: Callable[[Job], T], jobs: Iterable[Job]) -> Iterator[T]:
-    return _in_order(process_pool(_COUNT), work, jobs)
+    return _in_order(process_pool(), work, jobs)
 
 
 def _in_order(pool: Executor, work: Callable[[Job], T], jobs: Iterable[Job]) -> Iterator[T]:
@@ -28,7 +26,7 @@ def _in_order(pool: Executor, work: Callable[[Job], T], jobs: Iterable[Job]) -> 
     try:
         for job in jobs:
             waiting.append(pool.submit(work, job))
-            if len(waiting) > _COUNT:
+            if len(waiting) > WORKER_COUNT:
                 yield waiting.popleft().result()
         while waiting:
             yield waiting.popleft().result()

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import BinaryIO
 
 from crawler.base.errors import OptionError
-from crawler.store.folder import CrawlFolder
 from explorer.datasets.parameters import AnalysisParameters
 from explorer.services.queries import ask, question_of_view
 from explorer.services.sessions import SessionCache
@@ -63,7 +62,7 @@ def views_for_bundle(
 
 def make_bundle(workspace: Workspace, crawl: Path, views: Sequence[StoredView], out: BinaryIO) -> None:
     """A view that was chosen from another site goes in without that site's name, and without its earlier crawl."""
-    site = Site.of(CrawlFolder(crawl).read_manifest())
+    site = Site.of_crawl(crawl)
     own = {"site": site.name, **Comparison()._asdict()}
     held = [view.changed(**own) if view.is_of_another_site(site) else view for view in (each.view for each in views)]
     write_bundle(crawl, held, SegmentFile(workspace, crawl).read(), out)

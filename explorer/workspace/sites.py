@@ -31,6 +31,10 @@ class Site(NamedTuple):
         return cls.at(host_of(manifest.start_url))
 
     @classmethod
+    def of_crawl(cls, path: Path) -> "Site":
+        return cls.of(CrawlFolder(path).read_manifest())
+
+    @classmethod
     def reached_from(cls, host: str, crawls: Iterable[Path]) -> "Site":
         """Give the site that a crawl will be of, if the host redirects to where it did last time."""
         own = cls.at(host)

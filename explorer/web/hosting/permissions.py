@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import TypeVar
 
 from crawler.base.errors import CrawlError, NotFoundError
-from crawler.store.folder import CrawlFolder
 from explorer.datasets.changes.baseline import BEFORE, Baseline
 from explorer.datasets.parameters import NO_PARAMETERS, AnalysisParameters
 from explorer.datasets.registry import DATASETS
@@ -105,7 +104,7 @@ class Permissions:
         return views_of_site(offered_views(workspace, path), path)
 
     def site_of(self, crawl: str) -> Site:
-        return Site.of(CrawlFolder(self.path_of(crawl)).read_manifest())
+        return Site.of_crawl(self.path_of(crawl))
 
     def opened_view(self, address: Address) -> StoredView | None:
         views = self.views(address.crawl) if address.view else []

@@ -9,7 +9,6 @@ from pydantic import BaseModel, ConfigDict, InstanceOf, StringConstraints, Valid
 
 from crawler.base.errors import CrawlError
 from crawler.base.user_files import decode, parse_toml
-from crawler.store.folder import CrawlFolder
 from explorer.datasets.parameters import NO_PARAMETERS, AnalysisParameters
 from explorer.datasets.registry import DATASETS, PARAMETERS
 from explorer.workspace.sites import Site
@@ -39,7 +38,7 @@ class Content(NamedTuple):
     def of(cls, dataset: str, query: str, parameters: AnalysisParameters, find: Callable[[str], Path]) -> "Content":
         """`find` gives the folder of the earlier crawl that the parameters name."""
         earlier = find(parameters.earlier_crawl) if parameters.earlier_crawl else None
-        site = Site.of(CrawlFolder(earlier).read_manifest()) if earlier else None
+        site = Site.of_crawl(earlier) if earlier else None
         return cls(dataset, query, parameters.kept_by_views, Comparison.of(earlier, parameters), site)
 
     def shared_with(self, host: str) -> str:
@@ -87,7 +86,7 @@ class View(BaseModel):
     def parameters_on(self, crawl: Path, crawls: Callable[[], Mapping[str, Path]]) -> AnalysisParameters:
         """The earlier crawl that was saved with it is not used for another site's crawl."""
         comparison = self.content.comparison
-        if any(comparison) and not self.is_of_another_site(Site.of(CrawlFolder(crawl).read_manifest())):
+        if any(comparison) and not self.is_of_another_site(Site.of_crawl(crawl)):
             return self.parameters | comparison.parameters(crawl, crawls())
         return self.parameters
 

@@ -9,7 +9,6 @@ from string import Template
 
 from crawler.base.errors import NotFoundError, did_you_mean
 from crawler.model.broken import FIRST_ERROR_CODE, NO_ANSWER
-from crawler.store.folder import CrawlFolder
 from crawler.store.own_files import VIEWS
 from explorer.engine.display import plural
 from explorer.engine.files import slug, slug_in_any_script
@@ -44,12 +43,12 @@ def offered_views(
 
 def views_of_site(views: Sequence[StoredView], crawl: Path) -> list[StoredView]:
     """Of the saved views, only this site's are given. The others may be other clients'."""
-    site = Site.of(CrawlFolder(crawl).read_manifest())
+    site = Site.of_crawl(crawl)
     return [stored for stored in views if stored.kind != "saved" or stored.view.belongs_to(site)]
 
 
 def views_not_of_other_sites(views: Sequence[StoredView], crawl: Path) -> list[StoredView]:
-    site = Site.of(CrawlFolder(crawl).read_manifest())
+    site = Site.of_crawl(crawl)
     return [stored for stored in views if stored.kind != "saved" or not stored.view.is_of_another_site(site)]
 
 

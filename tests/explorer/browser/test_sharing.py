@@ -16,17 +16,6 @@ pytestmark = pytest.mark.slow
 HOSTILE = "=1+1 ![x](https://evil.example/x.png) <img src=https://evil.example/y.png onerror=oops()></script> :red[z]"
 
 
-@pytest.fixture(scope="module")
-def workspace(tmp_path_factory):
-    return tmp_path_factory.mktemp("first")
-
-
-@pytest.fixture(scope="module")
-def server(workspace):
-    with explorer("--workspace", workspace) as process:
-        yield process
-
-
 def save(screen, name, note=""):
     screen.button("Save").click()
     screen.fill("Name", name)
